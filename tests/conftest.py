@@ -1,0 +1,41 @@
+"""Fixtures for every test: seeded Hypothesis, and the command line as a real process."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run `w2v ARGS...` in the test's folder and check its status. Output is text unless `text=False`."""
+
+    def run(*args, stdin=b"", status=0, text=True, env=None, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "w2v", *map(str, args)],
+            input=stdin.encode() if isinstance(stdin, str) else stdin,
+            capture_output=True,
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            timeout=150,
+            **options,
+        )
+        done.stderr = done.stderr.decode()
+        done.stdout = done.stdout.decode() if text else done.stdout
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

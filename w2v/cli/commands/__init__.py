@@ -1,0 +1,1 @@
+"""One module for each command, named after it. Each imports heavy libraries only when it runs."""

@@ -1,0 +1,96 @@
+"""The `w2v` command: finds the subcommand, and turns every way of ending into a message and a status."""
+
+import importlib
+import os
+import pkgutil
+import signal
+import sys
+from contextlib import suppress
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+import w2v
+from w2v.cli import commands
+from w2v.cli.command import HELP_FLAGS
+from w2v.errors import Error, UsageError, reason
+from w2v.settings.flags import near_miss
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in self.list_commands(ctx):
+            raise UsageError(f"unknown command {cmd_name}{near_miss(cmd_name, self.list_commands(ctx))}")
+        found: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
+        return found
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own_flags = [*HELP_FLAGS, "-version", "--version"]
+        if args and args[0].startswith("-") and args[0] not in own_flags:
+            raise UsageError(f"a command comes before the flags, as in: w2v train {' '.join(args)}")
+        return super().parse_args(ctx, args or ["--help"])
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": HELP_FLAGS, "max_content_width": 110})
+@click.version_option(w2v.__version__, "-version", "--version", message="w2v %(version)s")
+def cli() -> None:
+    """Train word vectors, and use them. `w2v COMMAND -h` shows a command's flags.
+
+    \b
+    Example:
+      w2v train -cbow 1 -hs 0 -negative 5 corpus.txt
+      w2v distance corpus.vec king
+    """
+
+
+class _Signalled(KeyboardInterrupt):
+    """SIGINT or SIGTERM, raised in the main thread so that outputs are discarded and checkpoints saved."""
+
+
+def _on_signal(number: int, frame: FrameType | None) -> NoReturn:
+    raise _Signalled(number)
+
+
+def main() -> NoReturn:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _on_signal)
+    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    status = _run(sys.argv[1:])
+    # Everything is written. Tearing down the interpreter and LLVM would add a tenth of a second.
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
+
+
+def _run(args: list[str]) -> int:
+    try:
+        with cli.make_context("w2v", list(args)) as context:
+            return cli.invoke(context) or 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except _Signalled as signalled:
+        return 128 + int(signalled.args[0])
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (UsageError, click.UsageError) as error:
+        return _fail(str(error), 2)
+    except Error as error:
+        return _fail(str(error), 1)
+    except MemoryError:
+        return _fail("out of memory; lower -size or -max-vocab, or raise the limit (ulimit -v)", 1)
+    except Exception as error:
+        if os.environ.get("W2V_TRACEBACK"):
+            raise
+        return _fail(f"unexpected {type(error).__name__}: {reason(error)}; W2V_TRACEBACK=1 shows where", 1)
+
+
+def _fail(message: str, status: int) -> int:
+    with suppress(OSError):
+        print(f"w2v: error: {message}", file=sys.stderr)
+    return status

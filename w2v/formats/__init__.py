@@ -1,0 +1,1 @@
+"""Vector and model files, and writing any file safely."""

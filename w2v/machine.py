@@ -1,0 +1,59 @@
+"""How many cores and how much memory this process may really use."""
+
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from w2v.errors import Error
+
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+
+
+def hardware_cores() -> int:
+    """The cores left by the process's affinity and its cgroup's quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for folder in _cgroup_folders("cpu"):
+        quota = _numbers(folder, "cpu.max") or _numbers(folder, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        if quota:
+            cores = min(cores, math.ceil(quota[0] / quota[1]))
+    return cores
+
+
+def default_threads() -> int:
+    """The cores, or fewer where a batch system says so through `OMP_NUM_THREADS`."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return min(hardware_cores(), int(asked)) if asked.isdecimal() and int(asked) else hardware_cores()
+
+
+def memory_bytes() -> int:
+    """The machine's memory, or the cgroup's limit if that is lower."""
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for folder in _cgroup_folders("memory"):
+        limits += _numbers(folder, "memory.max") or _numbers(folder, "memory.limit_in_bytes")
+    return min(limits)
+
+
+def require_memory(needed: int, what: str, remedy: str) -> None:
+    """Refuse at once what the system would grant on paper and then kill the process for."""
+    if needed > (available := memory_bytes()):
+        raise Error(f"{what} needs {needed / 1e9:,.1f} GB of memory, and there is {available / 1e9:,.1f} GB; {remedy}")
+
+
+def _cgroup_folders(controller: str) -> Iterator[Path]:
+    """This process's cgroup and its ancestors, any of which may set a limit, in versions 1 and 2."""
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else []:
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            yield from (_CGROUPS / controllers / folder for folder in (own, *own.parents))
+
+
+def _numbers(folder: Path, *names: str) -> list[int]:
+    """The numbers in a cgroup's files; none if a file is missing or says "no limit" (`max` or -1)."""
+    try:
+        fields = [field for name in names for field in (folder / name).read_text().split()]
+    except OSError:
+        return []
+    return [int(field) for field in fields] if all(field.isdecimal() for field in fields) else []

@@ -1,0 +1,1 @@
+"""CBOW and skip-gram with hierarchical softmax, negative sampling or the full softmax."""

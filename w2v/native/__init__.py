@@ -1,0 +1,1 @@
+"""What compiled kernels are built from: the compiler's flags and cache, vector operations, random numbers."""

@@ -1,0 +1,28 @@
+"""The one place that says how kernels are compiled.
+
+Kernels run without Numba's memory manager: they cannot allocate or return an array, and in exchange a slice
+costs no reference counting. Callers pass in every buffer.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+from w2v.native.cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
+    dispatcher = numba.njit(**_FLAGS)(function)
+    KernelCache(function).attach(dispatcher)
+    return cast(F, dispatcher)
+
+
+def inlined(function: F) -> F:
+    """Compile a function that only kernels call. It becomes part of its callers, and of their cache."""
+    return cast(F, numba.njit(**_FLAGS, forceinline=True, no_cpython_wrapper=True)(function))

@@ -1,0 +1,75 @@
+"""Warnings, summaries and progress. Nothing is shown until the command line or a caller asks."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_PROGRESS = 15
+_LEVEL_OF_DEBUG = (logging.WARNING, logging.INFO, _PROGRESS)
+_SECONDS_BETWEEN_LINES = 30.0
+
+_logger = logging.getLogger("w2v")
+_logger.addHandler(logging.NullHandler())
+
+
+def warning(message: str) -> None:
+    _logger.warning("w2v: warning: %s", message)
+
+
+def summary(message: str) -> None:
+    _logger.info("%s", message)
+
+
+def progress(message: str) -> None:
+    _logger.log(_PROGRESS, "%s", message)
+
+
+class Meter:
+    """How far a long stage has come, as plain lines: one at the start, then two a minute."""
+
+    def __init__(self, stage: str, total: int | None, unit: str) -> None:
+        self._stage, self._total, self._unit = stage, total, unit
+        self._last_line = time.monotonic()
+        progress(stage)
+
+    def update(self, done: int, detail: str = "") -> None:
+        if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            amount = f"{done / self._total:.0%}" if self._total else f"{done:,} {self._unit}"
+            progress(f"{self._stage}: {amount}  {detail}".rstrip())
+
+    def close(self) -> None:
+        """Lines need no clearing away; a bar does."""
+
+
+MeterFactory = Callable[[str, int | None, str], Meter]
+_new_meter: MeterFactory = Meter
+
+
+@contextmanager
+def meter(stage: str, total: int | None = None, unit: str = "words") -> Iterator[Meter]:
+    """Show the progress of `stage` for the length of the block."""
+    shown = _new_meter(stage, total, unit)
+    try:
+        yield shown
+    finally:
+        shown.close()
+
+
+@contextmanager
+def showing(debug: int, handler: logging.Handler | None = None, meters: MeterFactory = Meter) -> Iterator[None]:
+    """Print what `-debug` asks for on stderr, for the length of the block."""
+    global _new_meter
+    handler = handler or logging.StreamHandler(sys.stderr)
+    level, previous_meters = _logger.level, _new_meter
+    _logger.setLevel(_LEVEL_OF_DEBUG[debug])
+    _logger.addHandler(handler)
+    _new_meter = meters
+    try:
+        yield
+    finally:
+        _logger.removeHandler(handler)
+        _logger.setLevel(level)
+        _new_meter = previous_meters

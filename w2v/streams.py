@@ -1,0 +1,114 @@
+"""Opening any input, plain or compressed, and decoding it as text."""
+
+import codecs
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import BinaryIO
+
+from xopen import xopen
+
+from w2v.errors import Error, reason
+from w2v.settings.general import Decoding
+
+BLOCK_BYTES = 1 << 20
+
+
+def display_name(path: str) -> str:
+    return "stdin" if path == "-" else path
+
+
+def list_files(paths: Sequence[str]) -> list[str]:
+    """`paths` with each folder replaced by its files: recursively, in byte order, without hidden ones."""
+    return [file for path in paths for file in _files_under(path, ())]
+
+
+def _files_under(path: str, ancestors: tuple[str, ...]) -> Iterator[str]:
+    try:
+        if path == "-":
+            yield path
+        elif not os.path.isdir(path):
+            os.stat(path)
+            yield path
+        elif (real := os.path.realpath(path)) not in ancestors:  # A link may lead back up the tree.
+            for name in sorted(os.listdir(path), key=os.fsencode):
+                if not name.startswith("."):
+                    yield from _files_under(os.path.join(path, name), (*ancestors, real))
+    except OSError as error:
+        raise Error(f"cannot read {path}: {reason(error)}") from None
+
+
+class Input:
+    """The decompressed bytes of one file, with every failure turned into an `Error` that names it."""
+
+    def __init__(self, name: str, file: io.BufferedReader, stream: BinaryIO) -> None:
+        self.name = name
+        self.file = file
+        """The file as it is stored, which can be sought in and mapped if it is regular and not compressed."""
+        self.compressed = stream is not file
+        self._stream = stream
+
+    def read(self, size: int = BLOCK_BYTES) -> bytes:
+        """The next `size` bytes, or fewer at the end."""
+        try:
+            return self._stream.read(size)
+        except Exception as error:  # Each decompressor has exceptions of its own.
+            if self.compressed:
+                raise Error(f"{self.name} is cut off or damaged ({reason(error)}); copy or compress it again") from None
+            raise Error(f"cannot read {self.name}: {reason(error)}") from None
+
+
+@contextmanager
+def open_input(path: str) -> Iterator[Input]:
+    """Open a file, a FIFO or `-`."""
+    with ExitStack() as stack:
+        try:
+            # xopen believes a suffix before the content, so it gets a descriptor, which has no name.
+            named = sys.stdin if path == "-" else stack.enter_context(open(path, "rb", buffering=0))
+            file = stack.enter_context(open(named.fileno(), "rb", closefd=False))
+            stream = stack.enter_context(xopen(file, "rb", threads=0))
+        except OSError as error:
+            raise Error(f"cannot read {display_name(path)}: {reason(error)}") from None
+        yield Input(display_name(path), file, stream)
+
+
+def read_text(path: str, decoding: Decoding) -> Iterator[str]:
+    """A file's text in pieces of any length, with CRLF and CR turned into LF. Byte-order marks are kept."""
+    decoder = codecs.getincrementaldecoder(decoding.encoding)(decoding.encoding_errors)
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    line = 1
+    with open_input(path) as source:
+        while True:
+            data, state = source.read(BLOCK_BYTES), decoder.getstate()
+            try:
+                piece = newlines.decode(decoder.decode(data, final=not data), final=not data)
+            except UnicodeError as error:
+                decoder.setstate(state)
+                line += newlines.decode(_text_before(error, data, decoder), final=True).count("\n")
+                raise Error(
+                    f"{source.name}, line {line}: the text is not valid {decoding.encoding}; name its "
+                    "encoding with -encoding, or pass -encoding-errors replace"
+                ) from None
+            line += piece.count("\n")
+            if piece:
+                yield piece
+            if not data:
+                return
+
+
+def _text_before(error: UnicodeError, data: bytes, decoder: codecs.IncrementalDecoder) -> str:
+    """What `data` holds up to the bytes that did not decode."""
+    undecoded = len(error.object) - error.start if isinstance(error, UnicodeDecodeError) else len(data)
+    return decoder.decode(data[: max(0, len(data) - undecoded)])
+
+
+def read_lines(path: str, decoding: Decoding) -> Iterator[str]:
+    """The lines of a file of short lines, without their ends and without byte-order marks."""
+    rest = ""
+    for piece in read_text(path, decoding):
+        *lines, rest = (rest + piece.replace("\ufeff", "")).split("\n")
+        yield from lines
+    if rest:
+        yield rest
