@@ -1,0 +1,62 @@
+"""Cosines, and the rows of a matrix that point most nearly in a direction."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.intp]
+
+_SCORES_AT_ONCE = 1 << 25
+_ROUNDING = 1e-5
+"""More than a float32 cosine can be off by."""
+
+
+def lengths(vectors: NDArray[Any]) -> NDArray[np.float64]:
+    """Each vector's length, but 1 for a zero vector, which so has a cosine of 0 with every other."""
+    squares = np.einsum("...i,...i", vectors, vectors, dtype=np.float64)
+    return np.sqrt(np.where(squares > 0, squares, 1))
+
+
+def unit(vectors: NDArray[Any]) -> Floats:
+    scaled: Floats = np.divide(vectors, lengths(vectors)[..., None], out=np.empty(vectors.shape, np.float32))
+    return scaled
+
+
+def blocks(matrix: NDArray[Any], values: int = 1 << 18) -> Iterator[slice]:
+    """Runs of rows with about so many values each, for work that must not copy the whole matrix."""
+    step = max(1, values // matrix.shape[1])
+    return (slice(start, start + step) for start in range(0, len(matrix), step))
+
+
+class Search:
+    """Exact search by matrix products. It keeps the rows' lengths, not a second matrix of unit rows."""
+
+    def __init__(self, matrix: Floats) -> None:
+        self._matrix = matrix
+        self._lengths = lengths(matrix)
+
+    def nearest(
+        self, directions: Floats, excluded: Sequence[list[int]], top: int
+    ) -> Iterator[tuple[list[int], list[float]]]:
+        """For each unit direction, the best rows outside its `excluded` ones, and their cosines."""
+        step = max(1, _SCORES_AT_ONCE // max(1, len(self._matrix)))
+        divisors = self._lengths.astype(np.float32)
+        for start in range(0, len(directions), step):
+            batch = slice(start, start + step)
+            products = directions[batch] @ self._matrix.T
+            for direction, scores, unwanted in zip(directions[batch], products, excluded[batch], strict=True):
+                scores /= divisors
+                scores[unwanted] = -np.inf
+                yield self._best(direction, scores, top) if direction.any() else ([], [])
+
+    def _best(self, direction: Floats, scores: Floats, top: int) -> tuple[list[int], list[float]]:
+        """BLAS rounds differently for each batch size, so the few rows in the running are scored again."""
+        bar = np.partition(scores, -top)[-top] - _ROUNDING if top < len(scores) else -np.inf
+        rows = np.flatnonzero(scores > bar)
+        products = np.einsum("ij,j", self._matrix[rows], direction, dtype=np.float64)
+        cosines = np.clip(products / self._lengths[rows], -1, 1)
+        order = np.argsort(-cosines, kind="stable")[:top]
+        return rows[order].tolist(), cosines[order].tolist()
