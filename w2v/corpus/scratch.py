@@ -1,0 +1,68 @@
+"""Arrays too long for memory, in a file that has no name and so vanishes however the process ends."""
+
+import errno
+import os
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from w2v.errors import Error, reason
+
+
+class ScratchArray:
+    """A growing array on disk. Any number of threads may read it at once."""
+
+    def __init__(self, dtype: DTypeLike, folder: str | None) -> None:
+        self._dtype = np.dtype(dtype)
+        self._folder = folder or os.environ.get("TMPDIR") or "/tmp"
+        self._length = 0
+        with self._explained():
+            self._file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def read(self, start: int, stop: int) -> NDArray[Any]:
+        """A copy of the elements in a range, which is clipped to the array. Unlike a map, it keeps no memory."""
+        start = max(start, 0)
+        values = np.empty(max(min(stop, self._length) - start, 0), self._dtype)
+        rest, offset = values.view(np.uint8).data, start * self._dtype.itemsize
+        with self._explained():
+            while rest:
+                if not (done := os.preadv(self._file.fileno(), [rest], offset)):
+                    raise OSError(errno.EIO, "it was cut short")
+                rest, offset = rest[done:], offset + done
+        return values
+
+    def write(self, start: int, values: NDArray[Any]) -> None:
+        rest, offset = np.ascontiguousarray(values, self._dtype).view(np.uint8).data, start * self._dtype.itemsize
+        with self._explained():
+            while rest:
+                done = os.pwrite(self._file.fileno(), rest, offset)
+                rest, offset = rest[done:], offset + done
+        self._length = max(self._length, start + len(values))
+
+    def append(self, values: NDArray[Any]) -> None:
+        self.write(self._length, values)
+
+    def truncate(self, length: int) -> None:
+        with self._explained():
+            self._file.truncate(length * self._dtype.itemsize)
+        self._length = length
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            limit = " or raise the limit (ulimit -f)" if error.errno == errno.EFBIG else ""
+            raise Error(
+                f"cannot keep a scratch file in {self._folder}: {reason(error)}; "
+                f"choose another folder with -temp-dir{limit}"
+            ) from None

@@ -1,0 +1,90 @@
+"""Every word of a vocabulary as the matrix rows whose mean is its vector: its own, then its n-grams'.
+
+`w2v.corpus.ngrams` states the same rule for one word in plain Python, so that a query need not load Numba.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.arrays import Bytes, Floats, Ids, Ints
+from w2v.corpus.ngrams import FNV_BASIS, FNV_PRIME, wrapped
+from w2v.native.jit import inlined, kernel
+
+
+class Parts(NamedTuple):
+    """Word `w` has `rows[offsets[w] : offsets[w + 1]]`."""
+
+    offsets: Ints
+    rows: Ids
+
+
+def whole_words(words: int) -> Parts:
+    return Parts(np.arange(words + 1), np.arange(words, dtype=np.int32))
+
+
+def ngram_buckets(words: Sequence[str], minn: int, maxn: int, buckets: int) -> Parts:
+    """The hash bucket of each n-gram of each word, in fastText's order."""
+    encoded = [wrapped(word).encode(errors="surrogateescape") for word in words]
+    text, bounds = np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)])
+    counted = Parts(np.zeros(len(words) + 1, np.int64), np.zeros(0, np.int32))
+    _hash_ngrams(text, bounds, (minn, maxn, buckets), counted)
+    hashed = counted._replace(rows=np.empty(counted.offsets[-1], np.int32))
+    _hash_ngrams(text, bounds, (minn, maxn, buckets), hashed)
+    return hashed
+
+
+def bucket_rows(ngrams: Parts, stored: Ids | None) -> Parts:
+    """Rows of a matrix that has the words and then the `stored` buckets (sorted), or all buckets if None."""
+    words = len(ngrams.offsets) - 1
+    rows = ngrams.rows if stored is None else np.searchsorted(stored, ngrams.rows).astype(np.int32)
+    with_words = np.insert(rows + np.int32(words), ngrams.offsets[:-1], np.arange(words, dtype=np.int32))
+    return Parts(ngrams.offsets + np.arange(words + 1), with_words)
+
+
+def compose(matrix: Floats, parts: Parts) -> Floats:
+    """The mean of each word's rows."""
+    means = np.zeros((len(parts.offsets) - 1, matrix.shape[1]), np.float32)
+    source = np.asarray(matrix).view()
+    source.flags.writeable = False
+    _add_means(source, parts, means)
+    return means
+
+
+@kernel
+def _hash_ngrams(text: Bytes, bounds: Ints, limits: tuple[int, int, int], ngrams: Parts) -> None:
+    """Fills `offsets`, and `rows` if it has room."""
+    minn, maxn, buckets = limits
+    found = 0
+    for word in range(len(bounds) - 1):
+        first, end = bounds[word], bounds[word + 1]
+        for start in range(first, end):
+            hashed, at, length = np.uint32(FNV_BASIS), start, 0
+            while at < end and length < maxn and not _continues(text[start]):
+                hashed = np.uint32((hashed ^ np.uint32(np.int8(text[at]))) * np.uint32(FNV_PRIME))
+                at += 1
+                if at < end and _continues(text[at]):
+                    continue
+                length += 1
+                if length >= minn and not (length == 1 and (start == first or at == end)):
+                    if len(ngrams.rows):
+                        ngrams.rows[found] = hashed % np.uint32(buckets)
+                    found += 1
+        ngrams.offsets[word + 1] = found
+
+
+@inlined
+def _continues(byte: int) -> bool:
+    return byte & 0xC0 == 0x80
+
+
+@kernel
+def _add_means(matrix: Floats, parts: Parts, means: Floats) -> None:
+    for word in range(len(means)):
+        rows = parts.rows[parts.offsets[word] : parts.offsets[word + 1]]
+        for row in rows:
+            for column in range(matrix.shape[1]):
+                means[word, column] += matrix[row, column]
+        for column in range(matrix.shape[1]):
+            means[word, column] /= np.float32(len(rows))

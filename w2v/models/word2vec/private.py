@@ -1,0 +1,58 @@
+"""A worker's own copies of the rows that every worker keeps writing.
+
+Cores that share such a row spend their time passing its cache lines around. A worker instead copies it before a
+chunk, and afterwards adds 1/workers of its change to the shared row. The mean and not the sum, because each copy
+has by then made the whole of a correction that all of them saw the need for: summed, it overshoots and diverges.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.arrays import Doubles, Floats
+from w2v.native.jit import inlined
+from w2v.native.rows import add_row, row_of, set_row, zero_rows
+
+_MOST_ROWS = 256
+_CONTENDED_SHARE = 1 / 32
+"""A row is worth copying when the other workers together write it in this share of the steps that one takes."""
+_AMPLE_STEPS = 20_000
+"""Under the mean, a row learns only as much as one worker teaches it, so each worker must have this much to teach."""
+
+
+class Matrix(NamedTuple):
+    """A matrix as one worker sees it: its own copies of the first rows, and the shared rest."""
+
+    shared: Floats
+    copies: Floats
+    originals: Floats
+    weight: float
+
+
+def worker_matrix(shared: Floats, shares: Doubles, steps: float, workers: int) -> Matrix:
+    """`shares` is the part of a run's `steps` that writes each row. Rows come by falling share, after </s>."""
+    worth_it = (shares * (workers - 1) >= _CONTENDED_SHARE) & (shares * steps / workers >= _AMPLE_STEPS)
+    rows = int(np.append(worth_it[1:_MOST_ROWS], False).argmin())
+    rows += rows > 0 or bool(worth_it[:1].any())
+    return Matrix(shared, zero_rows(rows, shared.shape[1]), zero_rows(rows, shared.shape[1]), 1 / workers)
+
+
+@inlined
+def row(matrix: Matrix, index: int) -> int:
+    return row_of(matrix.copies, index) if index < len(matrix.copies) else row_of(matrix.shared, index)
+
+
+@inlined
+def check_out(matrix: Matrix) -> None:
+    width = matrix.shared.shape[1]
+    for index in range(len(matrix.copies)):
+        set_row(row_of(matrix.originals, index), 1, row_of(matrix.shared, index), width)
+        set_row(row_of(matrix.copies, index), 1, row_of(matrix.originals, index), width)
+
+
+@inlined
+def check_in(matrix: Matrix) -> None:
+    width = matrix.shared.shape[1]
+    for index in range(len(matrix.copies)):
+        add_row(row_of(matrix.copies, index), -1, row_of(matrix.originals, index), width)
+        add_row(row_of(matrix.shared, index), matrix.weight, row_of(matrix.copies, index), width)

@@ -1,0 +1,65 @@
+"""Which occurrences of frequent words are kept, and which words are drawn as noise."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Doubles, Ids, Ints
+from w2v.native.jit import inlined, kernel
+from w2v.native.random import below, low_half
+
+Thresholds = NDArray[np.uint32]
+"""Probabilities as the largest 32-bit random number that passes."""
+
+
+def keep_probabilities(counts: Ints, sample: float) -> Doubles:
+    """The C tool's sqrt(s/f) + s/f for a word with share f, which is not the paper's formula. </s> always stays."""
+    if not sample:
+        return np.ones(len(counts))
+    ratio = min(sample, 1.0) * float(counts.sum()) / np.maximum(counts, 1)
+    keep: Doubles = np.minimum(np.sqrt(ratio) + ratio, 1.0)
+    keep[0] = 1.0
+    return keep
+
+
+def noise_probabilities(counts: Ints, exponent: float) -> Doubles:
+    """In proportion to count^exponent. </s> is never predicted, so it is never noise, nor is a word never seen."""
+    weights = np.where(counts > 0, np.maximum(counts, 1).astype(np.float64) ** exponent, 0.0)
+    weights[0] = 0.0
+    probabilities: Doubles = weights / weights.sum()
+    return probabilities
+
+
+def thresholds(probabilities: Doubles) -> Thresholds:
+    return np.minimum(probabilities * 2**32, 2**32 - 1).astype(np.uint32)
+
+
+def alias_table(probabilities: Doubles) -> Thresholds:
+    """Walker's table, for a draw in constant time: each of the equally likely slots is (threshold, other word)."""
+    mass = probabilities * len(probabilities)
+    others = np.arange(len(mass), dtype=np.int32)
+    _pair_up(mass, np.flatnonzero(mass < 1), np.flatnonzero(mass >= 1), others)
+    return np.stack([thresholds(mass), others.astype(np.uint32)], axis=1)
+
+
+@kernel
+def _pair_up(mass: Doubles, light: Ints, heavy: Ints, others: Ids) -> None:
+    """Fill each light slot from a heavy word. One that this leaves light is filled from the next heavy word."""
+    donor = 0
+    for slot in light:
+        if not len(heavy):  # All are equal, and rounding has made them light.
+            return
+        others[slot] = heavy[donor]
+        mass[heavy[donor]] -= 1 - mass[slot]
+        while mass[heavy[donor]] < 1 and donor + 1 < len(heavy):
+            others[heavy[donor]] = heavy[donor + 1]
+            mass[heavy[donor + 1]] -= 1 - mass[heavy[donor]]
+            donor += 1
+
+
+@inlined
+def draw(table: Thresholds, bits: np.uint64) -> np.int64:
+    slot = below(bits, len(table))
+    other = np.int64(table[np.uint64(slot), 1])
+    # Arithmetic in place of a branch, which would be mispredicted half the time.
+    word: np.int64 = other + (slot - other) * (low_half(bits) < table[np.uint64(slot), 0])
+    return word

@@ -1,0 +1,133 @@
+"""The one gradient step behind every variant: some input vectors against some output vectors.
+
+    scores     s = h · u              for every input h and target u
+    gradients  g = -rate * dLoss/ds   by the logistic loss or the softmax
+    update     h += Σ g u,  u += Σ g h
+
+The architecture chooses the inputs and the objective chooses the targets. Targets are taken a tile at a time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.arrays import Floats, Ints
+from w2v.native.functions import absolute, exp_minus, if_positive, log1p, maximum
+from w2v.native.jit import inlined
+from w2v.native.rows import address
+from w2v.native.simd import (
+    LANES,
+    TILE,
+    Vector,
+    add_all,
+    add_tile,
+    largest,
+    load,
+    load_tile,
+    rows_at,
+    splat,
+    splat_tile,
+    store,
+    total,
+    totals,
+    zero_tile,
+)
+
+_IN_TILE = (np.arange(LANES) < TILE).astype(np.float32)
+
+
+class Step(NamedTuple):
+    inputs: Ints
+    """The address of each input vector."""
+    targets: Ints
+    """The address of each output vector, in whole tiles."""
+    signs: Floats
+    """For each target, +1 if it is the right answer, -1 if it is a wrong one, and 0 if it only fills a tile."""
+    scores: Floats
+    """Room for a vector of scores, and then of gradients, for each tile and input."""
+    width: int
+
+
+@inlined
+def learn(step: Step, rate: float, softmax: bool) -> Vector:
+    """Take the step. The lanes of the result add up to the loss before it."""
+    _score(step)
+    loss = _softmax_gradients(step, rate) if softmax else _logistic_gradients(step, rate)
+    _update(step)
+    return loss
+
+
+@inlined
+def _score(step: Step) -> None:
+    for tile in range(len(step.targets) // TILE):
+        targets = rows_at(address(step.targets), tile * TILE)
+        for index in range(len(step.inputs)):
+            hidden, products = step.inputs[index], zero_tile()
+            for column in range(0, step.width, LANES):
+                products += load_tile(targets, column) * load(hidden, column)
+            store(address(step.scores), _cell(step, tile, index), totals(products))
+
+
+@inlined
+def _logistic_gradients(step: Step, rate: float) -> Vector:
+    """With z = sign * s, the loss is -ln σ(z) and -dLoss/ds is sign * σ(-z). Both come from e^-|z|, so nothing overflows."""
+    loss = splat(0)
+    for tile in range(len(step.targets) // TILE):
+        signs = _signs(step, tile)
+        for index in range(len(step.inputs)):
+            margin = signs * load(address(step.scores), _cell(step, tile, index))
+            decay = exp_minus(absolute(margin))
+            error = if_positive(margin, decay, splat(1)) / (1 + decay)
+            store(address(step.scores), _cell(step, tile, index), rate * signs * error)
+            loss += absolute(signs) * (maximum(0 - margin, splat(0)) + log1p(decay))
+    return loss
+
+
+@inlined
+def _softmax_gradients(step: Step, rate: float) -> Vector:
+    """With p = e^s / Σ e^s over all targets, the loss is -ln p of the right one and -dLoss/ds is label - p."""
+    loss = splat(0)
+    scores, tiles = address(step.scores), len(step.targets) // TILE
+    for index in range(len(step.inputs)):
+        highest, weights = splat(-np.inf), splat(0)
+        for tile in range(tiles):
+            score = load(scores, _cell(step, tile, index))
+            highest = maximum(if_positive(absolute(_signs(step, tile)), score, highest), highest)
+        highest = splat(largest(highest))
+        for tile in range(tiles):
+            signs, shortfall = _signs(step, tile), highest - load(scores, _cell(step, tile, index))
+            weight = if_positive(absolute(signs), exp_minus(shortfall), splat(0))
+            store(scores, _cell(step, tile, index), weight)
+            weights += weight
+            loss += maximum(signs, splat(0)) * shortfall
+        normalizer = total(weights)
+        loss += np.log(normalizer) / LANES
+        for tile in range(tiles):
+            labels, weight = maximum(_signs(step, tile), splat(0)), load(scores, _cell(step, tile, index))
+            store(scores, _cell(step, tile, index), rate * (labels - weight / normalizer))
+    return loss
+
+
+@inlined
+def _update(step: Step) -> None:
+    """A column of the targets and of their changes stays in registers while every input passes by."""
+    for tile in range(len(step.targets) // TILE):
+        targets = rows_at(address(step.targets), tile * TILE)
+        for column in range(0, step.width, LANES):
+            outputs, changes = load_tile(targets, column), zero_tile()
+            for index in range(len(step.inputs)):
+                gradients = splat_tile(address(step.scores), _cell(step, tile, index))
+                hidden = load(step.inputs[index], column)
+                changes += gradients * hidden
+                store(step.inputs[index], column, add_all(hidden, gradients * outputs))
+            add_tile(targets, column, changes)
+
+
+@inlined
+def _cell(step: Step, tile: int, index: int) -> int:
+    return (tile * len(step.inputs) + index) * LANES
+
+
+@inlined
+def _signs(step: Step, tile: int) -> Vector:
+    return load(address(step.signs), tile * TILE) * load(address(_IN_TILE), 0)

@@ -1,0 +1,73 @@
+"""Matrices laid out for SIMD, and whole-row operations on them."""
+
+import mmap
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Floats
+from w2v.native.jit import inlined
+from w2v.native.operations import prefetch
+from w2v.native.simd import LANES, load, store
+
+LINE_FLOATS = 16
+"""Floats in a cache line. Rows start on one, so no two rows share a line for cores to fight over."""
+
+
+def round_up(number: int, step: int) -> int:
+    return -(-number // step) * step
+
+
+def zero_rows(rows: int, size: int) -> Floats:
+    """A matrix of at least `size` columns. Kernels keep the padding at zero, so it adds nothing to any product."""
+    stride = round_up(size, LINE_FLOATS)
+    try:
+        memory = mmap.mmap(-1, max(4 * rows * stride, 1), flags=mmap.MAP_PRIVATE)
+    except OSError:
+        raise MemoryError from None
+    with suppress(AttributeError, OSError):  # Rows are visited at random, so small pages would overrun the TLB.
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray((rows, stride), np.float32, memory)
+
+
+def randomize(matrix: Floats, size: int, seed: int) -> None:
+    """Fill the first `size` columns uniformly within ±0.5 / size."""
+    generator = np.random.default_rng(seed)
+    step = 1 + 100_000 // size
+    for start in range(0, len(matrix), step):
+        block = matrix[start : start + step, :size]
+        block[:] = (generator.random(block.shape, np.float32) - np.float32(0.5)) / np.float32(size)
+
+
+@inlined
+def address(array: NDArray[Any]) -> int:
+    return np.int64(array.ctypes.data)  # type: ignore[return-value]
+
+
+@inlined
+def row_of(matrix: NDArray[Any], index: int) -> int:
+    """The address of a row, in 64 bits whatever the index's type."""
+    row: int = address(matrix) + index * matrix.strides[0]
+    return row
+
+
+@inlined
+def prefetch_row(row: int, width: int) -> None:
+    for column in range(0, width, LINE_FLOATS):
+        prefetch(row + 4 * column)
+
+
+@inlined
+def set_row(row: int, scale: float, source: int, width: int) -> None:
+    """row = scale * source"""
+    for column in range(0, width, LANES):
+        store(row, column, scale * load(source, column))
+
+
+@inlined
+def add_row(row: int, scale: float, source: int, width: int) -> None:
+    """row += scale * source"""
+    for column in range(0, width, LANES):
+        store(row, column, load(row, column) + scale * load(source, column))

@@ -1,0 +1,186 @@
+"""Explicit SIMD for kernels, on LLVM's generic vectors, which it maps to AVX2, AVX-512, SSE or NEON.
+
+A `Vector` is `LANES` floats in a register. A `Tile` is `TILE` vectors, one from each of as many rows. Both take
+`+`, `-`, `*` and `/`, with a number or a vector repeated as needed, and `a * b + c` becomes one fused
+instruction. Memory is reached by address: `load(row, column)` reads from float `column` of the row at `row`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core.registry import cpu_target
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from w2v.native.operations import call, int32, int64, operation
+
+_CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
+LANES = 16 if "+avx512f" in _CPU_FEATURES else 8
+TILE = 6
+"""Two tiles and three more vectors fit AVX2's sixteen registers. It is also a word and five negatives."""
+
+Vector = Tile = Rows = Any
+FUSE = ("contract",)  # Nothing else of fast-math: NaN has to survive to be noticed.
+
+floats = ir.VectorType(ir.FloatType(), LANES)
+ints = ir.VectorType(int32, LANES)
+
+
+class _Registers(types.Type):  # type: ignore[misc]
+    pass
+
+
+vector, tile = _Registers(f"Vector{LANES}"), _Registers(f"Tile{LANES}")
+_rows = types.UniTuple(types.intp, TILE)
+
+
+@register_model(_Registers)
+class _RegistersModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, floats if kind == vector else ir.ArrayType(floats, TILE))
+
+
+def _pack(builder: Any, values: list[Any]) -> Any:
+    packed = ir.ArrayType(values[0].type, TILE)(ir.Undefined)
+    for index, value in enumerate(values):
+        packed = builder.insert_value(packed, value, index)
+    return packed
+
+
+def _unpack(builder: Any, packed: Any) -> list[Any]:
+    """The members of a tile, or a vector as often as a tile has members."""
+    return [packed if packed.type == floats else builder.extract_value(packed, index) for index in range(TILE)]
+
+
+def _pointer(builder: Any, row: Any, column: Any, kind: Any = floats) -> Any:
+    first = builder.inttoptr(row, ir.FloatType().as_pointer())
+    return builder.bitcast(builder.gep(first, [column]), kind.as_pointer())
+
+
+def _shuffle(builder: Any, low: Any, high: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(low, high, ir.VectorType(int32, len(lanes))(lanes))
+
+
+def _splat(builder: Any, number: Any) -> Any:
+    one = builder.insert_element(floats(ir.Undefined), number, int32(0))
+    return _shuffle(builder, one, one, [0] * LANES)
+
+
+def _define_arithmetic(symbol: Callable[..., Any], instruction: str) -> None:
+    @type_callable(symbol)  # type: ignore[untyped-decorator]
+    def result_type(context: Any) -> Any:
+        def typer(left: Any, right: Any) -> Any:
+            return tile if tile in (left, right) else vector if vector in (left, right) else None
+
+        return typer
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        left, right = (
+            _splat(builder, context.cast(builder, value, kind, types.float32)) if kind not in (vector, tile) else value
+            for value, kind in zip(values, signature.args, strict=True)
+        )
+        emit = getattr(builder, instruction)
+        if signature.return_type == vector:
+            return emit(left, right, flags=FUSE)
+        pairs = zip(_unpack(builder, left), _unpack(builder, right), strict=True)
+        return _pack(builder, [emit(*pair, flags=FUSE) for pair in pairs])
+
+    for operands in ((_Registers, _Registers), (_Registers, types.Number), (types.Number, _Registers)):
+        lower_builtin(symbol, *operands)(generate)
+
+
+for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+    _define_arithmetic(getattr(operator, _name), _instruction)
+    _define_arithmetic(getattr(operator, f"i{_name}"), _instruction)
+
+
+@operation(vector, types.float32)
+def splat(builder: Any, number: Any) -> Any:
+    """A number in every lane."""
+    return _splat(builder, number)
+
+
+@operation(vector, types.intp, types.intp)
+def load(builder: Any, row: Any, column: Any) -> Any:
+    return builder.load(_pointer(builder, row, column), align=4)
+
+
+@operation(types.void, types.intp, types.intp, vector)
+def store(builder: Any, row: Any, column: Any, value: Any) -> None:
+    builder.store(value, _pointer(builder, row, column), align=4)
+
+
+@operation(types.float32, vector)
+def total(builder: Any, value: Any) -> Any:
+    """The sum of the lanes."""
+    while (half := value.type.count // 2) > 0:
+        halves = (_shuffle(builder, value, value, list(range(first, first + half))) for first in (0, half))
+        value = builder.fadd(*halves)
+    return builder.extract_element(value, int32(0))
+
+
+@operation(types.float32, vector)
+def largest(builder: Any, value: Any) -> Any:
+    return call(builder, f"llvm.vector.reduce.fmax.v{LANES}f32", ir.FloatType(), value)
+
+
+@operation(_rows, types.intp, types.intp)
+def rows_at(builder: Any, addresses: Any, first: Any) -> Any:
+    """`TILE` row addresses from a list of them."""
+    start = builder.gep(builder.inttoptr(addresses, int64.as_pointer()), [first])
+    return _pack(builder, [builder.load(builder.gep(start, [int64(index)])) for index in range(TILE)])
+
+
+@operation(tile)
+def zero_tile(builder: Any) -> Any:
+    return _pack(builder, [floats(-0.0)] * TILE)  # Adding -0.0 changes nothing, so the compiler drops it.
+
+
+@operation(tile, _rows, types.intp)
+def load_tile(builder: Any, rows: Any, column: Any) -> Any:
+    return _pack(builder, [builder.load(_pointer(builder, row, column), align=4) for row in _unpack(builder, rows)])
+
+
+@operation(tile, types.intp, types.intp)
+def splat_tile(builder: Any, row: Any, column: Any) -> Any:
+    """`TILE` consecutive numbers, each in every lane of its own vector."""
+    first = _pointer(builder, row, column, ir.FloatType())
+    return _pack(builder, [_splat(builder, builder.load(builder.gep(first, [int64(index)]))) for index in range(TILE)])
+
+
+@operation(types.void, _rows, types.intp, tile)
+def add_tile(builder: Any, rows: Any, column: Any, changes: Any) -> None:
+    """Add each vector to its row, one after another, so that a row listed twice gets both."""
+    for row, change in zip(_unpack(builder, rows), _unpack(builder, changes), strict=True):
+        pointer = _pointer(builder, row, column)
+        builder.store(builder.fadd(builder.load(pointer, align=4), change, flags=FUSE), pointer, align=4)
+
+
+@operation(vector, vector, tile)
+def add_all(builder: Any, start: Any, values: Any) -> Any:
+    """A vector plus every vector of a tile."""
+    for value in _unpack(builder, values):
+        start = builder.fadd(start, value, flags=FUSE)
+    return start
+
+
+@operation(vector, tile)
+def totals(builder: Any, values: Any) -> Any:
+    """The sum of each vector of a tile, in lanes 0 to `TILE` - 1. The other lanes are zero.
+
+    Each round folds two vectors into one: where a lane's index has the round's bit clear it keeps a sum of two
+    lanes of the first vector, and elsewhere of the second.
+    """
+    vectors, bit = _unpack(builder, values), 1
+    while bit < LANES:
+        vectors += [floats(0.0)] * (len(vectors) % 2)
+        own = [lane + LANES * bool(lane & bit) for lane in range(LANES)]
+        partner = [lane ^ bit for lane in own]
+        vectors = [
+            builder.fadd(_shuffle(builder, first, second, own), _shuffle(builder, first, second, partner))
+            for first, second in zip(vectors[::2], vectors[1::2], strict=True)
+        ]
+        bit *= 2
+    return vectors[0]
