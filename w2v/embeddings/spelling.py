@@ -16,12 +16,12 @@ class Speller:
         self._alphabet = [letter for letter, _ in Counter("".join(islice(rows, 5000))).most_common(80)]
 
     def near(self, word: str, count: int = 3) -> list[str]:
-        """Other casings and compositions of `word` first, then its edits; among each, frequent words first."""
+        """Other casings and compositions first, then edits that keep the first letter; among each, frequent words."""
         lower = word.lower()
         forms = {lower, word.upper(), word.title(), *(unicodedata.normalize(form, word) for form in ("NFKC", "NFD"))}
         edits = {*self._edits(word), *self._edits(lower)} if len(word) <= _LONGEST else set()
         known = [each for each in forms | edits if each in self._rows]
-        return sorted(known, key=lambda each: (each not in forms, self._rows[each]))[:count]
+        return sorted(known, key=lambda each: (each not in forms, each[:1] != lower[:1], self._rows[each]))[:count]
 
     def _edits(self, word: str) -> Iterator[str]:
         for cut in range(len(word) + 1):

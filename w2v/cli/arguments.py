@@ -1,0 +1,30 @@
+"""A command's arguments other than flags."""
+
+from w2v.errors import UsageError
+
+
+def required(arguments: list[str], *names: str, optional: int | None = 0) -> list[str]:
+    """`arguments`, if there is one for each name and at most so many `optional` ones; None allows any number."""
+    if len(arguments) < len(names):
+        raise UsageError(f"{names[len(arguments)]} is missing; -help shows an example")
+    if optional is not None and len(arguments) > len(names) + optional:
+        raise UsageError(f"{arguments[len(names) + optional]} is an argument too many; -help shows an example")
+    return arguments
+
+
+def as_word(argument: str) -> str:
+    """Words are UTF-8 even where the locale says ASCII."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def refuse_shared_stdin(**paths: str | None) -> None:
+    readers = [name for name, path in paths.items() if path in ("-", "/dev/stdin")]
+    if len(readers) > 1:
+        raise UsageError(f"{' and '.join(readers)} cannot both come from stdin; put one of them in a file")
+
+
+def query_arguments(arguments: list[str]) -> tuple[str, list[str]]:
+    """`VECTORS [WORD...]`, where no words means queries on stdin."""
+    path, *words = required(arguments, "VECTORS", optional=None)
+    refuse_shared_stdin(vectors=path, queries=None if words else "-")
+    return path, words

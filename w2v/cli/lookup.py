@@ -1,0 +1,57 @@
+"""The two loops of `w2v vectors`. Each returns whether every word had a vector."""
+
+from collections import Counter
+
+import numpy as np
+
+from w2v import report
+from w2v.cli.answering import Printer, argument_words, line_batches, query_batches, split_words, unknown_words
+from w2v.embeddings.embeddings import SENTENCE_END, Embeddings, vector_of
+from w2v.embeddings.search import Floats, unit
+from w2v.formats.printing import printed_rows
+
+
+def print_word_vectors(printer: Printer, embeddings: Embeddings, arguments: list[str], as_json: bool) -> bool:
+    all_known = True
+    for queries in query_batches(arguments, embeddings, printer, "" if as_json else "Enter words (EXIT to break): "):
+        words = [word for query in queries for word in query]
+        unknown = set(unknown_words(embeddings, words))
+        all_known = all_known and not unknown
+        if as_json:
+            for word in words:
+                printer.json(word=word, vector=None if word in unknown else _listed(embeddings[word]))
+        elif known := [word for word in words if word not in unknown]:
+            rows = printed_rows(np.array([embeddings[word] for word in known]))
+            printer.lines(word + row.decode() for word, row in zip(known, rows, strict=True))
+    return all_known
+
+
+def print_sentence_vectors(printer: Printer, embeddings: Embeddings, arguments: list[str], as_json: bool) -> bool:
+    """Every line gets a vector, even an empty one or `EXIT`, so that line n of the output belongs to line n."""
+    unknown: Counter[str] = Counter()
+    batches = ([split_words(line, embeddings) for line in lines] for lines in line_batches(printer) if lines)
+    for sentences in [[argument_words(arguments, embeddings)]] if arguments else batches:
+        means = np.array([_mean_direction(embeddings, words, unknown) for words in sentences])
+        if as_json:
+            for words, mean in zip(sentences, means, strict=True):
+                printer.json(sentence=" ".join(words), vector=_listed(mean))
+        else:
+            printer.lines(row[1:].decode() for row in printed_rows(means))
+    if unknown:
+        commonest = ", ".join(word for word, _ in unknown.most_common(5))
+        report.warning(f"unknown words were left out of the means ({unknown.total():,} in all), such as {commonest}")
+    return not unknown
+
+
+def _mean_direction(embeddings: Embeddings, words: list[str], unknown: Counter[str]) -> Floats:
+    """fastText's sentence vector: the mean of the unit vectors that are not zero."""
+    found = [(word, vector_of(embeddings, word)) for word in words if word != SENTENCE_END]
+    unknown.update(word for word, vector in found if vector is None)
+    vectors = np.array([vector for _, vector in found if vector is not None]).reshape(-1, embeddings.matrix.shape[1])
+    mean: Floats = unit(vectors).sum(axis=0) / max(1, int(vectors.any(axis=1).sum()))
+    return mean
+
+
+def _listed(vector: Floats) -> list[float]:
+    """With the fewest digits that give the same float32, not the 17 of a float64."""
+    return [float(text) for text in vector.astype(str)]
