@@ -56,13 +56,18 @@ class Command(click.Command):
         typed, equals, value = word.partition("=")
         name = names.get(typed[1:] if typed.startswith("--") else typed)
         if name is None:
-            raise unknown_flag(typed, names)
-        if not equals:
+            refusal = self.settings.refusal(typed.lstrip("-").replace("-", "_"))
+            raise UsageError(refusal) if refusal else unknown_flag(typed, names)
+        if flags[name].bare and not equals:
+            value = "1"
+        elif not equals:
             next_word = next(following, None)
             if next_word is None or _FLAG.match(next_word):
                 found = f", but {next_word} follows it" if next_word else ""
                 raise UsageError(f"{spelling(name)} needs a value ({flags[name].accepts}){found}")
             value = next_word
+        if refusal := self.settings.refusal(name, value):
+            raise UsageError(refusal)
         if flags[name].parse(name, given.setdefault(name, value)) != flags[name].parse(name, value):
             raise UsageError(f"{spelling(name)} is given twice, as {given[name]} and as {value}; keep one")
 

@@ -15,6 +15,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from w2v.errors import Error, UsageError, reason
+from w2v.signals import deferred_signals
 
 COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 
@@ -50,8 +51,9 @@ class Outputs:
             for output in self._outputs:
                 cleanup.callback(output.discard)
             if kind is None:
-                for output in self._outputs:
-                    output.commit()
+                with deferred_signals():
+                    for output in self._outputs:
+                        output.commit()
 
 
 class Output:

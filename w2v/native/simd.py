@@ -7,7 +7,7 @@ instruction. Memory is reached by address: `load(row, column)` reads from float 
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -21,7 +21,7 @@ LANES = 16 if "+avx512f" in _CPU_FEATURES else 8
 TILE = 6
 """Two tiles and three more vectors fit AVX2's sixteen registers. It is also a word and five negatives."""
 
-Vector = Tile = Rows = Any
+Vector: TypeAlias = Any
 FUSE = ("contract",)  # Nothing else of fast-math: NaN has to survive to be noticed.
 
 floats = ir.VectorType(ir.FloatType(), LANES)

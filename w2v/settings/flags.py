@@ -4,8 +4,8 @@ import difflib
 import math
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, ClassVar, TypeVar
 
 from w2v.errors import UsageError
 
@@ -27,6 +27,8 @@ class Flag:
     """Words accepted as they are: all of a choice's values, or a number's alternatives such as `auto`."""
     default_text: str | None = None
     """What help shows for a default that depends on other things."""
+    bare: bool = False
+    """Takes no value, like fastText's `-saveOutput`."""
 
     def parse(self, name: str, given: object) -> Value:
         """The value that `given` stands for, whether typed in a shell or passed from Python."""
@@ -66,6 +68,10 @@ def switch(default: bool, help: str) -> Any:
     return _declare(Flag(bool, default, help, "0|1", 0, 1))
 
 
+def bare_switch(help: str) -> Any:
+    return _declare(Flag(bool, False, help, "", 0, 1, default_text="off", bare=True))
+
+
 def integer(default: int | None, help: str, low: int, high: float = math.inf, **more: Any) -> Any:
     return _declare(Flag(int, default, help, "N", low, high, **more))
 
@@ -82,13 +88,19 @@ def text(default: str | None, help: str, metavar: str = "FILE", **more: Any) -> 
     return _declare(Flag(str, default, help, metavar, **more))
 
 
+def like(settings: type["Settings"], name: str, default: Value | None = None) -> Any:
+    """Another command's flag, under another name or with another default."""
+    flag = settings.flags()[name]
+    return _declare(flag if default is None else replace(flag, default=default))
+
+
 def _declare(flag: Flag) -> Any:
     return field(default=flag.default, metadata={"flag": flag})
 
 
 def spelling(name: str) -> str:
-    """`min_count` as a user types it: `-min-count`."""
-    return "-" + name.replace("_", "-")
+    """`min_count` as a user types it: `-min-count`. A name that Python reserves ends in `_`."""
+    return "-" + name.rstrip("_").replace("_", "-")
 
 
 def unknown_flag(typed: str, known: Iterable[str]) -> UsageError:
@@ -112,6 +124,13 @@ class Settings:
 
     given: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     """The names that the user set, even to their defaults."""
+    refused: ClassVar[dict[str, str]] = {}
+    """A peer's flags that this command lacks, each with the reason."""
+
+    @classmethod
+    def refusal(cls, name: str, value: object = None) -> str | None:
+        """Why a peer's flag or value is not taken here, if it is one of those."""
+        return f"{spelling(name)} {cls.refused[name]}; leave it out" if name in cls.refused else None
 
     @classmethod
     def flags(cls) -> dict[str, Flag]:

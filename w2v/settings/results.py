@@ -3,16 +3,24 @@
 import os
 from dataclasses import dataclass
 from pathlib import PurePath
+from typing import ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.corpus import Reading
 from w2v.settings.flags import ABOVE_ZERO, Settings, choice, integer, number, switch, text
 
 _TEXT_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+_NOT_STORED = {
+    "train", "read_vocab", "init", "valid", "encoding", "encoding_errors",
+    "output", "binary", "format", "classes", "save_model", "save_vocab", "log", "checkpoint", "checkpoint_seconds",
+    "debug", "threads", "temp_dir", "memory",
+}  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
 class Results(Reading):
+    model: ClassVar[str]
+
     output: str | None = text(None, "Where the vectors go.", default_text="the corpus's name with .vec or .bin")
     binary: bool = switch(False, "Write the binary format, not text.")
     format: str | None = choice(
@@ -38,8 +46,13 @@ class Results(Reading):
         return self.format or ("binary" if self.binary else "text")
 
     @property
-    def only_vocabulary(self) -> bool:
-        return bool(self.save_vocab and not self.output and not self.save_model)
+    def other_inputs(self) -> list[str]:
+        """Text besides the corpus that no output may replace."""
+        return []
+
+    def stored(self) -> dict[str, object]:
+        """The flags that shape the vectors: what a model file records, and a checkpoint has to agree with."""
+        return {"model": self.model} | {name: getattr(self, name) for name in self.flags() if name not in _NOT_STORED}
 
     def vector_size(self, words: int) -> int:
         """`-size`, for a vocabulary of so many words besides </s>."""

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from w2v.errors import UsageError
-from w2v.settings.flags import Settings, integer
+from w2v.settings.flags import Settings, integer, text
+from w2v.settings.queries import Answering
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +25,15 @@ class Subwords(Ngrams):
         super().check_lengths()
         if self.maxn and not self.bucket:
             raise UsageError("-bucket 0 leaves no room for n-grams; raise it, or turn subwords off with -maxn 0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NgramListing(Ngrams, Answering):
+    maxn: int = integer(6, "Characters in the longest n-gram.", 1, 1000)
+    from_: str | None = text(None, "Take -minn and -maxn from this model, and print each n-gram's row.", "MODEL")
+
+    def check(self) -> None:
+        super().check()
+        self.check_lengths()
+        self.refuse_idle(bool(self.from_), "with -from, whose model has its own", "minn", "maxn")
+        self.refuse_idle(not self.from_, "without -from", "encoding", "encoding_errors")

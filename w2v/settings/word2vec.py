@@ -1,6 +1,7 @@
 """The flags of `w2v train`."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.flags import ABOVE_ZERO, choice, integer, number, switch, text
@@ -12,6 +13,8 @@ LONGEST_WINDOW = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Word2VecSettings(Subwords, Epochs, Results):
+    model: ClassVar[str] = "word2vec"
+
     cbow: bool = switch(
         True, "1 predicts a word from the mean of its context (CBOW), 0 from each word of it (skip-gram)."
     )
@@ -60,6 +63,13 @@ class Word2VecSettings(Subwords, Epochs, Results):
             raise UsageError("-format fasttext holds one objective; pass -negative 0 or -hs 0")
         if self.layout == "fasttext" and self.vectors != "input":
             raise UsageError(f"-format fasttext holds both matrices as they are; leave out -vectors {self.vectors}")
+
+    def stored(self) -> dict[str, object]:
+        return super().stored() | {"alpha": self.rate}
+
+    @property
+    def other_inputs(self) -> list[str]:
+        return [self.valid] if self.valid else []
 
     @property
     def rate(self) -> float:

@@ -12,7 +12,7 @@ from w2v.models.word2vec.step import Step, learn
 from w2v.models.word2vec.targets import Objective, list_targets
 from w2v.native.jit import inlined, kernel
 from w2v.native.rows import add_row, prefetch_row, row_of, set_row
-from w2v.native.simd import Vector, splat, total
+from w2v.native.simd import Vector, total
 
 AHEAD = 2
 """Targets are listed and prefetched this many examples before their turn."""

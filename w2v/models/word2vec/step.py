@@ -49,7 +49,7 @@ class Step(NamedTuple):
 
 
 @inlined
-def learn(step: Step, rate: float, softmax: bool) -> Vector:
+def learn(step: Step, rate: np.float32, softmax: bool) -> Vector:
     """Take the step. The lanes of the result add up to the loss before it."""
     _score(step)
     loss = _softmax_gradients(step, rate) if softmax else _logistic_gradients(step, rate)
@@ -69,7 +69,7 @@ def _score(step: Step) -> None:
 
 
 @inlined
-def _logistic_gradients(step: Step, rate: float) -> Vector:
+def _logistic_gradients(step: Step, rate: np.float32) -> Vector:
     """With z = sign * s, the loss is -ln σ(z) and -dLoss/ds is sign * σ(-z). Both come from e^-|z|, so nothing overflows."""
     loss = splat(0)
     for tile in range(len(step.targets) // TILE):
@@ -84,7 +84,7 @@ def _logistic_gradients(step: Step, rate: float) -> Vector:
 
 
 @inlined
-def _softmax_gradients(step: Step, rate: float) -> Vector:
+def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
     """With p = e^s / Σ e^s over all targets, the loss is -ln p of the right one and -dLoss/ds is label - p."""
     loss = splat(0)
     scores, tiles = address(step.scores), len(step.targets) // TILE

@@ -33,14 +33,14 @@ class Weights:
         return bool(len(self.buckets) or len(self.frozen))
 
 
-def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary, old_buckets: Ids | None = None) -> Weights:
+def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
     """Random input vectors and zero output vectors, as in the C tool."""
     words = len(vocabulary)
     size = settings.vector_size(words - 1)
     buckets, parts = np.zeros(0, np.int32), whole_words(words)
     if settings.maxn:
         ngrams = ngram_buckets(vocabulary.words, settings.minn, settings.maxn, settings.bucket)
-        buckets = np.unique(ngrams.rows if old_buckets is None else np.concatenate([ngrams.rows, old_buckets]))
+        buckets = np.unique(ngrams.rows)
         parts = bucket_rows(ngrams, buckets)
     rows = (words + len(buckets), words * settings.has_output_vectors, (words - 1) * settings.uses_tree)
     machine.require_memory(

@@ -1,0 +1,41 @@
+"""Training from Python, through the same code as `w2v train`."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import chain
+from typing import Any
+
+from w2v import report
+from w2v.embeddings.embeddings import Embeddings
+from w2v.errors import UsageError
+from w2v.settings.word2vec import Word2VecSettings
+from w2v.training.job import Job
+from w2v.training.word2vec import train_word2vec
+
+Path = str | os.PathLike[str]
+
+
+def train(corpus: Path | Iterable[Path] | Iterable[Iterable[object]], **flags: object) -> Embeddings:
+    """Train on files and folders, or on an iterable of token lists, which is read once.
+
+    Flags are those of `w2v train`, as keywords: `min_count=5`. No file is written unless a flag names one, and
+    nothing is printed unless `debug` is given.
+    """
+    settings = Word2VecSettings.parse(flags)
+    paths, sentences = _paths_or_sentences(corpus)
+    if settings.train:
+        raise UsageError("pass the corpus as the first argument, not as train=")
+    messages = report.showing(settings.debug) if "debug" in settings.given else nullcontext()
+    with messages, Job(settings, paths, settings.output, sentences) as job:
+        return train_word2vec(settings, job).embeddings()
+
+
+def _paths_or_sentences(corpus: Any) -> tuple[list[str], Iterable[Iterable[object]]]:
+    items: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
+    first = next(items, ())
+    if not isinstance(first, str | os.PathLike):
+        return [], chain([first], items)
+    if isinstance(first, str) and first is not corpus and len(first.split()) > 1 and not os.path.exists(first):
+        raise UsageError(f"{first[:60]!r} is no file; pass each sentence as a list of tokens, such as line.split()")
+    return [os.fspath(path) for path in (first, *items)], ()

@@ -1,0 +1,83 @@
+"""A whole trained model, as the native format and fastText's hold it."""
+
+import mmap
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Floats, Ints
+from w2v.corpus.ngrams import ngram_hash, ngrams
+from w2v.embeddings.embeddings import Embeddings
+from w2v.formats.vector_file import Source
+
+
+@dataclass(frozen=True)
+class Model:
+    words: list[str]
+    counts: Ints
+    settings: Mapping[str, Any]
+    """The training flags, and under `model` the kind: `word2vec`, `glove` or `lsa`."""
+    arrays: Mapping[str, NDArray[Any]]
+    """`vectors`, a finished row for each word, and whatever else the kind has. See docs/formats.md."""
+    run: Mapping[str, Any] | None = None
+    """In a checkpoint, the position in the run."""
+
+    @property
+    def vectors(self) -> Floats:
+        return self.arrays["vectors"]
+
+    @property
+    def has_subwords(self) -> bool:
+        return bool(self.settings.get("maxn"))
+
+    def finished(self, input_vectors: Floats) -> "Model":
+        """This model with the `vectors` that its `-vectors` setting asks for."""
+        choice, vectors = self.settings["vectors"], input_vectors
+        if choice != "input":
+            vectors = self.arrays["outputs"] if choice == "output" else input_vectors + self.arrays["outputs"]
+        return replace(self, arrays={"vectors": vectors, **self.arrays})
+
+    def embeddings(self) -> Embeddings:
+        return Embeddings(self.words, self.vectors, self)
+
+    def ngram_vectors(self, word: str) -> list[tuple[str, Floats | None]]:
+        """Each n-gram of a word with its row, or with None if training never touched that."""
+        if not self.has_subwords:
+            return []
+        found = ngrams(word, self.settings["minn"], self.settings["maxn"])
+        return [(ngram, self._bucket_vector(ngram_hash(ngram) % self.settings["bucket"])) for ngram in found]
+
+    def __call__(self, word: str) -> Floats | None:
+        """The vector of an unknown word: the mean of its trained n-grams."""
+        known = [vector for _, vector in self.ngram_vectors(word) if vector is not None]
+        return np.array(np.mean(known, axis=0, dtype=np.float64), np.float32) if known else None
+
+    def _bucket_vector(self, bucket: int) -> Floats | None:
+        index = bucket
+        if "buckets" in self.arrays:  # Without the list, there is a row for every bucket.
+            stored = self.arrays["buckets"]
+            index = int(np.searchsorted(stored, np.int32(bucket)))
+            if index == len(stored) or stored[index] != bucket:
+                return None
+        vector: Floats = self.arrays["inputs"][len(self.words) + index]
+        return vector if vector.any() else None
+
+
+def model_of(embeddings: Embeddings) -> Model:
+    """The model behind some vectors, or one of the vectors alone if there is none. Its counts are then 0."""
+    if isinstance(embeddings._compose, Model):
+        return embeddings._compose
+    return Model(embeddings.words, np.zeros(len(embeddings), np.int64), {}, {"vectors": embeddings.matrix})
+
+
+def whole_content(source: Source) -> mmap.mmap | bytearray:
+    """A plain file is mapped, so that only what is used is read. Anything else is read to its end."""
+    if source.stored_bytes:
+        return mmap.mmap(source.input.file.fileno(), 0, access=mmap.ACCESS_READ)
+    content = bytearray()
+    for block in source.blocks():
+        content += block
+    return content

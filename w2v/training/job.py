@@ -1,0 +1,93 @@
+"""The files of one training run: all checked before any work, and all put in place together after it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, BinaryIO
+
+from w2v import report
+from w2v.corpus.blocks import file_blocks, sentence_blocks
+from w2v.corpus.counting import count_words
+from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
+from w2v.embeddings.clustering import classes
+from w2v.formats.fasttext import write_fasttext
+from w2v.formats.model import Model
+from w2v.formats.native import write_model
+from w2v.formats.output import Output, Outputs
+from w2v.formats.word2vec import write_classes, write_vectors
+from w2v.settings.results import Results
+
+Writer = Callable[[BinaryIO, Model], None]
+
+
+class Job(ExitStack):
+    """A `with` block around a run. The text is `paths`, or else `sentences`; `output` may be None."""
+
+    def __init__(
+        self, settings: Results, paths: Sequence[str], output: str | None, sentences: Iterable[Iterable[object]] = ()
+    ) -> None:
+        super().__init__()
+        self._settings = settings
+        self._results: list[tuple[Output, Writer]] = []
+        self._on_success: list[Callable[[], None]] = []
+        self.blocks: Iterator[bytes] = file_blocks(paths, settings) if paths else sentence_blocks(sentences)
+        self.push(self._finish)
+        self.outputs = self.enter_context(Outputs([*paths, *settings.other_inputs]))
+        self.writes_vectors = output is not None
+        self.add(output, self._write_vectors)
+        self.add(settings.save_model, write_model)
+        self.add(settings.save_vocab, lambda stream, model: Vocabulary(model.words, model.counts).write(stream))
+
+    def add(self, path: str | None, write: Writer) -> None:
+        """One more file to make from the finished model."""
+        if path:
+            self._results.append((self.outputs.add(path), write))
+
+    def on_success(self, action: Callable[[], None]) -> None:
+        """Do something once every file is in its place."""
+        self._on_success.append(action)
+
+    def write(self, model: Model) -> Model:
+        for output, write in self._results:
+            with report.meter(f"Writing {output.name}"), output.open() as stream:
+                write(stream, model)
+        return model
+
+    def _write_vectors(self, stream: BinaryIO, model: Model) -> None:
+        if self._settings.classes:
+            write_classes(stream, model.words, classes(model.vectors, self._settings.classes))
+        elif self._settings.layout == "fasttext":
+            write_fasttext(stream, model)
+        else:
+            write_vectors(stream, model.words, model.vectors, self._settings.layout)
+
+    def _finish(self, failure: type[BaseException] | None, *_: Any) -> None:
+        if failure is None:
+            for action in self._on_success:
+                action()
+            if self._results:
+                report.summary(f"Wrote {', '.join(output.name for output, _ in self._results)}")
+
+
+def run_command(
+    settings: Results, arguments: Sequence[str], train: Callable[[Any, Job], Model], name: str = ""
+) -> None:
+    """What a training command does. `name` goes into the default name of the output."""
+    paths = settings.corpus_paths(arguments)
+    if settings.save_vocab and not settings.output and not settings.save_model:
+        _save_vocabulary(settings, paths, settings.save_vocab)
+    else:
+        with Job(settings, paths, settings.output_path(paths[0], name)) as job:
+            train(settings, job)
+
+
+def _save_vocabulary(settings: Results, paths: Sequence[str], path: str) -> None:
+    blocks = file_blocks(paths, settings)
+    with Outputs(paths) as outputs:
+        output = outputs.add(path)
+        if settings.read_vocab:
+            vocabulary = read_vocabulary(settings.read_vocab, settings)
+        else:
+            vocabulary = frequent_words(count_words(blocks, settings.workers), settings)
+        with output.open() as stream:
+            vocabulary.write(stream)
+    report.warning(f"wrote {output.name} and trained nothing, since -save-vocab is given without -output")

@@ -1,0 +1,113 @@
+"""`-init`: going on from an earlier model or from any vectors."""
+
+import dataclasses
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Floats, Ints
+from w2v.corpus.blocks import SENTENCE_END
+from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets
+from w2v.corpus.vocabulary import Vocabulary
+from w2v.errors import UsageError
+from w2v.formats.loading import read_vector_file
+from w2v.formats.model import Model, model_of
+from w2v.models.word2vec.weights import Weights
+from w2v.settings.flags import spelling
+from w2v.settings.general import Decoding
+from w2v.settings.word2vec import Word2VecSettings
+
+_HANDED_DOWN = (
+    "cbow",
+    "window",
+    "context",
+    "sample",
+    "hs",
+    "negative",
+    "softmax",
+    "ns_exponent",
+    "share_negatives",
+    "vectors",
+)
+_SUBWORDS = ("minn", "maxn", "bucket")
+_ROWS_AT_ONCE = 10_000
+
+
+class WarmStart:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self.model: Model = dataclasses.replace(model_of(read_vector_file(path, Decoding()).embeddings), run=None)
+        self._is_word2vec = self.model.settings.get("model") == "word2vec"
+        others = [row for row, word in enumerate(self.model.words) if word != SENTENCE_END]
+        end = self.model.words.index(SENTENCE_END) if len(others) < len(self.model.words) else None
+        self._old_rows = np.array(others if end is None else [end, *others], np.int64)
+        self._new_rows = np.arange(len(self._old_rows)) + (end is None)
+        """`</s>` has to be row 0. The other old words keep their order after it."""
+        counts = np.zeros(len(others) + 1, np.int64)
+        counts[self._new_rows] = self.model.counts[self._old_rows]
+        self.vocabulary = Vocabulary([SENTENCE_END, *(self.model.words[row] for row in others)], counts)
+
+    def settings(self, given: Word2VecSettings) -> Word2VecSettings:
+        """The user's flags, with the model's own in place of the defaults."""
+        stored = self.model.settings if self._is_word2vec else {}
+        fixed = {"size": self.model.vectors.shape[1]}
+        if self.model.has_subwords:
+            fixed |= {name: stored[name] for name in _SUBWORDS}
+        for name, value in fixed.items():
+            if name in given.given and getattr(given, name) != value:
+                raise UsageError(f"{self._path} has {spelling(name)} {value}, which cannot change; leave the flag out")
+        objective = {"hs", "negative", "softmax"}  # They describe one choice, so naming any replaces all.
+        overridden = given.given | (objective if given.given & objective else set())
+        inherited = {name: stored[name] for name in _HANDED_DOWN if name in stored and name not in overridden}
+        settings = dataclasses.replace(given, **inherited, **fixed)
+        settings.check_mode()
+        return settings
+
+    def fill(self, weights: Weights, freeze: bool) -> None:
+        """Copy in what the old model learned. The tree's nodes start at zero, since new counts make a new tree."""
+        old, words = self.model, len(weights.parts.offsets) - 1
+        inputs = weights.inputs[:, : weights.size]
+        _copy(inputs, self._new_rows, old.arrays["inputs"] if self._is_word2vec else old.vectors, self._old_rows)
+        if self._is_word2vec and "outputs" in old.arrays and len(weights.outputs):
+            _copy(weights.outputs[:, : weights.size], self._new_rows, old.arrays["outputs"], self._old_rows)
+        in_old_words = np.zeros(len(inputs), np.bool_)
+        in_old_words[weights.parts.rows[: weights.parts.offsets[len(self.vocabulary)]]] = True
+        if old.has_subwords:
+            shared = np.flatnonzero(in_old_words[words:])
+            buckets = weights.buckets[shared]
+            places = np.searchsorted(old.arrays["buckets"], buckets) if "buckets" in old.arrays else buckets
+            _copy(inputs, words + shared, old.arrays["inputs"], len(old.words) + places.astype(np.int64))
+        else:
+            self.restore(weights, np.ones(words, np.bool_))
+        if freeze:
+            weights.frozen = in_old_words
+
+    def restore(self, weights: Weights, which: NDArray[np.bool_]) -> Floats:
+        """Give the old words among `which` their old input vectors again, and return every word's.
+
+        A word shares its n-grams with others, so training them moves it too. Its own row takes up the difference.
+        """
+        inputs = weights.inputs[:, : weights.size]
+        if not len(weights.buckets):
+            return inputs
+        chosen = which[self._new_rows]
+        rows, wanted = self._new_rows[chosen], self._old_input_vectors()[self._old_rows[chosen]]
+        inputs[rows] = 0
+        vectors = compose(inputs, weights.parts)
+        inputs[rows] = np.diff(weights.parts.offsets)[rows, None].astype(np.float32) * (wanted - vectors[rows])
+        vectors[rows] = wanted
+        return vectors
+
+    def _old_input_vectors(self) -> Floats:
+        old = self.model
+        if not self._is_word2vec or old.settings.get("vectors", "input") == "input":
+            return old.vectors
+        if not old.has_subwords:
+            return old.arrays["inputs"]
+        ngrams = ngram_buckets(old.words, *(old.settings[name] for name in _SUBWORDS))
+        return compose(old.arrays["inputs"], bucket_rows(ngrams, old.arrays["buckets"]))
+
+
+def _copy(target: Floats, target_rows: Ints, source: Floats, source_rows: Ints) -> None:
+    for start in range(0, len(target_rows), _ROWS_AT_ONCE):
+        target[target_rows[start : start + _ROWS_AT_ONCE]] = source[source_rows[start : start + _ROWS_AT_ONCE]]

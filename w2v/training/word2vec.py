@@ -1,0 +1,96 @@
+"""A word2vec run from start to end: read, set up, train, write."""
+
+from collections.abc import Iterator
+
+from w2v import report
+from w2v.arrays import Floats
+from w2v.corpus.blocks import file_blocks
+from w2v.corpus.corpus import Corpus, encode, read_corpus, scan, summarize
+from w2v.corpus.subwords import compose
+from w2v.corpus.vocabulary import Vocabulary, extended
+from w2v.errors import Error
+from w2v.formats.model import Model
+from w2v.models.word2vec.learner import Word2Vec
+from w2v.models.word2vec.weights import Weights, new_weights
+from w2v.settings.word2vec import LONGEST_WINDOW, Word2VecSettings
+from w2v.training.job import Job
+from w2v.training.loop import Loop, Trainee
+from w2v.training.warm_start import WarmStart
+
+_SOFTMAX_WORDS = 10_000
+
+
+def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
+    start = WarmStart(settings.init) if settings.init else None
+    settings = start.settings(settings) if start else settings
+    loop = Loop(settings, settings.stored(), job)
+    valid_text = file_blocks([settings.valid], settings) if settings.valid else None
+    if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
+        report.warning(
+            "the n-grams are not kept, so unknown words will have no vectors; add -save-model FILE to keep them"
+        )
+
+    corpus = _read_update(job.blocks, settings, start.vocabulary) if start else read_corpus(job.blocks, settings)
+    if start and corpus.longest_sentence < 2:
+        report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
+        return job.write(start.model)
+    _require_usable(corpus, settings, "the corpus")
+
+    weights = new_weights(settings, corpus.vocabulary)
+    if start:
+        start.fill(weights, settings.freeze)
+    _warn_of_idle_work(settings, corpus, weights)
+    validator = None
+    if valid_text:
+        valid = encode(*scan(valid_text, settings), corpus.vocabulary)
+        _require_usable(valid, settings, f"-valid {settings.valid}")
+        validator = Word2Vec(settings, valid, weights, learns=False)
+
+    live = _live_model(settings, corpus.vocabulary, weights)
+    learner = Word2Vec(settings, corpus, weights)
+    loop.run(Trainee(learner, corpus, live, lambda: _finished(live, weights), validator), settings.workers)
+    unmoved = start.restore(weights, (corpus.counts == 0) | settings.freeze) if start and settings.maxn else None
+    return job.write(_finished(live, weights, unmoved))
+
+
+def _read_update(blocks: Iterator[bytes], settings: Word2VecSettings, old: Vocabulary) -> Corpus:
+    table, tokens = scan(blocks, settings)
+    corpus = encode(table, tokens, extended(old, table, settings))
+    summarize(corpus, table)
+    report.summary(f"{len(corpus.vocabulary) - len(old):,} words are new")
+    return corpus
+
+
+def _require_usable(corpus: Corpus, settings: Word2VecSettings, name: str) -> None:
+    corpus.require_pairs(name)
+    if settings.context == "line" and corpus.longest_sentence > LONGEST_WINDOW:
+        raise Error(
+            f"-context line takes lines of at most {LONGEST_WINDOW:,} words, and {name} has one of "
+            f"{corpus.longest_sentence:,}; split it, or use -window"
+        )
+
+
+def _warn_of_idle_work(settings: Word2VecSettings, corpus: Corpus, weights: Weights) -> None:
+    if settings.maxn and not len(weights.buckets):
+        report.warning(f"no word is long enough for an n-gram of -minn {settings.minn}; lower it")
+    if settings.freeze and weights.frozen.all():
+        report.warning("the corpus brings no new word, and -freeze holds all the old ones; no vector will change")
+    if settings.softmax and len(corpus.vocabulary) > _SOFTMAX_WORDS:
+        report.warning(
+            f"-softmax scores all {len(corpus.vocabulary) - 1:,} words for every prediction, which is very slow; "
+            "leave it out, or set -max-vocab"
+        )
+
+
+def _live_model(settings: Word2VecSettings, vocabulary: Vocabulary, weights: Weights) -> Model:
+    matrices = {"inputs": weights.inputs, "outputs": weights.outputs, "nodes": weights.nodes}
+    arrays = {name: matrix[:, : weights.size] for name, matrix in matrices.items() if len(matrix)}
+    buckets = {"buckets": weights.buckets} if settings.maxn else {}
+    return Model(vocabulary.words, vocabulary.counts, settings.stored(), {**arrays, **buckets})
+
+
+def _finished(live: Model, weights: Weights, input_vectors: Floats | None = None) -> Model:
+    if input_vectors is None:
+        inputs = live.arrays["inputs"]
+        input_vectors = compose(inputs, weights.parts) if len(weights.buckets) else inputs
+    return live.finished(input_vectors)
