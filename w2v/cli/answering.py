@@ -42,8 +42,8 @@ class Printer:
 
 @contextmanager
 def printing(path: str, inputs: Sequence[str]) -> Iterator[Printer]:
-    """Open `-output`. Call it before loading, so that a bad path is refused first."""
-    with Outputs(inputs) as outputs, outputs.add(path).open() as stream:
+    """Open `-output`, which may be none of `inputs`, nor the file on stdin. Call it first, to refuse a bad path."""
+    with Outputs([*inputs, "-"]) as outputs, outputs.add(path).open() as stream:
         yield Printer(stream)
 
 
@@ -92,15 +92,20 @@ def line_batches(printer: Printer, prompt: str = "") -> Iterator[list[str]]:
     sends one query and waits for the answer gets it.
     """
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), translate=True)
-    rest, done = "", 0
+    rest: list[str] = []
+    done = 0
     while True:
-        if printer.on_terminal and not rest:
+        if printer.on_terminal and not any(rest):
             printer.text(prompt)
         printer.flush()
         data = sys.stdin.buffer.read1(_BATCH_BYTES)  # type: ignore[union-attr]
-        *lines, rest = (rest + decoder.decode(data, final=not data)).split("\n")
-        if not data and rest:
-            lines.append(rest)
+        rest.append(decoder.decode(data, final=not data))
+        if data and "\n" not in rest[-1]:
+            continue
+        *lines, last = "".join(rest).split("\n")
+        rest = [last]
+        if not data and last:
+            lines.append(last)
         for number, line in enumerate(lines, done + 1):
             if line != as_word(line):
                 raise Error(f"stdin, line {number}: queries must be UTF-8; convert them, as with iconv -t utf-8")

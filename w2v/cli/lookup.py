@@ -45,11 +45,16 @@ def print_sentence_vectors(printer: Printer, embeddings: Embeddings, arguments: 
 
 def _mean_direction(embeddings: Embeddings, words: list[str], unknown: Counter[str]) -> Floats:
     """fastText's sentence vector: the mean of the unit vectors that are not zero."""
-    found = [(word, vector_of(embeddings, word)) for word in words if word != SENTENCE_END]
-    unknown.update(word for word, vector in found if vector is None)
-    vectors = np.array([vector for _, vector in found if vector is not None]).reshape(-1, embeddings.matrix.shape[1])
-    mean: Floats = unit(vectors).sum(axis=0) / max(1, int(vectors.any(axis=1).sum()))
-    return mean
+    vectors, weights = [], []
+    for word, count in Counter(word for word in words if word != SENTENCE_END).items():
+        if (vector := vector_of(embeddings, word)) is None:
+            unknown[word] += count
+        elif vector.any():
+            vectors.append(vector)
+            weights.append(count)
+    if not vectors:
+        return np.zeros(embeddings.matrix.shape[1], np.float32)
+    return np.asarray(np.dot(weights, unit(np.array(vectors))) / sum(weights), np.float32)
 
 
 def _listed(vector: Floats) -> list[float]:

@@ -1,5 +1,6 @@
 """Scoring vectors on analogy questions and on word pairs that people have rated."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -50,9 +51,9 @@ class Correlation(NamedTuple):
 
 def score_analogies(embeddings: Embeddings, sections: Sequence[Section]) -> list[Tally]:
     """A tally for each section, by the rules of C `compute-accuracy`."""
-    rows = _rows_by_capitals(embeddings)
+    rows = _folded_rows(embeddings)
     asked = [
-        (number, *(rows.get(word.upper(), -1) for word in question))
+        (number, *(rows.get(_folded(word), -1) for word in question))
         for number, section in enumerate(sections)
         for question in section.questions
     ]
@@ -64,7 +65,7 @@ def score_analogies(embeddings: Embeddings, sections: Sequence[Section]) -> list
         )
     section_of, given, expected = seen[:, 0], seen[:, 1:4], seen[:, 4]
     predicted = _predict(embeddings.matrix, given, row_of(embeddings, SENTENCE_END))
-    right = np.array([rows[embeddings.words[row].upper()] if row >= 0 else -1 for row in predicted]) == expected
+    right = np.array([rows[_folded(embeddings.words[row])] if row >= 0 else -1 for row in predicted]) == expected
     return [
         Tally(int(right[section_of == number].sum()), int((section_of == number).sum()), len(section.questions))
         for number, section in enumerate(sections)
@@ -98,10 +99,10 @@ def _predict(matrix: Floats, given: Rows, never: int | None) -> Rows:
 
 def score_pairs(embeddings: Embeddings, pairs: Sequence[Pair]) -> Correlation:
     """How well cosines follow the scores, over the pairs whose words both have a vector."""
-    rows = _rows_by_capitals(embeddings)
+    rows = _folded_rows(embeddings)
 
     def stored(word: str) -> str:
-        return embeddings.words[rows[word.upper()]] if word.upper() in rows else word
+        return embeddings.words[rows[_folded(word)]] if _folded(word) in rows else word
 
     respelled = [(stored(first), stored(second), score) for first, second, score in pairs]
     seen = [pair for pair in respelled if all(vector_of(embeddings, word) is not None for word in pair[:2])]
@@ -123,6 +124,10 @@ def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return ranks
 
 
-def _rows_by_capitals(embeddings: Embeddings) -> dict[str, int]:
+def _folded_rows(embeddings: Embeddings) -> dict[str, int]:
     """The earliest row stands for every casing of a word, as in the C tool and gensim."""
-    return {embeddings.words[row].upper(): row for row in reversed(range(len(embeddings)))}
+    return {_folded(embeddings.words[row]): row for row in reversed(range(len(embeddings)))}
+
+
+def _folded(word: str) -> str:
+    return unicodedata.normalize("NFC", word).upper()

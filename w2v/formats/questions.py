@@ -14,7 +14,9 @@ from w2v.streams import display_name, read_lines
 
 _PADDING = ' \t,;"'
 _UNDECODED = re.compile(r"[\0\udc80-\udcff]")
-_COLUMN_TITLES = re.compile(r"(?i)(word|w)?[ _]?[1a]\W+(word|w)?[ _]?[2b]\W+(word|w)?[ _]?[3c]\W+\w[\w ]*")
+_QUESTION_TITLES = re.compile(r"(?i)(word|w)?[ _]?[1a]\W+(word|w)?[ _]?[2b]\W+(word|w)?[ _]?[3c]\W+\w[\w ]*")
+_PAIR_TITLES = re.compile(r"(?i)word|score|sim|mean|rating")
+_LAST_NUMBER = re.compile(r"[\s,;][-+.]*\d\S*$")
 _MOST_HEADER_ROWS = 3
 
 
@@ -26,8 +28,8 @@ def read_questions(path: str) -> list[Section]:
         question = next(_splits(line, 4), None)
         if bare.startswith(":") and (len(bare.split()) == 2 or not question):
             sections.append(Section(bare[1:].strip(_PADDING), []))
-        elif not any(section.questions for section in sections) and _COLUMN_TITLES.fullmatch(bare):
-            _skip_header(place, line)
+        elif not any(section.questions for section in sections) and _QUESTION_TITLES.fullmatch(bare):
+            continue
         elif question:
             sections = sections or [Section("questions", [])]
             sections[-1].questions.append(question)
@@ -39,17 +41,16 @@ def read_questions(path: str) -> list[Section]:
 
 
 def read_pairs(path: str) -> list[Pair]:
-    """Lines of two words and a score. Lines before the first are a header if they do not end in a digit."""
+    """Lines of two words and a score. Lines before the first are a header if they do not end in a number."""
     pairs: list[Pair] = []
     header_rows = 0
     for place, line in _lines(path):
         if pair := next(_pairs(line), None):
             pairs.append(pair)
-        elif (
-            not pairs and header_rows < _MOST_HEADER_ROWS and not re.search(r"[\s,;][-+.]*\d\S*$", line.strip(_PADDING))
-        ):
+        elif not pairs and header_rows < _MOST_HEADER_ROWS and not _LAST_NUMBER.search(line.strip(_PADDING)):
             header_rows += 1
-            _skip_header(place, line)
+            if not _PAIR_TITLES.search(line):  # It may be a pair whose score is missing.
+                report.warning(f"{place} has no score, and is taken for a header: {line[:80]!r}")
         else:
             raise Error(f"{place}: a pair is two words and one score, with no other column, but this is {line[:80]!r}")
     if not pairs:
@@ -89,7 +90,3 @@ def _fields(line: str, delimiter: str) -> list[str]:
     except csv.Error:
         return []
     return [field.strip() for field in row]
-
-
-def _skip_header(place: str, line: str) -> None:
-    report.summary(f"Taking {place} for a header: {line[:80]!r}")

@@ -53,7 +53,7 @@ def _write_rows(format: str, stream: BinaryIO, embeddings: Embeddings) -> None:
 
 
 def _write_npy(stream: BinaryIO, embeddings: Embeddings) -> None:
-    refuse_unwritable(embeddings.words, embeddings.matrix, "npy", "\r\n")
+    refuse_unwritable(embeddings.words, embeddings.matrix, "npy")
     parts = _around_sentence_end(embeddings)
     shape = (sum(map(len, parts)), embeddings.matrix.shape[1])
     np.lib.format.write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": shape})
@@ -63,7 +63,7 @@ def _write_npy(stream: BinaryIO, embeddings: Embeddings) -> None:
 
 
 def _write_projector(stream: BinaryIO, embeddings: Embeddings) -> None:
-    refuse_unwritable(embeddings.words, embeddings.matrix, "projector", "\t\r\n")
+    refuse_unwritable(embeddings.words, embeddings.matrix, "projector")
     for part in _around_sentence_end(embeddings):
         write_lines(stream, (row[1:] + b"\n" for row in printed_rows(part, b"\t")))
 

@@ -1,6 +1,7 @@
 """What one line of a text vector file means. The last fields are the vector, and all before them is the word."""
 
 import re
+from contextlib import suppress
 
 from w2v.errors import Error
 
@@ -20,12 +21,19 @@ class BadRow(Error):
 def parse_row(line: bytes, size: int) -> tuple[bytes, list[float]]:
     pieces = _SEPARATORS.split(line.strip(BLANKS))
     fields = pieces[::2]
-    if len(fields) == size + 1 or (len(fields) > size and _ends_word(fields[-size - 1], fields[-size:])):
-        try:
-            return b"".join(pieces[: -2 * size]), list(map(float, fields[-size:]))
-        except ValueError:
-            pass
+    values = fields[-size:]
+    fits = len(fields) == size + 1 or (len(fields) > size and _ends_word(fields[-size - 1], values))
+    if fits and b"_" not in b"".join(values):  # Python alone reads 1_0 as ten.
+        with suppress(ValueError):
+            return b"".join(pieces[: -2 * size]), list(map(float, values))
     raise BadRow(_fault(fields, size))
+
+
+def can_hold(word: str) -> bool:
+    """Whether a row that starts with `word` gives that word back."""
+    spelling = word.encode()
+    *others, last = _SEPARATORS.split(spelling)
+    return spelling == spelling.strip(BLANKS) and (not others or _ends_word(last, []))
 
 
 def count_values(line: bytes) -> int:

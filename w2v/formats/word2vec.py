@@ -8,15 +8,17 @@ import numpy as np
 
 from w2v.embeddings.search import Floats, Rows, blocks
 from w2v.errors import Error
+from w2v.formats import text_row
 from w2v.formats.printing import printed_rows
 
 _ROW_ENDS = {"text": b" \n", "binary": b"\n", "glove": b"\n"}
+_SEPARATORS = {"binary": " \0", "projector": "\t"}
 _ROWS_AT_ONCE = 256
 
 
 def write_vectors(stream: BinaryIO, words: Sequence[str], matrix: Floats, format: str) -> None:
     """Write `text`, `binary` or `glove`. The matrix may be a view of padded rows; it is never copied whole."""
-    refuse_unwritable(words, matrix, format, " \r\n" if format == "binary" else "\r\n")
+    refuse_unwritable(words, matrix, format)
     if format != "glove":
         stream.write(b"%d %d\n" % matrix.shape)
     rows = _binary_rows(matrix) if format == "binary" else printed_rows(matrix)
@@ -35,17 +37,24 @@ def write_lines(stream: BinaryIO, lines: Iterable[bytes]) -> None:
         stream.write(batch)
 
 
-def refuse_unwritable(words: Sequence[str], matrix: Floats, format: str, separators: str) -> None:
+def refuse_unwritable(words: Sequence[str], matrix: Floats, format: str) -> None:
     """Refuse, before the first byte, what would not be read back as it is."""
     for rows in blocks(matrix):
         if not (finite := np.isfinite(matrix[rows])).all():
             word = words[rows.start + int(finite.all(axis=1).argmin())]
             raise Error(f"the vector of '{word}' holds NaN or infinity, so nothing is written")
     letters = "".join(words)
-    if not all(words) or any(separator in letters for separator in separators):
-        word = next(word for word in words if not word or set(word) & set(separators))
-        remedy = "; -format text can" if word.split(" ") == word.split() else ""
-        raise Error(f"the {format} format cannot hold the word {word!r}{remedy}")
+    if not all(words) or any(separator in letters for separator in " \t\r\n\0"):
+        for word in words:
+            if not _can_hold(format, word):
+                remedy = "; -format text can" if _can_hold("text", word) else ""
+                raise Error(f"the {format} format cannot hold the word {word!r}{remedy}")
+
+
+def _can_hold(format: str, word: str) -> bool:
+    if not word or any(separator in word for separator in "\r\n" + _SEPARATORS.get(format, "")):
+        return False
+    return format not in ("text", "glove") or text_row.can_hold(word)
 
 
 def _binary_rows(matrix: Floats) -> Iterator[bytes]:

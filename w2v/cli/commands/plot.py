@@ -1,4 +1,5 @@
 import importlib.util
+import os
 from typing import TYPE_CHECKING
 
 from w2v.cli.arguments import required
@@ -23,7 +24,7 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
     Needs the plot extra.
     """
     required(arguments, *(() if settings.log else ("VECTORS", "WORD")), optional=0 if settings.log else None)
-    format = (settings.output or "").lower().rpartition(".")[2]
+    format = os.path.splitext(settings.output or "")[1][1:].lower()
     if not settings.output or format not in ("png", "svg"):
         raise UsageError("-output must name the picture, ending in .png or .svg")
     if (len(arguments) - 1) * (settings.top + 1) > _MOST_LABELS:

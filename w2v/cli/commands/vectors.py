@@ -16,7 +16,7 @@ def vectors(settings: Lookup, arguments: list[str]) -> int:
     from w2v.formats.loading import read_vector_file
 
     path, words = query_arguments(arguments)
-    with printing(settings.output, [path] if words else [path, "-"]) as printer:
+    with printing(settings.output, [path]) as printer:
         print_vectors = print_sentence_vectors if settings.sentences else print_word_vectors
         all_known = print_vectors(printer, read_vector_file(path, settings).embeddings, words, settings.json)
     return 0 if all_known else SOME_UNKNOWN
