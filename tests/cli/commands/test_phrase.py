@@ -1,0 +1,8 @@
+def test_two_runs_from_stdin_and_in_the_c_spelling_make_longer_phrases(cli, tmp_path):
+    flags = ["-min-count", 2, "-threshold", 1]
+    first = cli("phrase", *flags, "-", stdin="new york times\r\n\r\n" * 9 + "the end")
+    assert first.stdout == " new_york times\n" * 9 + " the end\n"
+    (tmp_path / "once.txt").write_text(first.stdout)
+    second = cli("phrase", *flags, "-train", "once.txt", "-output", "twice.txt", "-debug", 0)
+    assert (tmp_path / "twice.txt").read_text() == " new_york_times\n" * 9 + " the end\n"
+    assert second.stdout == second.stderr == ""

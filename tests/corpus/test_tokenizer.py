@@ -1,0 +1,116 @@
+import gzip
+import re
+import sys
+import unicodedata
+from itertools import cycle, islice
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from w2v.corpus import tokenizer
+from w2v.errors import Error
+from w2v.settings.preparing import TokenizeSettings
+
+
+def tokenize(*pieces, **flags):
+    return "".join(tokenizer.tokenized([*pieces, "\n"], TokenizeSettings.parse(flags))).removesuffix("\n")
+
+
+def in_pieces(text, length):
+    return [text[start : start + length] for start in range(0, len(text), length)]
+
+
+@pytest.mark.parametrize(
+    ("raw", "words"),
+    [
+        ("  Hello, World!  ", "hello world"),
+        ("“Don’t,” she said—'twas the dogs' bone…", "don't she said twas the dogs bone"),
+        ("well-known U.S. e‑mail and/or", "well known u s e mail and or"),
+        ("new_york _stressed_ __init__", "new_york stressed init"),
+        ("3.14, 1,000 and 2. In 1990's v2.x $5 10% m² ٣٫١٤", "3.14 1,000 and 2 in 1990's v2 x 5 10 m² ٣٫١٤"),
+        ("Ｗ２Ｖ　３．１４，１５", "w2v 3.14 15"),
+        ("Cafe\u0301 CAFÉ ｅ\u0301 J\u030c \u1112\u1161\u11ab", "café café é ǰ 한"),
+        ("हिन्दी भाषा। ภาษาไทย\u200bง่าย", "हिन्दी भाषा ภาษาไทย ง่าย"),
+        ("می\u200cخواهم\u200c क्\u200dष അവന്\u200d \u200dx", "می\u200cخواهم क्\u200dष അവന്\u200d x"),
+        ("co\u00adoperate \u200fשלום\u200e צה״ל col·legi", "cooperate שלום צה״ל col·legi"),
+        ("ΟΔΟΣ.ΑΘΗΝΑΣ ΟΔΟΣ İstanbul I\u0307zmir Straße", "οδος αθηνας οδος istanbul izmir straße"),
+        ("I ❤\ufe0f 👩\u200d👧 you =\u0338 \u0301", "i you"),
+        ("\ufeffa\ufeffb\0c\u00a0d\u2028e\tf", "a b c d e f"),
+        ("caf\ufffde", "caf\ufffde"),
+        ("one.\n\n* * *\n two </s> three", "one\n\n\ntwo\nthree"),
+        ("你好。世界", "你好 世界"),
+    ],
+)
+def test_prose_becomes_words_however_it_is_cut(raw, words):
+    assert tokenize(raw) == words
+    assert tokenize(*raw) == words
+
+
+def test_lowercase_can_be_turned_off():
+    assert tokenize("İzmir, ＮＹ E\u0301", lowercase=0) == "İzmir NY É"
+
+
+def naive(text):
+    letters = r"[aBΣ中12][\u0301\u093f\u200d]*"
+    word = re.compile(rf"{letters}(?:(?:['_\u200c]|(?<=\d)[.,](?=\d))?{letters})*")
+    lines = text.replace("</s>", "\n").replace("\u00ad", "").replace("’", "'").replace("２", "2").split("\n")
+    return unicodedata.normalize("NFC", "\n".join(" ".join(word.findall(line)) for line in lines).lower())
+
+
+characters = st.sampled_from([*"aaBBΣ中11２  \n.,'’_-—\u0301\u093f\u200c\u200d\u00ad", "</s>"])
+
+
+@given(st.lists(characters, min_size=30, max_size=200).map("".join), st.integers(1, 50))
+def test_words_are_those_of_a_regular_expression_on_the_whole_text(text, length):
+    assert tokenize(*in_pieces(text, length)) == naive(text)
+
+
+@pytest.mark.parametrize("language", [None, "zh"])
+@pytest.mark.parametrize("unit", ["some words ", "a.b,", "e\u0301", "1.", "我们喜欢北京"])
+def test_an_endless_line_is_passed_on_as_it_comes(unit, language):
+    pieces = cycle([unit * (tokenizer.STEP_CHARACTERS // len(unit))])
+    early = "".join(islice(tokenizer.tokenized(pieces, TokenizeSettings(language=language)), 3))
+    assert len(early) > tokenizer.STEP_CHARACTERS / 2
+    assert early.startswith(tokenize(unit * 100, language=language))
+
+
+def test_a_word_longer_than_a_step_stays_whole(monkeypatch):
+    monkeypatch.setattr(tokenizer, "STEP_CHARACTERS", 7)
+    assert tokenize("x " + "e\u0301'1.2" * 40 + " y") == "x " + "é'1.2" * 40 + " y"
+
+
+def test_each_file_ends_a_line_and_line_ends_are_unified(tmp_path):
+    (tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbfOne,\r\ntwo\rthree")
+    (tmp_path / "b.txt").write_bytes(gzip.compress(b"Four.\n"))
+    assert b"".join(tokenizer.tokenized_files([str(tmp_path)], TokenizeSettings())) == b"one\ntwo\nthree\nfour\n"
+
+
+def test_a_text_without_words_gets_a_warning(tmp_path, caplog):
+    (tmp_path / "a.txt").write_text("...")
+    assert b"".join(tokenizer.tokenized_files([str(tmp_path)], TokenizeSettings())) == b"\n"
+    assert "no words" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("raw", "words"),
+    [
+        ("我们喜欢北京。你呢？！“很好。”\n\n再见", "我们 喜欢 北京\n你 呢\n很 好\n再见"),
+        ("。我们用Ｐython3.11写café，don’t学习。", "我们 用 python3.11 写 café don't 学习"),
+        ("他说‘ok’然后约翰·史密斯来了", "他 说 ok 然后 约翰 史密斯 来 了"),
+    ],
+)
+def test_chinese_is_split_into_words_and_sentences(raw, words):
+    assert tokenize(raw, language="zh") == words
+    assert tokenize(*raw, language="zh") == words
+
+
+def test_chinese_without_punctuation_has_no_word_split_between_steps(monkeypatch):
+    monkeypatch.setattr(tokenizer, "STEP_CHARACTERS", 101)
+    assert tokenize("我们喜欢中华人民共和国" * 200, language="zh").split() == ["我们", "喜欢", "中华人民共和国"] * 200
+
+
+def test_a_missing_zh_extra_is_named_before_any_reading(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rjieba", None)
+    with pytest.raises(Error, match=r'pip install "\.\[zh\]"'):
+        tokenizer.tokenized([], TokenizeSettings(language="zh"))
