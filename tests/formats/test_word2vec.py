@@ -21,10 +21,12 @@ def written(words, matrix, format):
 
 
 def printf(matrix):
-    return ["".join(f" {value:.6f}" for value in row).encode() for row in matrix.tolist()]
+    return "".join("\t".join(f"{value:.6f}" for value in row) + "\n" for row in matrix.tolist()).encode()
 
 
-def test_text_has_a_header_and_a_space_after_every_value():
+@pytest.mark.parametrize("compiled_from", [0, 100])
+def test_text_has_a_header_and_a_space_after_every_value(monkeypatch, compiled_from):
+    monkeypatch.setattr(printing, "COMPILED_FROM", compiled_from)
     expected = "3 2\n</s> 0.500000 -1.000000 \n007 -0.000000 1234.500000 \n中文 0.000000 -0.000000 \n"
     assert written(WORDS, MATRIX, "text") == expected.encode()
 
@@ -53,7 +55,7 @@ def test_padding_beside_the_rows_is_not_written(format):
 def test_any_float32_is_printed_as_printf_does(monkeypatch, values):
     monkeypatch.setattr(printing, "COMPILED_FROM", 0)
     matrix = np.array([values], np.float32)
-    assert list(printing.printed_rows(matrix)) == printf(matrix)
+    assert b"".join(printing.printed_lines(None, matrix, "\t")) == printf(matrix)
 
 
 def test_the_kernel_rounds_ties_to_even_and_carries_at_every_scale(monkeypatch):
@@ -61,7 +63,7 @@ def test_the_kernel_rounds_ties_to_even_and_carries_at_every_scale(monkeypatch):
     scattered = np.random.default_rng(1).normal(size=3000) * np.geomspace(1e-9, 1e11, 3000)
     below_powers = np.nextafter(np.float32(10.0 ** np.arange(-7, 13)), np.float32(0))
     matrix = np.concatenate([scattered, np.arange(-500, 500) / 128, below_powers]).astype(np.float32).reshape(-1, 10)
-    assert list(printing.printed_rows(matrix)) == printf(matrix)
+    assert b"".join(printing.printed_lines(None, matrix, "\t")) == printf(matrix)
 
 
 @pytest.mark.parametrize("format", ["text", "binary", "glove"])

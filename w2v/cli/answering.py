@@ -12,8 +12,10 @@ from typing import BinaryIO
 from w2v import report
 from w2v.cli.arguments import as_word
 from w2v.embeddings.embeddings import Embeddings, UnknownWord
+from w2v.embeddings.search import Floats
 from w2v.errors import Error
 from w2v.formats.output import Outputs
+from w2v.formats.printing import printed_lines
 
 SOME_UNKNOWN = 3
 """The exit status when the other queries were answered."""
@@ -32,6 +34,10 @@ class Printer:
 
     def lines(self, lines: Iterable[str]) -> None:
         self.text("".join(f"{line}\n" for line in lines))
+
+    def rows(self, words: Sequence[str] | None, matrix: Floats) -> None:
+        for lines in printed_lines(words, matrix):
+            self._stream.write(lines)
 
     def json(self, **fields: object) -> None:
         self.lines([json.dumps(fields, ensure_ascii=False, allow_nan=False)])

@@ -8,7 +8,6 @@ from w2v import report
 from w2v.cli.answering import Printer, argument_words, line_batches, query_batches, split_words, unknown_words
 from w2v.embeddings.embeddings import SENTENCE_END, Embeddings, vector_of
 from w2v.embeddings.search import Floats, unit
-from w2v.formats.printing import printed_rows
 
 
 def print_word_vectors(printer: Printer, embeddings: Embeddings, arguments: list[str], as_json: bool) -> bool:
@@ -21,8 +20,7 @@ def print_word_vectors(printer: Printer, embeddings: Embeddings, arguments: list
             for word in words:
                 printer.json(word=word, vector=None if word in unknown else _listed(embeddings[word]))
         elif known := [word for word in words if word not in unknown]:
-            rows = printed_rows(np.array([embeddings[word] for word in known]))
-            printer.lines(word + row.decode() for word, row in zip(known, rows, strict=True))
+            printer.rows(known, np.array([embeddings[word] for word in known]))
     return all_known
 
 
@@ -36,7 +34,7 @@ def print_sentence_vectors(printer: Printer, embeddings: Embeddings, arguments: 
             for words, mean in zip(sentences, means, strict=True):
                 printer.json(sentence=" ".join(words), vector=_listed(mean))
         else:
-            printer.lines(row[1:].decode() for row in printed_rows(means))
+            printer.rows(None, means)
     if unknown:
         commonest = ", ".join(word for word, _ in unknown.most_common(5))
         report.warning(f"unknown words were left out of the means ({unknown.total():,} in all), such as {commonest}")

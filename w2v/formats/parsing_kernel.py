@@ -21,8 +21,8 @@ def parse_rows(text: Text, start: int, values: NDArray[np.float32], words: NDArr
     row = 0
     while start < len(text) and row < len(values):
         at = words[row, 0] = _skip_blanks(text, start)
-        if text[at] != _NEWLINE:
-            while not _ends_field(text[at]):
+        if _byte(text, at) != _NEWLINE:
+            while not _ends_field(_byte(text, at)):
                 at += 1
             words[row, 1] = at
             for column in range(values.shape[1]):
@@ -30,7 +30,7 @@ def parse_rows(text: Text, start: int, values: NDArray[np.float32], words: NDArr
                 if at < 0:
                     return row, start
             at = _skip_blanks(text, at)
-            if text[at] != _NEWLINE:
+            if _byte(text, at) != _NEWLINE:
                 return row, start
             row += 1
         start = at + 1
@@ -43,15 +43,15 @@ def _parse_number(text: Text, at: int) -> tuple[float, int]:
     sign, start = _parse_sign(text, at)
     mantissa, dropped, at = _parse_digits(text, start, 0)
     exponent, digits = dropped, at - start
-    if text[at] == _POINT:
+    if _byte(text, at) == _POINT:
         start = at + 1
         mantissa, dropped, at = _parse_digits(text, start, mantissa)
         exponent, digits = exponent - (at - start - dropped), digits + at - start
-    if text[at] == _SMALL_E or text[at] == _CAPITAL_E:
+    if _byte(text, at) == _SMALL_E or _byte(text, at) == _CAPITAL_E:
         exponent_sign, start = _parse_sign(text, at + 1)
         written, _, at = _parse_digits(text, start, 0)
         exponent, digits = exponent + exponent_sign * written, min(digits, at - start)
-    if digits == 0 or not _ends_field(text[at]) or abs(exponent) >= len(_POWERS_OF_TEN):
+    if digits == 0 or not _ends_field(_byte(text, at)) or abs(exponent) >= len(_POWERS_OF_TEN):
         return 0.0, -1
     # Up to 15 digits and 10^22, both operands are exact, so the result is strtod's. Beyond that it is off by far
     # less than a float32 can show.
@@ -61,17 +61,17 @@ def _parse_number(text: Text, at: int) -> tuple[float, int]:
 
 @inlined
 def _parse_sign(text: Text, at: int) -> tuple[int, int]:
-    negative = int(text[at] == _MINUS)
-    return 1 - 2 * negative, at + negative + int(text[at] == _PLUS)
+    negative = int(_byte(text, at) == _MINUS)
+    return 1 - 2 * negative, at + negative + int(_byte(text, at) == _PLUS)
 
 
 @inlined
 def _parse_digits(text: Text, at: int, number: int) -> tuple[int, int, int]:
     """`number` with the digits appended, how many of them did not fit, and their end."""
     dropped = 0
-    while _ZERO <= text[at] <= _NINE:
+    while _ZERO <= _byte(text, at) <= _NINE:
         if number < _FULL:
-            number = 10 * number + (text[at] - _ZERO)
+            number = 10 * number + (_byte(text, at) - _ZERO)
         else:
             dropped += 1
         at += 1
@@ -80,7 +80,7 @@ def _parse_digits(text: Text, at: int, number: int) -> tuple[int, int, int]:
 
 @inlined
 def _skip_blanks(text: Text, at: int) -> int:
-    while text[at] == _SPACE or text[at] == _TAB:
+    while _byte(text, at) == _SPACE or _byte(text, at) == _TAB:
         at += 1
     return at
 
@@ -88,3 +88,9 @@ def _skip_blanks(text: Text, at: int) -> int:
 @inlined
 def _ends_field(byte: int) -> bool:
     return (byte == _SPACE) | (byte == _TAB) | (byte == _NEWLINE)
+
+
+@inlined
+def _byte(text: Text, at: int) -> int:
+    """An unsigned index spares the test for one that counts from the end."""
+    return text[np.uint64(at)]  # type: ignore[no-any-return]

@@ -5,29 +5,40 @@ from numpy.typing import NDArray
 
 from w2v.native.jit import inlined, kernel
 
+Text = NDArray[np.uint8]
+
 LARGEST = 1e12
 """Values must be smaller than this, for their millionths to fit in 64 bits."""
 WIDEST = len(" -999999999999.000000")
 
 _TRIPLES = np.frombuffer("".join(f"{number:03}" for number in range(1000)).encode(), np.uint8)
-_MINUS, _POINT, _ZERO = b"-.0"
+_MINUS, _POINT, _ZERO, _NEWLINE = b"-.0\n"
 # Unsigned throughout, which spares every index a test for a negative value.
 _1, _2, _3, _4, _7, _10, _1000, _MILLION = map(np.uint64, (1, 2, 3, 4, 7, 10, 1000, 1_000_000))
 
 
 @kernel
-def print_rows(matrix: NDArray[np.float32], separator: int, text: NDArray[np.uint8], ends: NDArray[np.int64]) -> None:
-    """Fill `text` with each value after a separator, and `ends` with where each row ends in it."""
-    at = np.uint64(0)
+def print_rows(starts: Text, matrix: NDArray[np.float32], separator: int, end: Text, text: Text) -> int:
+    """Fill `text` with each row: its line of `starts`, its separated values, and `end`. Returns the length."""
+    at, read = np.uint64(0), 0
     for row in range(len(matrix)):
-        for value in matrix[row]:
+        while starts[read] != _NEWLINE:
+            text[at] = starts[read]
+            at, read = at + _1, read + 1
+        read += 1
+        for column in range(matrix.shape[1]):
+            at = _print_value(matrix[row, column], text, at)
             text[at] = separator
-            at = _print_value(value, text, at + _1)
-        ends[row] = at
+            at += _1
+        at -= _1
+        for byte in end:
+            text[at] = byte
+            at += _1
+    return int(at)
 
 
 @inlined
-def _print_value(value: np.float32, text: NDArray[np.uint8], at: np.uint64) -> np.uint64:
+def _print_value(value: np.float32, text: Text, at: np.uint64) -> np.uint64:
     # The sign is as likely as not, so a branch would be mispredicted. It is kept on -0.000000, as printf keeps it.
     text[at] = _MINUS
     at += np.uint64(np.signbit(value))
@@ -41,7 +52,7 @@ def _print_value(value: np.float32, text: NDArray[np.uint8], at: np.uint64) -> n
 
 
 @inlined
-def _print_whole(number: np.uint64, text: NDArray[np.uint8], at: np.uint64) -> np.uint64:
+def _print_whole(number: np.uint64, text: Text, at: np.uint64) -> np.uint64:
     last, rest = at, number
     while rest >= _10:
         last, rest = last + _1, rest // _10
@@ -54,7 +65,7 @@ def _print_whole(number: np.uint64, text: NDArray[np.uint8], at: np.uint64) -> n
 
 
 @inlined
-def _print_triple(number: np.uint64, text: NDArray[np.uint8], at: np.uint64) -> None:
+def _print_triple(number: np.uint64, text: Text, at: np.uint64) -> None:
     text[at] = _TRIPLES[_3 * number]
     text[at + _1] = _TRIPLES[_3 * number + _1]
     text[at + _2] = _TRIPLES[_3 * number + _2]

@@ -11,8 +11,8 @@ from w2v.embeddings.embeddings import SENTENCE_END, Embeddings, row_of
 from w2v.embeddings.search import Floats, blocks
 from w2v.errors import UsageError
 from w2v.formats.output import COMPRESSIONS, Outputs
-from w2v.formats.printing import printed_rows
-from w2v.formats.word2vec import refuse_unwritable, write_lines, write_vectors
+from w2v.formats.printing import printed_lines
+from w2v.formats.word2vec import refuse_unwritable, write_vectors
 
 Writer = Callable[[BinaryIO, Embeddings], None]
 
@@ -53,7 +53,7 @@ def _write_rows(format: str, stream: BinaryIO, embeddings: Embeddings) -> None:
 
 
 def _write_npy(stream: BinaryIO, embeddings: Embeddings) -> None:
-    refuse_unwritable(embeddings.words, embeddings.matrix, "npy")
+    refuse_unwritable(embeddings.words, embeddings.matrix, "npy", "\r\n")
     parts = _around_sentence_end(embeddings)
     shape = (sum(map(len, parts)), embeddings.matrix.shape[1])
     np.lib.format.write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": shape})
@@ -63,14 +63,15 @@ def _write_npy(stream: BinaryIO, embeddings: Embeddings) -> None:
 
 
 def _write_projector(stream: BinaryIO, embeddings: Embeddings) -> None:
-    refuse_unwritable(embeddings.words, embeddings.matrix, "projector")
+    refuse_unwritable(embeddings.words, embeddings.matrix, "projector", "\t\r\n")
     for part in _around_sentence_end(embeddings):
-        write_lines(stream, (row[1:] + b"\n" for row in printed_rows(part, b"\t")))
+        for lines in printed_lines(None, part, "\t"):
+            stream.write(lines)
 
 
 def _write_words(stream: BinaryIO, embeddings: Embeddings) -> None:
     end = row_of(embeddings, SENTENCE_END)
-    write_lines(stream, (f"{word}\n".encode() for row, word in enumerate(embeddings.words) if row != end))
+    stream.write("".join(f"{word}\n" for row, word in enumerate(embeddings.words) if row != end).encode())
 
 
 def _around_sentence_end(embeddings: Embeddings) -> list[Floats]:

@@ -33,7 +33,7 @@ def can_hold(word: str) -> bool:
     """Whether a row that starts with `word` gives that word back."""
     spelling = word.encode()
     *others, last = _SEPARATORS.split(spelling)
-    return spelling == spelling.strip(BLANKS) and (not others or _ends_word(last, []))
+    return spelling.splitlines() == [spelling.strip(BLANKS)] and (not others or _ends_word(last, []))
 
 
 def count_values(line: bytes) -> int:

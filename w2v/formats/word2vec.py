@@ -1,7 +1,6 @@
 """Writing the C tool's text, binary and class files, and GloVe's text."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
 import numpy as np
@@ -9,54 +8,39 @@ import numpy as np
 from w2v.embeddings.search import Floats, Rows, blocks
 from w2v.errors import Error
 from w2v.formats import text_row
-from w2v.formats.printing import printed_rows
-
-_ROW_ENDS = {"text": b" \n", "binary": b"\n", "glove": b"\n"}
-_SEPARATORS = {"binary": " \0", "projector": "\t"}
-_ROWS_AT_ONCE = 256
+from w2v.formats.printing import printed_lines
 
 
 def write_vectors(stream: BinaryIO, words: Sequence[str], matrix: Floats, format: str) -> None:
     """Write `text`, `binary` or `glove`. The matrix may be a view of padded rows; it is never copied whole."""
-    refuse_unwritable(words, matrix, format)
+    refuse_unwritable(words, matrix, format, " \0\r\n" if format == "binary" else "\r\n")
     if format != "glove":
         stream.write(b"%d %d\n" % matrix.shape)
-    rows = _binary_rows(matrix) if format == "binary" else printed_rows(matrix)
-    end = _ROW_ENDS[format]
-    write_lines(stream, (word.encode() + row + end for word, row in zip(words, rows, strict=True)))
+    end = " \n" if format == "text" else "\n"
+    for piece in _binary_rows(words, matrix) if format == "binary" else printed_lines(words, matrix, end=end):
+        stream.write(piece)
 
 
 def write_classes(stream: BinaryIO, words: Sequence[str], classes: Rows) -> None:
-    write_lines(stream, (f"{word} {number}\n".encode() for word, number in zip(words, classes.tolist(), strict=True)))
+    stream.write("".join(f"{word} {number}\n" for word, number in zip(words, classes.tolist(), strict=True)).encode())
 
 
-def write_lines(stream: BinaryIO, lines: Iterable[bytes]) -> None:
-    """In batches, since a compressor is slow to call for each line."""
-    remaining = iter(lines)
-    while batch := b"".join(islice(remaining, _ROWS_AT_ONCE)):
-        stream.write(batch)
-
-
-def refuse_unwritable(words: Sequence[str], matrix: Floats, format: str) -> None:
-    """Refuse, before the first byte, what would not be read back as it is."""
+def refuse_unwritable(words: Sequence[str], matrix: Floats, format: str, separators: str) -> None:
+    """Refuse, before the first byte, what would not be read back as it is. No word may hold any of `separators`."""
     for rows in blocks(matrix):
         if not (finite := np.isfinite(matrix[rows])).all():
             word = words[rows.start + int(finite.all(axis=1).argmin())]
             raise Error(f"the vector of '{word}' holds NaN or infinity, so nothing is written")
     letters = "".join(words)
-    if not all(words) or any(separator in letters for separator in " \t\r\n\0"):
+    if not all(words) or any(letter in letters for letter in " \t" + separators):
         for word in words:
-            if not _can_hold(format, word):
-                remedy = "; -format text can" if _can_hold("text", word) else ""
+            fits_text = text_row.can_hold(word)
+            if not word or set(word) & set(separators) or (format in ("text", "glove") and not fits_text):
+                remedy = "; -format text can" if fits_text else ""
                 raise Error(f"the {format} format cannot hold the word {word!r}{remedy}")
 
 
-def _can_hold(format: str, word: str) -> bool:
-    if not word or any(separator in word for separator in "\r\n" + _SEPARATORS.get(format, "")):
-        return False
-    return format not in ("text", "glove") or text_row.can_hold(word)
-
-
-def _binary_rows(matrix: Floats) -> Iterator[bytes]:
-    for rows in blocks(matrix):
-        yield from (b" " + row.tobytes() for row in np.asarray(matrix[rows], "<f4"))
+def _binary_rows(words: Sequence[str], matrix: Floats) -> Iterator[bytes]:
+    for rows in blocks(matrix, 1 << 16):
+        values = np.ascontiguousarray(matrix[rows], "<f4").view(f"V{4 * matrix.shape[1]}").ravel().tolist()
+        yield b"".join(b"%b %b\n" % (word.encode(), row) for word, row in zip(words[rows], values, strict=True))
