@@ -66,7 +66,7 @@ def write_fasttext(stream: BinaryIO, model: Model) -> None:
 
 
 def output_matrix(model: Model) -> Floats:
-    """A row for each word. fastText numbers the tree's nodes from the other end, and labels its branches the other way."""
+    """A row for each word. fastText numbers the tree's nodes from the other end, and swaps its labels."""
     if "outputs" in model.arrays:
         return model.arrays["outputs"]
     matrix = np.zeros(model.vectors.shape, np.float32)

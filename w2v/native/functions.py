@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from w2v.native.operations import call, operation
-from w2v.native.simd import FUSE, LANES, floats, ints, vector
+from w2v.native.simd import _CPU_FEATURES, FUSE, LANES, floats, ints, vector
 
 _LEAST_POWER_OF_TWO = -40.0  # Far below any gradient that matters, and far above the slow denormal numbers.
 _ROUNDER = 1.5 * 2**23  # Adding it rounds a float32 to a whole number, which then stands in the low bits.
@@ -61,3 +61,17 @@ def exp_minus(builder: Any, x: Any) -> Any:
 def log1p(builder: Any, x: Any) -> Any:
     """ln(1 + x) for x from 0 to 1, to 4 digits."""
     return builder.fmul(x, _polynomial(builder, x, lambda x: np.log1p(x) / x, (0.0, 1.0), 4), flags=FUSE)
+
+
+@operation(vector, vector, vector)
+def minimum(builder: Any, x: Any, ceiling: Any) -> Any:
+    """The smaller of two numbers. A NaN in `x` stays."""
+    return builder.select(builder.fcmp_ordered("<", ceiling, x), ceiling, x)
+
+
+@operation(vector, vector)
+def inverse_sqrt(builder: Any, x: Any) -> Any:
+    """1 / √x, to 3 digits. AVX estimates it in one instruction, at a fraction of the cost of a root and a division."""
+    if LANES == 8 and "+avx" in _CPU_FEATURES.split(","):
+        return call(builder, "llvm.x86.avx.rsqrt.ps.256", floats, x)
+    return builder.fdiv(floats(1.0), call(builder, f"llvm.sqrt.v{LANES}f32", floats, x))

@@ -48,7 +48,8 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
 
     live = _live_model(settings, corpus.vocabulary, weights)
     learner = Word2Vec(settings, corpus, weights)
-    loop.run(Trainee(learner, corpus, live, lambda: _finished(live, weights), validator), settings.workers)
+    trainee = Trainee(learner, corpus, live, lambda: _finished(live, weights), validator)
+    loop.run(trainee, min(settings.workers, learner.most_workers))
     unmoved = start.restore(weights, (corpus.counts == 0) | settings.freeze) if start and settings.maxn else None
     return job.write(_finished(live, weights, unmoved))
 

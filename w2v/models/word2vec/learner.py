@@ -13,7 +13,7 @@ from w2v.models.word2vec.examples import Chunk, Examples, Sampler, make_examples
 from w2v.models.word2vec.huffman import Tree, huffman_tree
 from w2v.models.word2vec.inputs import STRETCH, Inputs
 from w2v.models.word2vec.kernel import QUEUE, Network, Workspace, train
-from w2v.models.word2vec.private import worker_matrix
+from w2v.models.word2vec.private import most_workers, worker_matrix
 from w2v.models.word2vec.targets import Objective
 from w2v.models.word2vec.weights import Weights
 from w2v.native.random import stream_key
@@ -62,6 +62,8 @@ class Word2Vec:
         self._untrained_loss = math.log(len(counts)) if settings.softmax else math.log(2) * self._most_targets
         self.words = corpus.words
         self.chunks = max(1, -(-len(corpus.tokens) // self._chunk_length()))
+        self._steps = float((corpus.counts * self._keep)[1:].sum()) * settings.iter
+        self.most_workers = most_workers(self._steps)
         self._epoch_plan = functools.lru_cache(2)(self._plan_epoch)
 
     def rate(self, epoch: int, place: int) -> float:
@@ -119,7 +121,7 @@ class Word2Vec:
     def _network(self, workers: int, positions: int) -> Network:
         settings, weights, counts = self._settings, self._weights, self._corpus.counts
         kept = counts * self._keep
-        steps = kept[1:].sum() * settings.iter
+        steps = self._steps
         as_center = kept / max(kept[1:].sum(), 1)
         as_center[0] = 0
         as_output = np.ones(len(counts)) if settings.softmax else as_center + settings.negatives * self._noise

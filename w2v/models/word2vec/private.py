@@ -16,7 +16,7 @@ from w2v.native.rows import add_row, row_of, set_row, zero_rows
 _MOST_ROWS = 256
 _CONTENDED_SHARE = 1 / 32
 """A row is worth copying when the other workers together write it in this share of the steps that one takes."""
-_AMPLE_STEPS = 20_000
+_AMPLE_STEPS = 5000
 """Under the mean, a row learns only as much as one worker teaches it, so each worker must have this much to teach."""
 
 
@@ -27,6 +27,15 @@ class Matrix(NamedTuple):
     copies: Floats
     originals: Floats
     weight: float
+
+
+def most_workers(steps: float) -> int:
+    """Few enough that any row which one step in fifty writes has ample steps, and so can be copied.
+
+    Left shared among dozens of workers, such a row would get several stale updates at once. A run that this
+    limits takes a fraction of a second.
+    """
+    return max(4, int(steps / 50 / _AMPLE_STEPS))
 
 
 def worker_matrix(shared: Floats, shares: Doubles, steps: float, workers: int) -> Matrix:

@@ -70,7 +70,10 @@ def _score(step: Step) -> None:
 
 @inlined
 def _logistic_gradients(step: Step, rate: np.float32) -> Vector:
-    """With z = sign * s, the loss is -ln σ(z) and -dLoss/ds is sign * σ(-z). Both come from e^-|z|, so nothing overflows."""
+    """With z = sign * s, the loss is -ln σ(z) and -dLoss/ds is sign * σ(-z).
+
+    Both are made from e^-|z|, which cannot overflow.
+    """
     loss = splat(0)
     for tile in range(len(step.targets) // TILE):
         signs = _signs(step, tile)

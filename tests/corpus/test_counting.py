@@ -1,0 +1,86 @@
+import logging
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from w2v.corpus import blocks
+from w2v.corpus.counting import count_words
+from w2v.corpus.scratch import ScratchArray
+
+SPACES = [chr(point) for point in range(0x110000) if chr(point).isspace()] + ["\0", "\ufeff"]
+FRAGMENTS = [*"abé中😀\u2013\u3001\u200b\x01", "</s>", "</s", "abcdefgh", "abcdefghi", "x" * 999, "é" * 500, "\n", " "]
+texts = st.lists(st.sampled_from(FRAGMENTS) | st.sampled_from(SPACES) | st.characters(codec="utf-8")).map("".join)
+
+
+def naive_tokens(text):
+    tokens = []
+    for token in re.sub("[\0\ufeff]", " ", text + "\n").replace("\n", " </s> ").split():
+        repeats_an_end = token == "</s>" and tokens[-1:] in ([], ["</s>"])
+        if len(token.encode()) <= 1000 and not repeats_an_end:
+            tokens.append(token)
+    return tokens
+
+
+def scanned(pieces, workers=1):
+    tokens = ScratchArray(np.int32, None)
+    table = count_words(blocks.whole_word_blocks(pieces), workers, tokens)
+    return table, table.words(tokens.read(0, len(tokens)))
+
+
+@given(text=texts, cuts=st.lists(st.integers(0, 3000)), workers=st.integers(1, 3))
+def test_tokens_and_counts_equal_str_split_wherever_blocks_are_cut(monkeypatch, text, cuts, workers):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 1)
+    bounds = [0, *sorted(cut % (len(text) + 1) for cut in cuts), len(text)]
+    table, tokens = scanned([text[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)], workers)
+    expected = naive_tokens(text)
+    assert tokens == expected
+    counted = list(zip(table.words(np.arange(len(table))), table.counts, strict=True))
+    assert counted == list(({"</s>": 0} | Counter(expected)).items())
+
+
+def test_every_unicode_space_separates():
+    assert scanned(["w".join(SPACES)])[1].count("w") == len(SPACES) - 1
+
+
+def test_words_that_share_their_first_bytes_stay_apart_as_the_table_grows():
+    words = [f"{prefix}{number}" for number in range(40_000) for prefix in ("", "same_first_sixteen_")]
+    table, tokens = scanned([" ".join(words) + " "] * 2, workers=2)
+    assert tokens == [*words, *words, "</s>"]
+    assert (table.counts[1:] == 2).all()
+
+
+def test_an_endless_token_is_skipped_once_without_being_held(monkeypatch, caplog):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 1)
+    pieces = ["a ", *["x" * 700] * 100, " b ", "y" * 1001]
+    assert max(map(len, blocks.whole_word_blocks(pieces))) < 2000
+    assert scanned(pieces)[1] == ["a", "b", "</s>"]
+    assert "skipped 2 tokens" in caplog.text
+
+
+def test_counts_pass_two_to_the_32():
+    table, _ = scanned(["a"])
+    table.counts[1] = 2**32 - 1
+    table.merge(scanned(["a a"])[0])
+    assert table.counts[1] == 2**32 + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        ("我们今天在北京大学学习中文。明天去上海。\n", True),
+        ("これは日本語の文章です。\n", True),
+        ("我们 今天 在 北京大学 学习 中文\n", False),
+        (
+            "An English text may well quote one long name such as 中华人民共和国 and then go on in English for a while.\n",
+            False,
+        ),
+    ],
+)
+def test_unsegmented_text_gets_a_warning(caplog, text, warns):
+    with caplog.at_level(logging.WARNING):
+        scanned([text * 20])
+    assert ("w2v tokenize" in caplog.text) == warns

@@ -1,0 +1,62 @@
+import threading
+from collections import Counter
+
+import pytest
+
+from tests.corpora import settings_and_corpus
+from w2v.engines.threads import Progress, Threads
+from w2v.models.learner import Tally
+from w2v.models.word2vec import learner as learner_module
+from w2v.models.word2vec.weights import new_weights
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 40])
+@pytest.mark.parametrize("line", [7, 7000])
+def test_every_token_is_trained_exactly_once_an_epoch(monkeypatch, threads, line):
+    centers, real_train = [], learner_module.train
+
+    def recording_train(network, examples, *rest):
+        centers.extend(examples.words[examples.windows[:, 0]].tolist())
+        return real_train(network, examples, *rest)
+
+    monkeypatch.setattr(learner_module, "train", recording_train)
+    text = "".join(f"{word}{' ' if (word + 1) % line else chr(10)}" for word in range(7000))
+    settings, corpus = settings_and_corpus(text, sample=0, size=4)
+    engine = Threads(learner_module.Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), threads)
+    for epoch in range(2):
+        progress = Progress(epoch)
+        engine.run(progress, lambda: True)
+        assert progress.tally.words == progress.tally.predictions == 7000
+        assert Counter(centers) == dict.fromkeys(range(1, 7001), epoch + 1)
+
+
+class Endless:
+    chunks = 10**12
+
+    def __init__(self, failing_place=None):
+        self.done, self._failing_place = [], failing_place
+
+    def worker(self, workers):
+        def work(epoch, place):
+            if place == self._failing_place:
+                raise ZeroDivisionError
+            self.done.append(place)
+            return Tally(words=1)
+
+        return work
+
+
+def test_a_pause_leaves_every_chunk_before_the_place_done():
+    learner, progress = Endless(), Progress()
+    engine = Threads(learner, 3)
+    for _ in range(2):
+        engine.run(progress, lambda: False)
+        assert sorted(learner.done) == list(range(progress.place))
+        assert progress.tally.words == progress.place > 0
+
+
+def test_an_error_in_one_worker_stops_all_and_reaches_the_caller():
+    before = threading.active_count()
+    with pytest.raises(ZeroDivisionError):
+        Threads(Endless(failing_place=50), 3).run(Progress(), lambda: True)
+    assert threading.active_count() == before

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus
+from tests.models.word2vec.twin import Twin
+from w2v.models.word2vec.examples import make_examples
+from w2v.models.word2vec.huffman import huffman_tree
+from w2v.models.word2vec.learner import Word2Vec
+from w2v.models.word2vec.weights import new_weights
+from w2v.native.rows import zero_rows
+
+TEXT = as_text(planted_groups(groups=1, members=30, lines=2, length=24)[0])
+MATRICES = ("inputs", "outputs", "nodes")
+
+
+def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
+    """The kernel updates in place tile by tile, and the twin all at once. At a small rate the two agree."""
+    settings, corpus = settings_and_corpus(text, sample=0, alpha=alpha, **flags)
+    weights, random = new_weights(settings, corpus.vocabulary), np.random.default_rng(1)
+    views = [getattr(weights, name)[:, : weights.size] for name in MATRICES]
+    for view in views:
+        view[:] = random.normal(size=view.shape) * weights.size**-0.25
+    before = [view.astype(np.float64) for view in views]
+    paths = huffman_tree(corpus.vocabulary.counts).paths
+    codes = [[divmod(code, 2) for code in path[1 : 1 + path[0]]] for path in paths] if settings.uses_tree else None
+    parts = np.split(weights.parts.rows, weights.parts.offsets[1:-1])
+    twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, settings.softmax)
+
+    learner = Word2Vec(settings, corpus, weights)
+    examples = learner.empty_examples()
+    count, _ = make_examples(learner.sampler, learner.chunk(0, 0), examples)
+    rates = np.linspace(learner.rate(0, 0), learner.rate(0, 1), count, endpoint=False)
+    loss = predictions = 0
+    for (center, first, stop), negatives, rate in zip(examples.windows, examples.negatives, rates, strict=False):
+        context = [examples.words[position] for position in range(first, stop) if position != center]
+        loss += twin.loss(context, examples.words[center], negatives)
+        predictions += 1 if settings.cbow else len(context)
+        twin.update(context, examples.words[center], negatives, rate)
+
+    tally = learner.worker(1)(0, 0)
+    assert tally.predictions == predictions > 0
+    assert tally.loss == pytest.approx(loss, rel=tolerance / 5)
+    for name, view, start in zip(MATRICES, views, before, strict=True):
+        expected = getattr(twin, name)
+        assert np.linalg.norm(view - expected) <= tolerance * np.linalg.norm(expected - start), name
+        assert not getattr(weights, name)[:, weights.size :].any()
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 9, 16, 17, 100])
+@pytest.mark.parametrize("mode", MODES)
+def test_every_mode_agrees_with_the_twin(mode, size):
+    compare_with_twin(size=size, **MODES[mode])
+
+
+@pytest.mark.parametrize("size", [7, 17])
+@pytest.mark.parametrize("mode", MODES)
+def test_every_mode_agrees_with_the_twin_with_subwords(mode, size):
+    compare_with_twin(size=size, alpha=1e-4, tolerance=0.02, minn=2, maxn=3, bucket=200, **MODES[mode])
+
+
+@pytest.mark.parametrize("cbow", [0, 1])
+@pytest.mark.parametrize(
+    "flags",
+    [{"negative": 1}, {"negative": 6}, {"negative": 40}, {"window": 1}, {"window": 30}, {"context": "line"}],
+    ids=str,
+)
+def test_any_window_and_number_of_negatives_agrees_with_the_twin(cbow, flags):
+    compare_with_twin(size=12, cbow=cbow, alpha=1e-4, **flags)
+
+
+@pytest.mark.parametrize("cbow", [0, 1])
+def test_with_one_tile_and_no_repeated_word_the_agreement_is_exact_at_a_real_rate(cbow):
+    compare_with_twin(" ".join(map(str, range(40))), alpha=0.05, tolerance=1e-4, size=20, cbow=cbow)
+
+
+def test_rows_beyond_two_to_the_31_elements_are_the_ones_trained():
+    settings, corpus = settings_and_corpus("a b\n" * 20, size=16, sample=0)
+    weights = new_weights(settings, corpus.vocabulary)
+    rows = np.array([0, 2**27 + 1, 2**28 + 1], np.int32)  # Untouched pages of the 17 GB take no memory.
+    try:
+        huge = zero_rows(2**28 + 2, 16)
+    except MemoryError:
+        pytest.skip("this system does not overcommit memory")
+    huge[rows] = weights.inputs
+    weights.frozen = np.zeros(len(huge), np.bool_)
+    far = type(weights)(**{**vars(weights), "inputs": huge, "outputs": zero_rows(3, 16)})
+    far.parts = weights.parts._replace(rows=rows)
+    for each in (weights, far):
+        Word2Vec(settings, corpus, each).worker(1)(0, 0)
+    assert weights.outputs.any()
+    np.testing.assert_array_equal(huge[rows], weights.inputs)
