@@ -1,0 +1,1 @@
+"""Which words occur near which, counted exactly in a fixed amount of memory."""

@@ -1,0 +1,53 @@
+"""An LSA run from start to end: read, count, factorise, write."""
+
+import numpy as np
+
+from w2v import report
+from w2v.arrays import Doubles, Floats
+from w2v.corpus.cooccurrence.budget import Budget
+from w2v.corpus.corpus import read_corpus
+from w2v.errors import Error
+from w2v.formats.model import Model
+from w2v.models.lsa.matrices import context_words, ppmi_matrix, tfidf_matrix
+from w2v.models.lsa.sparse import SparseMatrix
+from w2v.models.lsa.svd import require_room, truncated_svd
+from w2v.settings.counts import LsaSettings
+from w2v.training.job import Job
+
+
+def train_lsa(settings: LsaSettings, job: Job) -> Model:
+    corpus = read_corpus(job.blocks, settings)
+    corpus.require_pairs()
+    vocabulary, budget = corpus.vocabulary, Budget.of(settings)
+    size = settings.vector_size(len(vocabulary) - 1)
+    require_room(len(vocabulary), size)
+    is_ppmi = settings.matrix == "ppmi"
+    matrix = ppmi_matrix(corpus, settings.window, budget) if is_ppmi else tfidf_matrix(corpus, budget)
+    report.summary(f"The matrix has {matrix.rows:,} contexts and {matrix.cells:,} cells above 0")
+
+    values, directions = truncated_svd(matrix, size, settings.seed, settings.workers)
+    _require_rank(len(values), size, settings)
+    arrays = {"inputs": (directions * np.sqrt(values)).astype(np.float32), "singular_values": values.astype(np.float32)}
+    if settings.vectors != "input":
+        arrays["outputs"] = _context_vectors(matrix, values, directions)
+    model = Model(vocabulary.words, vocabulary.counts, settings.stored(), arrays)
+    return job.write(model.finished(arrays["inputs"]))
+
+
+def _require_rank(rank: int, size: int, settings: LsaSettings) -> None:
+    if not rank:
+        cause = "every word is in every line" if settings.matrix == "tfidf" else "no pair is more frequent than chance"
+        raise Error(f"the {settings.matrix} matrix is all zeros, since {cause}; use more lines of text")
+    if rank < size:
+        raise Error(
+            f"-size {size:,} is above the rank of the {settings.matrix} matrix, which is {rank:,}; "
+            f"pass -size {rank} or less, or use more text"
+        )
+
+
+def _context_vectors(matrix: SparseMatrix, values: Doubles, directions: Doubles) -> Floats:
+    """V Σ^½, which is M U Σ^-½."""
+    scaled = np.ascontiguousarray(directions / np.sqrt(values))
+    vectors = np.zeros(directions.shape, np.float32)
+    vectors[context_words(matrix.columns)] = np.concatenate([block @ scaled for block in matrix.blocks()])
+    return vectors
