@@ -43,6 +43,17 @@ def test_an_analogy_lists_the_words_on_the_side_of_b_minus_a_plus_c():
     assert VECTORS.analogy("w1", "w2", "w3", 1000) == [each for each in everything if each[1].expected > 0]
 
 
+def test_the_best_of_many_rows_are_found_wherever_they_lie():
+    angles = np.random.default_rng(1).permutation(2001) / 1000
+    vectors = w2v.Embeddings([str(angle) for angle in angles], np.stack([np.cos(angles), np.sin(angles)], axis=1))
+    assert [word for word, _ in vectors.nearest("0.0", 30)] == [str(step / 1000) for step in range(1, 31)]
+
+
+def test_a_word_with_two_rows_is_refused():
+    with pytest.raises(w2v.Error, match="'a' has two rows"):
+        w2v.Embeddings(["a", "b", "a"], MATRIX[:3]).nearest("b")
+
+
 def test_similarity_is_the_cosine():
     assert VECTORS.similarity("king", "queen") == pytest.approx(UNIT["king"] @ UNIT["queen"], abs=1e-6)
 

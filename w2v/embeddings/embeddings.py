@@ -100,9 +100,10 @@ class Embeddings:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        rows: dict[str, int] = {}
-        for row, word in enumerate(self.words):
-            rows.setdefault(word, row)
+        rows = dict(zip(self.words, range(len(self.words)), strict=True))
+        if len(rows) < len(self.words):
+            repeated = next(word for row, word in enumerate(self.words) if rows[word] != row)
+            raise Error(f"the word '{repeated}' has two rows; keep one")
         return rows
 
     @cached_property

@@ -92,12 +92,12 @@ def _printable(word: str) -> str:
 def _fonts_for(text: str) -> list[str]:
     """Matplotlib's own font, and then installed ones for the letters that it lacks."""
     fonts, missing = [], set(map(ord, text))
-    installed = sorted(font_manager.fontManager.ttflist, key=lambda font: (font.name != _FONT, font.name))
-    for name in dict.fromkeys(font.name for font in installed if not font.name.startswith("Last Resort")):
-        with suppress(OSError, RuntimeError, ValueError):  # Some, such as colour emoji, cannot be opened.
-            path = font_manager.findfont(font_manager.FontProperties(family=[name]), fallback_to_default=False)
-            if covered := missing.intersection(font_manager.get_font(path).get_charmap()):
-                fonts.append(name)
+    regular = [font for font in font_manager.fontManager.ttflist if font.weight == 400 and font.style == "normal"]
+    for font in sorted(regular, key=lambda font: (font.name != _FONT, font.name, font.fname)):
+        with suppress(OSError, RuntimeError):  # Some, such as colour emoji, cannot be opened.
+            covered = missing.intersection(font_manager.get_font(font.fname).get_charmap())
+            if covered and not font.name.startswith("Last Resort"):  # That one has a box for every letter.
+                fonts.append(font.name)
                 missing -= covered
         if not missing:
             return fonts

@@ -54,9 +54,17 @@ class Search:
 
     def _best(self, direction: Floats, scores: Floats, top: int) -> tuple[list[int], list[float]]:
         """BLAS rounds differently for each batch size, so the few rows in the running are scored again."""
-        bar = np.partition(scores, -top)[-top] - _ROUNDING if top < len(scores) else -np.inf
-        rows = np.flatnonzero(scores > bar)
+        rows = np.flatnonzero(scores > _reached_by(top, scores) - _ROUNDING)
         products = np.einsum("ij,j", self._matrix[rows], direction, dtype=np.float64)
         cosines = np.clip(products / self._lengths[rows], -1, 1)
         order = np.argsort(-cosines, kind="stable")[:top]
         return rows[order].tolist(), cosines[order].tolist()
+
+
+def _reached_by(count: int, scores: Floats) -> float:
+    """A score that `count` rows reach, and few more. The maxima of groups of rows give one faster than sorting."""
+    groups = min(16 * count + 256, len(scores))
+    if count >= groups:
+        return -np.inf
+    maxima = scores[: len(scores) // groups * groups].reshape(-1, groups).max(axis=0)
+    return float(np.partition(maxima, -count)[-count])

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from w2v.embeddings.search import Rows
 from w2v.errors import Error
 from w2v.formats.rows import Header, RowCollector
 from w2v.formats.vector_file import Source, VectorFile
@@ -28,7 +29,7 @@ def read_binary(source: Source, header: Header) -> VectorFile:
             raise _misaligned(place(next(row for row, word in enumerate(words) if not _is_word(word))), header)
         if words:
             every_offset = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=1)
-            rows.add(words, every_offset[np.array(spaces) + 1].view("<f4").reshape(-1, header.size), place)
+            rows.add(words, every_offset[spaces + 1].view("<f4").reshape(-1, header.size), place)
         data, offset, at = data[at:], offset + at, 0
         if rows.full:
             break
@@ -39,15 +40,14 @@ def read_binary(source: Source, header: Header) -> VectorFile:
     return VectorFile(rows.finish(f"{source.name}, byte {offset + len(data):,}"), "binary")
 
 
-def _whole_rows(data: bytes, at: int, width: int) -> tuple[list[bytes], list[int], int]:
+def _whole_rows(data: bytes, at: int, width: int) -> tuple[list[bytes], Rows, int]:
     """The words of the complete rows from `at` on, the offset of the space after each, and where the last ends."""
-    words, spaces = [], []
-    last_space = max(0, len(data) - width)
-    while (space := data.find(b" ", at, last_space)) >= 0:
-        words.append(data[at:space].lstrip(b"\r\n"))
-        spaces.append(space)
-        at = space + 1 + width
-    return words, spaces, at
+    # One search finds every word. Its second branch swallows the unfinished row, which would be retried at each byte.
+    row = re.compile(rb"([^ ]* ).{%d}|.+" % width, re.DOTALL) if len(data) > width else None
+    joined = b"".join(row.findall(data, at)) if row else b""
+    ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == ord(" "))
+    words = (b" " + joined).replace(b" \r\n", b" ").replace(b" \n", b" ").split(b" ")[1:-1]
+    return words, at + ends + width * np.arange(len(ends)), at + len(joined) + width * len(ends)
 
 
 def _is_word(spelling: bytes) -> bool:

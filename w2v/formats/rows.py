@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -111,6 +112,8 @@ class RowCollector:
 
     def _decode(self, spellings: list[bytes], place: Callable[[int], str]) -> list[str]:
         encoding, errors = self._source.word_encoding, self._source.encoding_errors
+        with suppress(UnicodeError):  # All at once is far faster; one by one finds the bad word, or mends it.
+            return b"\n".join([*spellings, b""]).decode(encoding).split("\n")[:-1]
         words: list[str] = []
         try:
             for spelling in spellings:
