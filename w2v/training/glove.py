@@ -7,7 +7,7 @@ from w2v.corpus.corpus import read_corpus
 from w2v.formats.model import Model
 from w2v.models.glove.learner import Glove
 from w2v.models.glove.records import make_records
-from w2v.models.glove.weights import new_weights
+from w2v.models.glove.weights import new_weights, require_room
 from w2v.settings.counts import GloveSettings
 from w2v.training.job import Job
 from w2v.training.loop import Loop, Trainee
@@ -18,10 +18,12 @@ def train_glove(settings: GloveSettings, job: Job) -> Model:
     corpus = read_corpus(job.blocks, settings)
     corpus.require_pairs()
     vocabulary = corpus.vocabulary
-    weights = new_weights(len(vocabulary), settings.vector_size(len(vocabulary) - 1), settings.seed)
+    size = settings.vector_size(len(vocabulary) - 1)
+    require_room(len(vocabulary), size)
     records = make_records(corpus, settings)
     report.summary(f"Counted {records.cells:,} distinct pairs")
 
+    weights = new_weights(len(vocabulary), size, settings.seed)
     live = Model(vocabulary.words, vocabulary.counts, settings.stored(), weights.arrays())
     finished = partial(live.finished, live.arrays["inputs"])
     loop.run(Trainee(Glove(settings, records, weights, corpus.words), corpus, live, finished), settings.workers)

@@ -14,6 +14,9 @@ from w2v.models.lsa.svd import require_room, truncated_svd
 from w2v.settings.counts import LsaSettings
 from w2v.training.job import Job
 
+_QUICK_RANK = 200
+"""Up to here, finding the exact rank for a refusal takes no time."""
+
 
 def train_lsa(settings: LsaSettings, job: Job) -> Model:
     corpus = read_corpus(job.blocks, settings)
@@ -25,8 +28,11 @@ def train_lsa(settings: LsaSettings, job: Job) -> Model:
     matrix = ppmi_matrix(corpus, settings.window, budget) if is_ppmi else tfidf_matrix(corpus, budget)
     report.summary(f"The matrix has {matrix.rows:,} contexts and {matrix.cells:,} cells above 0")
 
+    if _QUICK_RANK < (most := min(matrix.rows, len(vocabulary) - 1)) < size:
+        raise _low_rank(settings, size, most, "at most ")
     values, directions = truncated_svd(matrix, size, settings.seed, settings.workers)
-    _require_rank(len(values), size, settings)
+    if len(values) < size:
+        raise _low_rank(settings, size, len(values))
     arrays = {"inputs": (directions * np.sqrt(values)).astype(np.float32), "singular_values": values.astype(np.float32)}
     if settings.vectors != "input":
         arrays["outputs"] = _context_vectors(matrix, values, directions)
@@ -34,15 +40,14 @@ def train_lsa(settings: LsaSettings, job: Job) -> Model:
     return job.write(model.finished(arrays["inputs"]))
 
 
-def _require_rank(rank: int, size: int, settings: LsaSettings) -> None:
+def _low_rank(settings: LsaSettings, size: int, rank: int, bound: str = "") -> Error:
     if not rank:
         cause = "every word is in every line" if settings.matrix == "tfidf" else "no pair is more frequent than chance"
-        raise Error(f"the {settings.matrix} matrix is all zeros, since {cause}; use more lines of text")
-    if rank < size:
-        raise Error(
-            f"-size {size:,} is above the rank of the {settings.matrix} matrix, which is {rank:,}; "
-            f"pass -size {rank} or less, or use more text"
-        )
+        return Error(f"the {settings.matrix} matrix is all zeros, since {cause}; use more lines of text")
+    return Error(
+        f"-size {size:,} is above the rank of the {settings.matrix} matrix, which is {bound}{rank:,}; "
+        f"pass -size {rank} or less, or use more text"
+    )
 
 
 def _context_vectors(matrix: SparseMatrix, values: Doubles, directions: Doubles) -> Floats:

@@ -1,5 +1,7 @@
 """`w2v lsa`."""
 
+import os
+
 from w2v.cli.command import command
 from w2v.settings.counts import LsaSettings
 
@@ -11,6 +13,9 @@ def lsa(settings: LsaSettings, arguments: list[str]) -> None:
     The matrix is the positive PMI of nearby words, or the TF-IDF of words in lines. The result is CORPUS.lsa.vec.
     """
     settings.corpus_paths(arguments)
+    # OpenBLAS reads these as it loads. Its idle threads would spin, and take the cores from the sparse products.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", str(settings.workers))
 
     from w2v.training.job import run_command
     from w2v.training.lsa import train_lsa

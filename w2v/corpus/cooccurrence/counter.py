@@ -23,6 +23,7 @@ from w2v.native.jit import kernel
 from w2v.parallel import ordered_map
 
 R = TypeVar("R")
+T = TypeVar("T")
 
 _BAND_ROWS = 1024
 _UNIT = math.lcm(*range(1, 23))
@@ -49,8 +50,8 @@ class Band(NamedTuple):
 
 
 def band_count(words: int) -> int:
-    """Depends on the vocabulary alone. A small one has denser rows, so its bands have fewer."""
-    return math.ceil((words - 1) / min(_BAND_ROWS, 4 * math.sqrt(words)))
+    """A small vocabulary has denser rows, so its bands have fewer. An odd stride spreads them over the cache's sets."""
+    return math.ceil((words - 1) / min(_BAND_ROWS, 4 * math.sqrt(words))) | 1
 
 
 def band_rows(band: int, words: int) -> Ints:
@@ -66,7 +67,7 @@ def map_bands(function: Callable[[Band], R], corpus: Corpus, window: Window, bud
     reach = Reach(np.rint(unit / divisors).astype(np.int64), window.symmetric, window.lower)
     spilled = Shelf(np.int64, 0, budget.folder)
 
-    def counted(number: int, then: Callable[[int, Ints], R]) -> Iterator[R]:
+    def counted(number: int, then: Callable[[int, Ints], T]) -> Iterator[T]:
         segment = read_segment(corpus, number * tokens // segments, (number + 1) * tokens // segments, window.size)
         count = partial(count_rows, segment, reach=reach)
         results = ordered_map(lambda band: then(band, count(band_rows(band, words))), range(bands), budget.threads)
@@ -89,13 +90,15 @@ def map_bands(function: Callable[[Band], R], corpus: Corpus, window: Window, bud
 
 def _summed(pieces: Iterable[Ints]) -> Ints:
     """Pieces are merged when they outgrow the sum so far, which bounds both the memory and the repeated work."""
-    total, waiting, length = np.zeros((0, 2), np.int64), [], 0
+    held: list[Ints] = []
+    length = 0
     for piece in pieces:
-        if length > 2 * len(total) and len(waiting) > 1:
-            total, waiting, length = _merged([total, *waiting]), [], 0
-        waiting.append(piece)
+        if held and length > 2 * len(held[0]):
+            held = [_merged(held)]
+            length = len(held[0])
+        held.append(piece)
         length += len(piece)
-    return _merged([total, *waiting])
+    return _merged(held)
 
 
 def _merged(pieces: list[Ints]) -> Ints:

@@ -26,8 +26,8 @@ class Records(NamedTuple):
     chunks: Shelf
     """With symmetric counts, a record off the diagonal stands for its mirror image too."""
     cells: int
-    usual_loss: float
-    """The mean loss of a model that has learned nothing and is a little off besides."""
+    untrained_loss: float
+    """About the sum of an epoch's losses for a model that learns nothing. Each δ² has 1 added, since ln X may be 0."""
 
 
 def make_records(corpus: Corpus, settings: GloveSettings) -> Records:
@@ -42,7 +42,7 @@ def make_records(corpus: Corpus, settings: GloveSettings) -> Records:
         stored += len(records)
         diagonal += int(np.count_nonzero(records["word"] == records["context"]))
         loss += float((records["weight"] * (records["log_count"] ** 2 + 1)).sum()) / 2
-    return Records(chunks, 2 * stored - diagonal if settings.symmetric else stored, loss / stored)
+    return Records(chunks, 2 * stored - diagonal, 2 * loss) if settings.symmetric else Records(chunks, stored, loss)
 
 
 def _records(band: Band, bands: int, settings: GloveSettings) -> NDArray[Any]:

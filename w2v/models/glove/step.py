@@ -20,48 +20,46 @@ from w2v.native.jit import inlined, kernel
 from w2v.native.rows import prefetch_row, row_of
 from w2v.native.simd import LANES, Vector, load, splat, store, total
 
+_LOOK_AHEAD = 2
+
 
 class Rule(NamedTuple):
     eta: np.float32
     longest_step: np.float32
     """η times the clip."""
-    mirrors: bool
-    """Whether the record of (i, j) is also that of (j, i)."""
 
 
 @kernel
-def train(weights: Weights, records: NDArray[Any], rule: Rule) -> tuple[int, float]:
-    """Returns the number of steps, and the sum of the losses before each."""
+def train(weights: Weights, records: NDArray[Any], rule: Rule, diagonal: bool) -> tuple[int, float]:
+    """Returns the number of steps and the sum of the losses before each. `diagonal` admits a word with itself."""
     steps, loss = 0, 0.0
     for index, record in enumerate(records):
-        coming = records[min(index + 1, len(records) - 1)]
-        _prefetch(weights, coming.word, coming.context)
-        loss += _step(weights, record.word, record.context, record, rule)
-        steps += 1
-        if rule.mirrors and record.word != record.context:
-            _prefetch(weights, coming.context, coming.word)
-            loss += _step(weights, record.context, record.word, record, rule)
+        if diagonal or record.word != record.context:
+            loss += _step(weights, record, records[min(index + _LOOK_AHEAD, len(records) - 1)], rule)
             steps += 1
     return steps, loss
 
 
 @inlined
-def _step(weights: Weights, word: int, context: int, record: Any, rule: Rule) -> np.float32:
+def _step(weights: Weights, record: Any, coming: Any, rule: Rule) -> float:
     inputs, outputs, _, width = weights
-    word_row, context_row = row_of(inputs, word), row_of(outputs, context)
+    word, context = row_of(inputs, record.word), row_of(outputs, record.context)
+    coming_rows = row_of(inputs, coming.word), row_of(outputs, coming.context)
     products = splat(0)
     for column in range(0, width, LANES):
-        products += load(word_row, column) * load(context_row, column)
-    error = total(products) + (inputs[word, BIAS] + outputs[context, BIAS] - record.log_count)
+        products += load(word, column) * load(context, column)
+    error = total(products) + (inputs[record.word, BIAS] + outputs[record.context, BIAS] - record.log_count)
     slope = record.weight * error
     scale, limit = splat(rule.eta * slope), splat(rule.longest_step)
     for column in range(0, width, LANES):
-        word_part, context_part = load(word_row, column), load(context_row, column)
-        _move_vector(word_row, column, width, _clip(scale * context_part, limit))
-        _move_vector(context_row, column, width, _clip(scale * word_part, limit))
-    _move_bias(inputs, word, slope)
-    _move_bias(outputs, context, slope)
-    loss: np.float32 = np.float32(0.5) * slope * error
+        word_part, context_part = load(word, column), load(context, column)
+        _move_vector(word, column, width, _clip(scale * context_part, limit))
+        _move_vector(context, column, width, _clip(scale * word_part, limit))
+        _prefetch_part(coming_rows, 2 * column)
+    _prefetch_part(coming_rows, 2 * width)
+    _move_bias(inputs, record.word, slope)
+    _move_bias(outputs, record.context, slope)
+    loss: float = np.float32(0.5) * slope * error
     return loss
 
 
@@ -84,6 +82,7 @@ def _move_bias(matrix: Floats, word: int, step: np.float32) -> None:
 
 
 @inlined
-def _prefetch(weights: Weights, word: int, context: int) -> None:
-    prefetch_row(row_of(weights.inputs, word), weights.inputs.shape[1])
-    prefetch_row(row_of(weights.outputs, context), weights.outputs.shape[1])
+def _prefetch_part(rows: tuple[int, int], column: int) -> None:
+    """Whole rows at once would fill the queue of misses, and stall the arithmetic."""
+    prefetch_row(rows[0] + 4 * column, 2 * LANES)
+    prefetch_row(rows[1] + 4 * column, 2 * LANES)

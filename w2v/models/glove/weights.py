@@ -20,6 +20,10 @@ class Weights(NamedTuple):
     width: int
     """The size in whole SIMD vectors, and the column where the sums begin."""
 
+    def mirrored(self) -> "Weights":
+        """The step treats both sides alike, so with these the record of (i, j) trains (j, i)."""
+        return self._replace(inputs=self.outputs, outputs=self.inputs)
+
     def arrays(self) -> dict[str, Floats]:
         """Views of every part, under their names in a model file."""
         parts: dict[str, slice | int] = {
@@ -32,16 +36,22 @@ class Weights(NamedTuple):
         return {side + part: matrix[:, columns] for side, matrix in sides.items() for part, columns in parts.items()}
 
 
-def new_weights(words: int, size: int, seed: int) -> Weights:
-    """Random vectors, zero biases, and sums of 1."""
-    width = round_up(size, LANES)
-    columns = round_up(2 * width + 2, LINE_FLOATS)
+def require_room(words: int, size: int) -> None:
+    """Refuse a model that memory cannot hold, before the counting."""
     machine.require_memory(
-        4 * words * (2 * columns + size),
+        4 * words * (2 * _row_length(size) + size),
         f"a GloVe model of {words - 1:,} words and size {size:,}",
         "lower -size or -max-vocab, or raise -min-count",
     )
-    both = zero_rows(2 * words, columns)
+
+
+def new_weights(words: int, size: int, seed: int) -> Weights:
+    """Random vectors, zero biases, and sums of 1."""
+    both, width = zero_rows(2 * words, _row_length(size)), round_up(size, LANES)
     randomize(both, size, seed)
     both[:, width : 2 * width] = both[:, BIAS_SQUARES] = 1
     return Weights(both[:words], both[words:], size, width)
+
+
+def _row_length(size: int) -> int:
+    return round_up(2 * round_up(size, LANES) + 2, LINE_FLOATS)

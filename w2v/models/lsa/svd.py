@@ -1,8 +1,10 @@
 """The truncated SVD M ≈ V Σ Uᵀ. U's columns are the eigenvectors of MᵀM, and Σ holds the roots of its eigenvalues."""
 
+import inspect
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
@@ -12,17 +14,32 @@ from w2v import machine, report
 from w2v.arrays import Doubles
 from w2v.models.lsa.sparse import SparseMatrix
 
-_TOLERANCE = 1e-4
+Product = Callable[[Doubles], Doubles]
+
+_TOLERANCE, _SEARCH_TOLERANCE = 1e-6, 1e-2
 _NOISE = 1e-6
 """The matrix is stored in float32, so a singular value this far below the largest may be only its rounding."""
 _DENSE_COLUMNS = 500
+
+
+class _Eigen(NamedTuple):
+    values: Doubles
+    vectors: Doubles
+
+    @property
+    def noise(self) -> float:
+        return _NOISE**2 * float(self.values.max())
+
+    def largest(self, size: int) -> "_Eigen":
+        kept = np.argsort(-self.values, kind="stable")[:size]
+        return _Eigen(self.values[kept], self.vectors[:, kept])
 
 
 def require_room(columns: int, size: int) -> None:
     """Refuse an SVD that memory cannot hold, before the counting."""
     basis = 3 * columns if _is_dense(columns, size) else 2 * (2 * size + 1)
     machine.require_memory(
-        8 * columns * (basis + size),
+        8 * columns * (basis + min(size, columns)),
         f"the SVD for {columns - 1:,} words and size {size:,}",
         "lower -size or -max-vocab, or raise -min-count",
     )
@@ -30,11 +47,11 @@ def require_room(columns: int, size: int) -> None:
 
 def truncated_svd(matrix: SparseMatrix, size: int, seed: int, threads: int) -> tuple[Doubles, Doubles]:
     """The largest `size` singular values, or as many as are not 0, and U with a row for each column of the matrix."""
-    columns, products = matrix.columns, count(1)
+    columns, products, generator = matrix.columns, count(1), np.random.default_rng(seed)
     if not matrix.cells:
         return np.zeros(0), np.zeros((columns, 0))
-    start = np.random.default_rng(seed).standard_normal(columns)
-    start = matrix.gram_share(start, 0, 1)  # Compiles the kernel here, where a signal can interrupt it.
+    is_empty = matrix.gram_share(np.ones(columns), 0, 1) == 0  # This also compiles where a signal can interrupt it.
+    size = min(size, columns, matrix.rows)
     with ThreadPoolExecutor(threads) as pool, report.meter("Factorising", unit="products") as meter:
 
         def gram(vector: Doubles) -> Doubles:
@@ -42,12 +59,11 @@ def truncated_svd(matrix: SparseMatrix, size: int, seed: int, threads: int) -> t
             shares = pool.map(lambda share: matrix.gram_share(vector, share, threads), range(threads))
             return sum(shares, np.zeros(columns))
 
-        squares, vectors = _eigenpairs(gram, start, min(size, columns))
-    kept = np.argsort(-squares, kind="stable")[: np.count_nonzero(squares > _NOISE**2 * squares.max())]
-    vectors = vectors[:, kept]
+        found = _dense(gram, columns, size) if _is_dense(columns, size) else _sparse(gram, columns, size, generator)
+    values, vectors = found.largest(int(np.count_nonzero(found.values > found.noise)))
     vectors *= _signs(vectors)
-    vectors[start == 0] = 0  # An empty column is left with rounding noise, which a cosine would take for a direction.
-    return np.sqrt(squares[kept]), vectors
+    vectors[is_empty] = 0  # They are left with rounding noise, which a cosine would take for a direction.
+    return np.sqrt(values), vectors
 
 
 def _is_dense(columns: int, size: int) -> bool:
@@ -55,16 +71,32 @@ def _is_dense(columns: int, size: int) -> bool:
     return columns <= max(_DENSE_COLUMNS, 3 * size)
 
 
-def _eigenpairs(gram: Callable[[Doubles], Doubles], start: Doubles, size: int) -> tuple[Doubles, Doubles]:
-    columns = len(start)
-    pairs: tuple[Doubles, Doubles]
-    if _is_dense(columns, size):
-        whole = np.array([gram(np.eye(1, columns, column)[0]) for column in range(columns)])
-        pairs = eigh(whole, subset_by_index=(columns - size, columns - 1), overwrite_a=True)
-    else:
-        operator = LinearOperator((columns, columns), gram, dtype=np.float64)
-        pairs = eigsh(operator, size, which="LA", v0=start, tol=_TOLERANCE)
-    return pairs
+def _dense(gram: Product, columns: int, size: int) -> _Eigen:
+    whole = np.array([gram(np.eye(1, columns, column)[0]) for column in range(columns)])
+    return _Eigen(*eigh(whole, subset_by_index=(columns - size, columns - 1), overwrite_a=True))
+
+
+def _sparse(gram: Product, columns: int, size: int, generator: np.random.Generator) -> _Eigen:
+    """Lanczos can miss copies of a repeated eigenvalue, so what is left is searched for one that belongs."""
+
+    def lanczos(product: Product, wanted: int, tolerance: float) -> _Eigen:
+        operator, start = LinearOperator((columns, columns), product, dtype=np.float64), generator.normal(size=columns)
+        # It draws again when it runs out of directions. Before SciPy 1.17 it has a fixed seed for that.
+        seeded = {"rng": generator} if "rng" in inspect.signature(eigsh).parameters else {}
+        return _Eigen(*eigsh(operator, wanted, which="LA", v0=start, tol=tolerance, **seeded))
+
+    def rest(vector: Doubles) -> Doubles:
+        """Adding `floor` to every eigenvalue keeps the solver away from an operator that is all zeros."""
+        return gram(vector) - found.vectors @ (found.values * (vector @ found.vectors)) + floor * vector
+
+    found = lanczos(gram, size, _TOLERANCE)
+    while True:
+        floor = max(found.values.min(), found.noise)
+        if lanczos(rest, 1, _SEARCH_TOLERANCE).values[0] - floor < floor * (1 + _SEARCH_TOLERANCE):
+            return found
+        more = lanczos(rest, size, _TOLERANCE)
+        both = _Eigen(np.append(found.values, more.values - floor), np.hstack([found.vectors, more.vectors]))
+        found = both.largest(size)
 
 
 def _signs(vectors: Doubles) -> Doubles:
