@@ -73,9 +73,10 @@ def test_memory_changes_nothing_and_the_seed_only_rounding(matrix):
 
 
 @BOTH_SOLVERS
-def test_a_word_with_no_context_gets_zeros(sentences):
+def test_a_word_with_no_context_gets_zeros_but_the_sentence_end_has_a_length(sentences):
     model = lsa([["alone"], *sentences, ["alone"]])
-    assert not model.vectors[[0, model.words.index("alone")]].any()
+    assert not model.vectors[model.words.index("alone")].any()
+    assert 0 < np.linalg.norm(model.vectors[0].round(6)) < 1e-5
 
 
 @pytest.mark.parametrize(

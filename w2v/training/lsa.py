@@ -14,6 +14,8 @@ from w2v.models.lsa.svd import require_room, truncated_svd
 from w2v.settings.counts import LsaSettings
 from w2v.training.job import Job
 
+_SENTENCE_END_VALUE = 1e-6
+"""The least that text output shows. With zeros for </s>, gensim would divide by 0 in every query."""
 _QUICK_RANK = 200
 """Up to here, finding the exact rank for a refusal takes no time."""
 
@@ -36,6 +38,8 @@ def train_lsa(settings: LsaSettings, job: Job) -> Model:
     arrays = {"inputs": (directions * np.sqrt(values)).astype(np.float32), "singular_values": values.astype(np.float32)}
     if settings.vectors != "input":
         arrays["outputs"] = _context_vectors(matrix, values, directions)
+    for side in arrays.keys() & {"inputs", "outputs"}:
+        arrays[side][0] = _SENTENCE_END_VALUE
     model = Model(vocabulary.words, vocabulary.counts, settings.stored(), arrays)
     return job.write(model.finished(arrays["inputs"]))
 
