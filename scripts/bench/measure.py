@@ -60,12 +60,13 @@ def test_set(name: str) -> Path:
     return Path(datapath(name))
 
 
-def analogy_score(vectors: Path) -> float:
-    """gensim's verdict on a text vector file: percent right among its first 30,000 words."""
+def scores(vectors: Path) -> tuple[float, float]:
+    """gensim's verdict on text vectors: percent of analogies right among 30,000 words, and Spearman on WordSim-353."""
     from gensim.models import KeyedVectors
 
-    loaded = KeyedVectors.load_word2vec_format(vectors, limit=30_000, unicode_errors="replace")
-    return 100 * loaded.evaluate_word_analogies(test_set("questions-words.txt"), restrict_vocab=30_000)[0]
+    loaded = KeyedVectors.load_word2vec_format(vectors, unicode_errors="replace")
+    analogy = loaded.evaluate_word_analogies(test_set("questions-words.txt"), restrict_vocab=30_000)[0]
+    return 100 * analogy, loaded.evaluate_word_pairs(test_set("wordsim353.tsv"))[1][0]
 
 
 def print_row(*cells: object) -> None:

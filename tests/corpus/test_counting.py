@@ -1,6 +1,7 @@
 import logging
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def scanned(pieces, workers=1):
 def test_tokens_and_counts_equal_str_split_wherever_blocks_are_cut(monkeypatch, text, cuts, workers):
     monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 1)
     bounds = [0, *sorted(cut % (len(text) + 1) for cut in cuts), len(text)]
-    table, tokens = scanned([text[start:stop] for start, stop in zip(bounds, bounds[1:], strict=False)], workers)
+    table, tokens = scanned([text[start:stop] for start, stop in pairwise(bounds)], workers)
     expected = naive_tokens(text)
     assert tokens == expected
     counted = list(zip(table.words(np.arange(len(table))), table.counts, strict=True))
@@ -75,7 +76,7 @@ def test_counts_pass_two_to_the_32():
         ("これは日本語の文章です。\n", True),
         ("我们 今天 在 北京大学 学习 中文\n", False),
         (
-            "An English text may well quote one long name such as 中华人民共和国 and then go on in English for a while.\n",
+            "An English text may well quote one long name such as 中华人民共和国 and then go on in English.\n",
             False,
         ),
     ],

@@ -51,7 +51,7 @@ def test_processes_that_start_together_compile_once(start):
 
 def test_a_cut_off_file_and_an_upgraded_callee_are_compiled_again(start, tmp_path):
     assert outcome(start()) == (1, True)
-    (cached,) = (tmp_path / "cache").glob("*/w2v.caller*")
+    (cached,) = (tmp_path / "cache").glob("*/w2v.caller*[!k]")
     cached.write_bytes(cached.read_bytes()[:-100])
     assert outcome(start()) == (1, True)
     assert outcome(start()) == (1, False)

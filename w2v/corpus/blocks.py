@@ -21,7 +21,12 @@ def is_word(text: str) -> bool:
 
 def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
     """The text of files and folders. A missing one is refused now, before any is read."""
-    return whole_word_blocks(_pieces(list_files(paths), decoding))
+    return whole_word_blocks(file_texts(paths, decoding))
+
+
+def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
+    """The same as large pieces that may end anywhere. Each file ends with a line end."""
+    return _batches(_pieces(list_files(paths), decoding))
 
 
 def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -42,8 +47,15 @@ def whole_word_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
         overlong = last_word > LONGEST_WORD_BYTES
         cut = len(text) if overlong else len(text) - last_word
         unfinished = text[cut:]
-        yield text[:cut].encode(errors="replace")
-    yield (unfinished + "\n").encode(errors="replace")
+        yield _utf8(text[:cut])
+    yield _utf8(unfinished + "\n")
+
+
+def _utf8(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise Error(f"the text holds a lone surrogate, {text[error.start]!a}, which is no character") from None
 
 
 def _word_length(text: str) -> int:

@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from w2v import report
 from w2v.arrays import Bytes
 from w2v.corpus import chinese
-from w2v.corpus.blocks import SENTENCE_END, _batches, _pieces
+from w2v.corpus.blocks import SENTENCE_END, file_texts
 from w2v.corpus.characters import DIGIT, INSIDE_NUMBER, INSIDE_WORD, LETTER, LINE_END, MARK, Alphabet, as_text
 from w2v.settings.preparing import TokenizeSettings
-from w2v.streams import list_files
 
 STEP_CHARACTERS = 1 << 15
 """Few enough for the arrays of one step to stay in the CPU's cache."""
@@ -23,7 +22,7 @@ _UNDECIDED = len(SENTENCE_END)
 
 def tokenized_files(paths: Sequence[str], settings: TokenizeSettings) -> Iterator[bytes]:
     """The words of files and folders, as UTF-8."""
-    texts = tokenized(_batches(_pieces(list_files(paths), settings)), settings)
+    texts = tokenized(file_texts(paths, settings), settings)
     words = lines = 0
     last = b"\n"
     with report.meter("Tokenizing") as meter:

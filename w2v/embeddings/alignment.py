@@ -3,8 +3,10 @@
 import numpy as np
 
 from w2v import report
-from w2v.embeddings.embeddings import SENTENCE_END, Embeddings, row_of
-from w2v.embeddings.search import Floats, blocks
+from w2v.arrays import Floats
+from w2v.corpus.blocks import SENTENCE_END
+from w2v.embeddings.embeddings import Embeddings, row_of
+from w2v.embeddings.search import blocks
 from w2v.errors import Error
 
 

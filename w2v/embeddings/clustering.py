@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from w2v.embeddings.search import Floats, Rows, blocks, unit
+from w2v.arrays import Floats
+from w2v.embeddings.search import Rows, blocks, unit
 
 _ROUNDS = 10
 _SCORES_AT_ONCE = 1 << 22

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.embeddings.search import Floats, Search, unit
+from w2v.arrays import Floats
+from w2v.corpus.blocks import SENTENCE_END
+from w2v.embeddings.search import Search, unit
 from w2v.embeddings.spelling import Speller
 from w2v.errors import Error, UsageError
 from w2v.settings.queries import Neighbours, Saving
-
-SENTENCE_END = "</s>"
 
 Composer = Callable[[str], Floats | None]
 """Makes up the vector of a word that has no row, if it can."""

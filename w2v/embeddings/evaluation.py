@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.embeddings.embeddings import SENTENCE_END, Embeddings, row_of, vector_of
-from w2v.embeddings.search import Floats, Rows, unit
+from w2v.arrays import Floats
+from w2v.corpus.blocks import SENTENCE_END
+from w2v.embeddings.embeddings import Embeddings, row_of, vector_of
+from w2v.embeddings.search import Rows, unit
 from w2v.errors import Error
 
 _QUESTIONS_AT_ONCE = 512

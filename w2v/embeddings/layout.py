@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.embeddings.search import Floats, unit
+from w2v.arrays import Floats
+from w2v.embeddings.search import unit
 
 Points = NDArray[np.float64]
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from w2v.arrays import Floats
+
 Rows = NDArray[np.intp]
 
 _SCORES_AT_ONCE = 1 << 25

@@ -106,6 +106,8 @@ def _header_of(model: Model) -> _Header:
     flags, words = model.settings, len(model.words)
     if "outputs" in model.arrays and "nodes" in model.arrays:
         raise Error("the fasttext format holds one objective, and this model has both -hs and -negative")
+    if model.has_subwords and flags.get("vectors", "input") != "input":
+        raise Error(f"the fasttext format composes input vectors, and this model has -vectors {flags['vectors']}")
     bucket, minn, maxn = (flags[name] if model.has_subwords else 0 for name in ("bucket", "minn", "maxn"))
     return _Header(
         SIGNATURE, _VERSION, size=model.vectors.shape[1], window=flags.get("window", 5), epochs=flags.get("iter", 5),

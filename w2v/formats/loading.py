@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from w2v.embeddings.embeddings import Embeddings
 from w2v.errors import Error
+from w2v.formats import fasttext, native
 from w2v.formats.binary_vectors import read_binary
 from w2v.formats.rows import Header
 from w2v.formats.text_row import count_values
@@ -26,6 +27,8 @@ def _refused(what: str) -> Reader:
 
 
 _READERS_BY_SIGNATURE: dict[bytes, Reader] = {
+    native.SIGNATURE: native.read_model,
+    fasttext.SIGNATURE: fasttext.read_fasttext,
     b"\x93NUMPY": _refused("a NumPy array, which holds no words; give the file that it was converted from"),
     b"PK\x03\x04": _refused("a zip archive; unpack it first"),
     **dict.fromkeys(
@@ -50,11 +53,16 @@ def read_vector_file(path: str, decoding: Decoding, limit: int | None = None) ->
     with open_input(path) as input, Source(input, decoding, limit) as source:
         for signature, reader in _READERS_BY_SIGNATURE.items():
             if source.head.startswith(signature):
-                return reader(source)
+                return _first(reader(source), limit)
         header = Header.find(source.head)
         if header and not _is_text(source, header):
             return read_binary(source, header)
         return read_text_vectors(source)
+
+
+def _first(whole: VectorFile, limit: int | None) -> VectorFile:
+    words, matrix = whole.embeddings.words, whole.embeddings.matrix
+    return whole if limit is None else whole._replace(embeddings=Embeddings(words[:limit], matrix[:limit]))
 
 
 def _is_text(source: Source, header: Header) -> bool:

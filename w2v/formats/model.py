@@ -52,6 +52,8 @@ class Model:
 
     def __call__(self, word: str) -> Floats | None:
         """The vector of an unknown word: the mean of its trained n-grams."""
+        if self.settings.get("vectors") == "output":  # N-grams have input vectors only, which lie in another space.
+            return None
         known = [vector for _, vector in self.ngram_vectors(word) if vector is not None]
         return np.array(np.mean(known, axis=0, dtype=np.float64), np.float32) if known else None
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v import machine, report
+from w2v.arrays import Floats
 from w2v.embeddings.embeddings import Embeddings
-from w2v.embeddings.search import Floats
 from w2v.errors import Error
 from w2v.formats.vector_file import Source, undecodable
 

@@ -7,9 +7,13 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from w2v.embeddings.embeddings import SENTENCE_END, Embeddings, row_of
-from w2v.embeddings.search import Floats, blocks
+from w2v.arrays import Floats
+from w2v.corpus.blocks import SENTENCE_END
+from w2v.embeddings.embeddings import Embeddings, row_of
+from w2v.embeddings.search import blocks
 from w2v.errors import UsageError
+from w2v.formats.fasttext import write_fasttext
+from w2v.formats.model import model_of
 from w2v.formats.output import COMPRESSIONS, Outputs
 from w2v.formats.printing import printed_lines
 from w2v.formats.word2vec import refuse_unwritable, write_vectors
@@ -83,6 +87,7 @@ FORMATS = {
     "text": Format(partial(_write_rows, "text")),
     "binary": Format(partial(_write_rows, "binary"), ".bin"),
     "glove": Format(partial(_write_rows, "glove")),
+    "fasttext": Format(lambda stream, embeddings: write_fasttext(stream, model_of(embeddings))),
     "npy": Format(_write_npy, ".npy", ".words.txt"),
     "projector": Format(_write_projector, ".tsv", ".metadata.tsv"),
 }

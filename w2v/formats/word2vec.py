@@ -5,7 +5,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from w2v.embeddings.search import Floats, Rows, blocks
+from w2v.arrays import Floats
+from w2v.embeddings.search import Rows, blocks
 from w2v.errors import Error
 from w2v.formats import text_row
 from w2v.formats.printing import printed_lines

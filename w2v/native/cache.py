@@ -42,7 +42,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         compile_or_load = dispatcher.compile
 
         def compile_in_turn(signature: Any) -> Any:
-            with global_compiler_lock, _other_processes_wait():
+            with global_compiler_lock, _other_processes_wait(f"{self._name}-{_short_digest(signature)}.lock"):
                 return compile_or_load(signature)
 
         dispatcher._cache = self
@@ -64,8 +64,11 @@ class KernelCache(NullCache):  # type: ignore[misc]
             self._path(signature, compiled.codegen).write_bytes(hashlib.sha256(payload).digest() + payload)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        variant = hashlib.sha256(repr((signature, codegen.magic_tuple())).encode()).hexdigest()[:16]
-        return _folder() / f"{self._name}-{variant}"
+        return _folder() / f"{self._name}-{_short_digest((signature, codegen.magic_tuple()))}"
+
+
+def _short_digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def _folder() -> Path:
@@ -91,14 +94,14 @@ def _source_digest() -> str:
 
 
 @contextmanager
-def _other_processes_wait() -> Iterator[None]:
+def _other_processes_wait(lock: str) -> Iterator[None]:
     """Under `make -j`, one process compiles a kernel and the others then load it."""
     with ExitStack() as stack:
         if not getattr(_compiling, "locked", False):  # Compiling a kernel compiles those that it calls.
             _compiling.locked = True
             stack.callback(setattr, _compiling, "locked", False)
             with suppress(OSError):
-                fcntl.flock(stack.enter_context(open(_folder() / "lock", "wb")), fcntl.LOCK_EX)
+                fcntl.flock(stack.enter_context(open(_folder() / lock, "wb")), fcntl.LOCK_EX)
         yield
 
 

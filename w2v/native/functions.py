@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from w2v.native.operations import call, operation
-from w2v.native.simd import _CPU_FEATURES, FUSE, LANES, floats, ints, vector
+from w2v.native.simd import CPU_FEATURES, FUSE, LANES, floats, ints, vector
 
 _LEAST_POWER_OF_TWO = -40.0  # Far below any gradient that matters, and far above the slow denormal numbers.
 _ROUNDER = 1.5 * 2**23  # Adding it rounds a float32 to a whole number, which then stands in the low bits.
@@ -72,6 +72,6 @@ def minimum(builder: Any, x: Any, ceiling: Any) -> Any:
 @operation(vector, vector)
 def inverse_sqrt(builder: Any, x: Any) -> Any:
     """1 / √x, to 3 digits. AVX estimates it in one instruction, at a fraction of the cost of a root and a division."""
-    if LANES == 8 and "+avx" in _CPU_FEATURES.split(","):
+    if LANES == 8 and "+avx" in CPU_FEATURES.split(","):
         return call(builder, "llvm.x86.avx.rsqrt.ps.256", floats, x)
     return builder.fdiv(floats(1.0), call(builder, f"llvm.sqrt.v{LANES}f32", floats, x))

@@ -22,12 +22,14 @@ def operation(result: Any, *arguments: Any) -> Callable[[Emitter], Any]:
             value = emit(builder, *values)
             return context.get_dummy_value() if result == types.void else value
 
-        def typed(*_: Any) -> Any:
+        def typed() -> Any:
             return result(*arguments), generate
 
         # Numba reads the number of arguments from the function's own signature.
-        fixed = (lambda c: typed(), lambda c, x: typed(), lambda c, x, y: typed(), lambda c, x, y, z: typed())
-        definition = fixed[len(arguments)]
+        definition = (
+            lambda _: typed(), lambda _, a: typed(), lambda _, a, b: typed(), lambda _, a, b, c: typed(),
+            lambda _, a, b, c, d: typed(),
+        )[len(arguments)]  # fmt: skip
         definition.__name__, definition.__doc__ = emit.__name__, emit.__doc__
         return intrinsic(definition)
 
@@ -48,7 +50,25 @@ def eight_bytes(builder: Any, address: Any) -> Any:
 
 @operation(types.void, types.intp)
 def prefetch(builder: Any, address: Any) -> None:
-    """Start fetching the cache line at an address, to be written."""
+    """Start fetching the cache line at an address, to be written. Any address will do: it cannot fault."""
     pointer = builder.inttoptr(address, ir.IntType(8).as_pointer())
     for_writing, keep_close, data = int32(1), int32(3), int32(1)
     call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, for_writing, keep_close, data)
+
+
+@operation(types.int64, types.boolean, types.int64, types.int64)
+def either(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    """`then if test else otherwise` for a test that is a coin toss: it is never compiled to a branch."""
+    chosen = builder.select(test, then, otherwise)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
+
+
+@operation(types.void)
+def keep_rolled(builder: Any) -> None:
+    """Keep LLVM from unrolling the enclosing loop, which for a few turns only adds branches and spills registers.
+
+    It emits no instruction: LLVM just may not put a "convergent" call under new conditions.
+    """
+    marker = cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), "llvm.sideeffect")
+    builder.call(marker, [], attrs=("convergent",))

@@ -24,6 +24,12 @@ def random_bits(key: np.uint64, counter: int) -> np.uint64:
 
 
 @inlined
+def next_bits(bits: np.uint64) -> np.uint64:
+    """Knuth's linear congruential step: a third of the work, for a run of draws that starts from `random_bits`."""
+    return bits * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+@inlined
 def below(bits: np.uint64, limit: int) -> np.int64:
     """A number from 0 to `limit` - 1, made from the high half of `bits`."""
     return np.int64(((bits >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))

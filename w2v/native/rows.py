@@ -47,10 +47,9 @@ def address(array: NDArray[Any]) -> int:
 
 
 @inlined
-def row_of(matrix: NDArray[Any], index: int) -> int:
+def row_of(matrix: NDArray[Any], index: int | np.integer[Any]) -> int:
     """The address of a row, in 64 bits whatever the index's type."""
-    row: int = address(matrix) + index * matrix.strides[0]
-    return row
+    return int(address(matrix) + index * matrix.strides[0])
 
 
 @inlined

@@ -11,13 +11,14 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from w2v.native.operations import call, int32, int64, operation
 
-_CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-LANES = 16 if "+avx512f" in _CPU_FEATURES else 8
+CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
+LANES = 16 if "+avx512f" in CPU_FEATURES else 8
 TILE = 6
 """Two tiles and three more vectors fit AVX2's sixteen registers. It is also a word and five negatives."""
 
@@ -28,33 +29,36 @@ floats = ir.VectorType(ir.FloatType(), LANES)
 ints = ir.VectorType(int32, LANES)
 
 
-class _Registers(types.Type):  # type: ignore[misc]
-    pass
+class Registers(types.Type):  # type: ignore[misc]
+    """Numba's type for `count` vectors, or with a count of 0 for a plain vector."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Registers{count}x{LANES}")
 
 
-vector, tile = _Registers(f"Vector{LANES}"), _Registers(f"Tile{LANES}")
+vector, tile = Registers(0), Registers(TILE)
 _rows = types.UniTuple(types.intp, TILE)
 
 
-@register_model(_Registers)
+@register_model(Registers)
 class _RegistersModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, floats if kind == vector else ir.ArrayType(floats, TILE))
+    def __init__(self, manager: Any, kind: Registers) -> None:
+        super().__init__(manager, kind, ir.ArrayType(floats, kind.count) if kind.count else floats)
 
 
-def _pack(builder: Any, values: list[Any]) -> Any:
-    packed = ir.ArrayType(values[0].type, TILE)(ir.Undefined)
+def pack(builder: Any, values: list[Any]) -> Any:
+    packed = ir.ArrayType(values[0].type, len(values))(ir.Undefined)
     for index, value in enumerate(values):
         packed = builder.insert_value(packed, value, index)
     return packed
 
 
-def _unpack(builder: Any, packed: Any) -> list[Any]:
-    """The members of a tile, or a vector as often as a tile has members."""
-    return [packed if packed.type == floats else builder.extract_value(packed, index) for index in range(TILE)]
+def unpack(builder: Any, packed: Any) -> list[Any]:
+    return [builder.extract_value(packed, index) for index in range(packed.type.count)]
 
 
-def _pointer(builder: Any, row: Any, column: Any, kind: Any = floats) -> Any:
+def pointer(builder: Any, row: Any, column: Any, kind: Any = floats) -> Any:
     first = builder.inttoptr(row, ir.FloatType().as_pointer())
     return builder.bitcast(builder.gep(first, [column]), kind.as_pointer())
 
@@ -72,22 +76,21 @@ def _define_arithmetic(symbol: Callable[..., Any], instruction: str) -> None:
     @type_callable(symbol)  # type: ignore[untyped-decorator]
     def result_type(context: Any) -> Any:
         def typer(left: Any, right: Any) -> Any:
-            return tile if tile in (left, right) else vector if vector in (left, right) else None
+            ours = [kind for kind in (left, right) if isinstance(kind, Registers)]
+            return max(ours, key=lambda kind: kind.count, default=None)
 
         return typer
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        left, right = (
-            _splat(builder, context.cast(builder, value, kind, types.float32)) if kind not in (vector, tile) else value
-            for value, kind in zip(values, signature.args, strict=True)
-        )
-        emit = getattr(builder, instruction)
-        if signature.return_type == vector:
-            return emit(left, right, flags=FUSE)
-        pairs = zip(_unpack(builder, left), _unpack(builder, right), strict=True)
-        return _pack(builder, [emit(*pair, flags=FUSE) for pair in pairs])
+        count, operands = signature.return_type.count, []
+        for value, kind in zip(values, signature.args, strict=True):
+            if not isinstance(kind, Registers):
+                value = _splat(builder, context.cast(builder, value, kind, types.float32))
+            operands.append([value] * max(count, 1) if value.type == floats else unpack(builder, value))
+        results = [getattr(builder, instruction)(*pair, flags=FUSE) for pair in zip(*operands, strict=True)]
+        return pack(builder, results) if count else results[0]
 
-    for operands in ((_Registers, _Registers), (_Registers, types.Number), (types.Number, _Registers)):
+    for operands in ((Registers, Registers), (Registers, types.Number), (types.Number, Registers)):
         lower_builtin(symbol, *operands)(generate)
 
 
@@ -104,12 +107,12 @@ def splat(builder: Any, number: Any) -> Any:
 
 @operation(vector, types.intp, types.intp)
 def load(builder: Any, row: Any, column: Any) -> Any:
-    return builder.load(_pointer(builder, row, column), align=4)
+    return builder.load(pointer(builder, row, column), align=4)
 
 
 @operation(types.void, types.intp, types.intp, vector)
 def store(builder: Any, row: Any, column: Any, value: Any) -> None:
-    builder.store(value, _pointer(builder, row, column), align=4)
+    builder.store(value, pointer(builder, row, column), align=4)
 
 
 @operation(types.float32, vector)
@@ -130,40 +133,54 @@ def largest(builder: Any, value: Any) -> Any:
 def rows_at(builder: Any, addresses: Any, first: Any) -> Any:
     """`TILE` row addresses from a list of them."""
     start = builder.gep(builder.inttoptr(addresses, int64.as_pointer()), [first])
-    return _pack(builder, [builder.load(builder.gep(start, [int64(index)])) for index in range(TILE)])
+    return pack(builder, [builder.load(builder.gep(start, [int64(index)])) for index in range(TILE)])
 
 
 @operation(tile)
 def zero_tile(builder: Any) -> Any:
-    return _pack(builder, [floats(-0.0)] * TILE)  # Adding -0.0 changes nothing, so the compiler drops it.
+    return pack(builder, [floats(-0.0)] * TILE)  # Adding -0.0 changes nothing, so the compiler drops it.
 
 
 @operation(tile, _rows, types.intp)
 def load_tile(builder: Any, rows: Any, column: Any) -> Any:
-    return _pack(builder, [builder.load(_pointer(builder, row, column), align=4) for row in _unpack(builder, rows)])
+    return pack(builder, [builder.load(pointer(builder, row, column), align=4) for row in unpack(builder, rows)])
 
 
 @operation(tile, types.intp, types.intp)
 def splat_tile(builder: Any, row: Any, column: Any) -> Any:
     """`TILE` consecutive numbers, each in every lane of its own vector."""
-    first = _pointer(builder, row, column, ir.FloatType())
-    return _pack(builder, [_splat(builder, builder.load(builder.gep(first, [int64(index)]))) for index in range(TILE)])
+    first = pointer(builder, row, column, ir.FloatType())
+    return pack(builder, [_splat(builder, builder.load(builder.gep(first, [int64(index)]))) for index in range(TILE)])
 
 
 @operation(types.void, _rows, types.intp, tile)
 def add_tile(builder: Any, rows: Any, column: Any, changes: Any) -> None:
     """Add each vector to its row, one after another, so that a row listed twice gets both."""
-    for row, change in zip(_unpack(builder, rows), _unpack(builder, changes), strict=True):
-        pointer = _pointer(builder, row, column)
-        builder.store(builder.fadd(builder.load(pointer, align=4), change, flags=FUSE), pointer, align=4)
+    for row, change in zip(unpack(builder, rows), unpack(builder, changes), strict=True):
+        place = pointer(builder, row, column)
+        builder.store(builder.fadd(builder.load(place, align=4), change, flags=FUSE), place, align=4)
 
 
 @operation(vector, vector, tile)
 def add_all(builder: Any, start: Any, values: Any) -> Any:
     """A vector plus every vector of a tile."""
-    for value in _unpack(builder, values):
+    for value in unpack(builder, values):
         start = builder.fadd(start, value, flags=FUSE)
     return start
+
+
+@operation(types.Tuple((vector, tile)), types.intp, vector, tile, tile)
+def cross_add(builder: Any, factors: Any, value: Any, values: Any, sums: Any) -> Any:
+    """With f the `TILE` numbers at `factors`: (value + Σ f * values, sums + f * value).
+
+    It is `add_all` and a tile product taken one factor at a time, which spares five registers.
+    """
+    moved, results = value, []
+    for index, (member, partial) in enumerate(zip(unpack(builder, values), unpack(builder, sums), strict=True)):
+        factor = _splat(builder, builder.load(pointer(builder, factors, int64(index), ir.FloatType())))
+        moved = builder.fadd(moved, builder.fmul(factor, member, flags=FUSE), flags=FUSE)
+        results.append(builder.fadd(partial, builder.fmul(factor, value, flags=FUSE), flags=FUSE))
+    return cgutils.make_anonymous_struct(builder, [moved, pack(builder, results)])
 
 
 @operation(vector, tile)
@@ -173,7 +190,7 @@ def totals(builder: Any, values: Any) -> Any:
     Each round folds two vectors into one: where a lane's index has the round's bit clear it keeps a sum of two
     lanes of the first vector, and elsewhere of the second.
     """
-    vectors, bit = _unpack(builder, values), 1
+    vectors, bit = unpack(builder, values), 1
     while bit < LANES:
         vectors += [floats(0.0)] * (len(vectors) % 2)
         own = [lane + LANES * bool(lane & bit) for lane in range(LANES)]

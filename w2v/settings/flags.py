@@ -51,7 +51,7 @@ class Flag:
         if self.kind is bool:
             return "0 or 1"
         if self.kind is str:
-            return f"one of {', '.join(self.words)}" if self.words else "a name"
+            return " or ".join(self.words) or "a name"
         noun = "a whole number" if self.kind is int else "a number"
         if self.low == ABOVE_ZERO:
             span = "above 0" + (f" and up to {self.high:,}" if math.isfinite(self.high) else "")

@@ -41,7 +41,9 @@ class Resources(Settings):
     threads: int | None = integer(
         None, "Threads to use. More than there are cores does no harm.", 1, default_text="the usable cores"
     )
-    temp_dir: str | None = text(None, "Folder for scratch files: 4 bytes a word.", "DIR", default_text="$TMPDIR")
+    temp_dir: str | None = text(
+        None, "Folder for scratch files: 4 bytes a word, and spilled counts.", "DIR", default_text="$TMPDIR"
+    )
 
     @property
     def workers(self) -> int:

@@ -34,7 +34,7 @@ class Lookup(Answering):
 @dataclass(frozen=True, kw_only=True)
 class Saving(Settings):
     format: str | None = choice(
-        None, "The layout to write.", "text", "binary", "glove", "npy", "projector",
+        None, "The layout to write.", "text", "binary", "glove", "fasttext", "npy", "projector",
         default_text="binary for .bin, npy for .npy, projector for .tsv, else text",
     )  # fmt: skip
 

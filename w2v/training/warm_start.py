@@ -80,7 +80,7 @@ class WarmStart:
         else:
             self.restore(weights, np.ones(words, np.bool_))
         if freeze:
-            weights.frozen = in_old_words
+            weights.freeze(in_old_words)
 
     def restore(self, weights: Weights, which: NDArray[np.bool_]) -> Floats:
         """Give the old words among `which` their old input vectors again, and return every word's.

@@ -74,7 +74,7 @@ def _require_usable(corpus: Corpus, settings: Word2VecSettings, name: str) -> No
 def _warn_of_idle_work(settings: Word2VecSettings, corpus: Corpus, weights: Weights) -> None:
     if settings.maxn and not len(weights.buckets):
         report.warning(f"no word is long enough for an n-gram of -minn {settings.minn}; lower it")
-    if settings.freeze and weights.frozen.all():
+    if settings.freeze and not len(weights.trainable_parts.rows):
         report.warning("the corpus brings no new word, and -freeze holds all the old ones; no vector will change")
     if settings.softmax and len(corpus.vocabulary) > _SOFTMAX_WORDS:
         report.warning(

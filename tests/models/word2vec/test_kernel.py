@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -46,7 +48,7 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
         assert not getattr(weights, name)[:, weights.size :].any()
 
 
-@pytest.mark.parametrize("size", [1, 7, 8, 9, 16, 17, 100])
+@pytest.mark.parametrize("size", [1, 7, 8, 9, 16, 17, 100, 200])
 @pytest.mark.parametrize("mode", MODES)
 def test_every_mode_agrees_with_the_twin(mode, size):
     compare_with_twin(size=size, **MODES[mode])
@@ -82,10 +84,10 @@ def test_rows_beyond_two_to_the_31_elements_are_the_ones_trained():
     except MemoryError:
         pytest.skip("this system does not overcommit memory")
     huge[rows] = weights.inputs
-    weights.frozen = np.zeros(len(huge), np.bool_)
-    far = type(weights)(**{**vars(weights), "inputs": huge, "outputs": zero_rows(3, 16)})
-    far.parts = weights.parts._replace(rows=rows)
+    far_parts = weights.parts._replace(rows=rows)
+    far = dataclasses.replace(weights, inputs=huge, outputs=zero_rows(3, 16), parts=far_parts)
     for each in (weights, far):
+        each.trainable_parts = each.parts._replace()
         Word2Vec(settings, corpus, each).worker(1)(0, 0)
     assert weights.outputs.any()
     np.testing.assert_array_equal(huge[rows], weights.inputs)

@@ -18,8 +18,10 @@ class Twin:
     softmax: bool
 
     def hidden_vectors(self, context):
-        vectors = np.array([self.inputs[self.parts[word]].mean(axis=0) for word in context])
-        return vectors.mean(axis=0, keepdims=True) if self.cbow else vectors
+        groups = [self.parts[word] for word in context]
+        return np.array(
+            [self.inputs[rows].mean(axis=0) for rows in ([np.concatenate(groups)] if self.cbow else groups)]
+        )
 
     def decisions(self, word, negatives):
         """(matrix, row, label) for each logistic regression."""

@@ -14,8 +14,9 @@ def convert(settings: Conversion, arguments: list[str]) -> None:
 
     npy and projector leave out </s>, and put the words in NAME.words.txt or NAME.metadata.tsv.
     """
+    from w2v.corpus.blocks import SENTENCE_END
     from w2v.embeddings.alignment import rotation_onto
-    from w2v.embeddings.embeddings import SENTENCE_END, Embeddings
+    from w2v.embeddings.embeddings import Embeddings
     from w2v.embeddings.search import blocks, unit
     from w2v.formats.loading import read_vector_file
     from w2v.formats.output import Outputs

@@ -12,13 +12,19 @@ def info(settings: Answering, arguments: list[str]) -> None:
     """
     from w2v.cli.answering import printing
     from w2v.formats.loading import read_vector_file
+    from w2v.formats.model import model_of
 
     (path,) = required(arguments, "VECTORS")
     with printing(settings.output, [path]) as printer:
         embeddings, format, stored = read_vector_file(path, settings)
+        list(model_of(embeddings).arrays.values())  # A model checks each array as it is first used.
         facts = {"format": format, "words": len(embeddings), "size": embeddings.matrix.shape[1]}
         if settings.json:
             printer.json(**facts, settings=dict(stored))
         else:
-            flags = {spelling(name): int(value) if isinstance(value, bool) else value for name, value in stored.items()}
+            flags = {
+                name if name == "model" else spelling(name): int(value) if isinstance(value, bool) else value
+                for name, value in stored.items()
+                if value is not None
+            }
             printer.lines(f"{name}\t{value}" for name, value in (facts | flags).items())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Ids
-from w2v.models.word2vec.sampling import Thresholds, draw
+from w2v.models.word2vec.sampling import Thresholds, draw_many
 from w2v.native.jit import inlined, kernel
 from w2v.native.random import below, low_half, random_bits
 
@@ -51,11 +51,7 @@ def make_examples(sampler: Sampler, chunk: Chunk, examples: Examples) -> tuple[i
     end = _subsample(sampler, chunk, chunk.stop, len(chunk.tokens), examples.words, stop)
     key = random_bits(~chunk.key, chunk.offset + chunk.start)
     count = _cut_windows(sampler, examples.words[:end], start, stop, key, examples.windows)
-    negatives = examples.negatives.shape[1]
-    for example in range(count):
-        for negative in range(negatives):
-            bits = random_bits(~key, example * negatives + negative)
-            examples.negatives[example, negative] = draw(sampler.noise, bits)
+    draw_many(sampler.noise, ~key, examples.negatives[:count])
     words = 0
     for position in range(chunk.start, chunk.stop):
         words += chunk.tokens[np.uint64(position)] > 0

@@ -7,16 +7,21 @@ import numpy as np
 from w2v.arrays import Floats, Ids, Ints
 from w2v.models.word2vec.examples import Examples
 from w2v.models.word2vec.inputs import STRETCH, Inputs, locate, release
-from w2v.models.word2vec.private import check_in, check_out
+from w2v.models.word2vec.mean import Rows, spread_change, take_mean
 from w2v.models.word2vec.step import Step, learn
 from w2v.models.word2vec.targets import Objective, list_targets
 from w2v.native.jit import inlined, kernel
-from w2v.native.rows import add_row, prefetch_row, row_of, set_row
-from w2v.native.simd import Vector, total
+from w2v.native.operations import keep_rolled, prefetch
+from w2v.native.rows import address, row_of
+from w2v.native.simd import Vector, splat, total
+from w2v.native.strips import Width, prefetch_strips
 
-AHEAD = 2
-"""Targets are listed and prefetched this many examples before their turn."""
 QUEUE = 4
+AHEAD = QUEUE - 1
+"""Targets are listed, and fetched from memory, this many examples before their turn."""
+_FAR_AHEAD = 32
+_TILES_IN_A_STEP = 5
+"""A step's targets all push an input from where it stood. Hundreds at once would overshoot."""
 
 
 class Workspace(NamedTuple):
@@ -24,13 +29,11 @@ class Workspace(NamedTuple):
 
     targets: Ints
     signs: Floats
-    counts: Ints
-    """A queue: row `example % QUEUE` of these three belongs to that example."""
-    context: Ints
-    """The addresses of an example's context words."""
+    tiles: Ints
+    """These three are a queue, in which an example has row `example % QUEUE`."""
     mean: Floats
-    """CBOW's hidden vector, and the same before the step."""
     mean_address: Ints
+    """CBOW's hidden vector, and the list of inputs that has only that."""
     scores: Floats
 
 
@@ -39,79 +42,86 @@ class Network(NamedTuple):
     objective: Objective
     cbow: bool
     window: int
-    width: int
-    """The vectors' size in whole SIMD registers."""
+    width: Width
 
 
 @kernel
 def train(network: Network, examples: Examples, rates: tuple[float, float], space: Workspace) -> tuple[int, float]:
     """Learn from each example in turn, as the rate falls from the first to the second. Returns predictions and loss."""
-    matrices = (network.inputs.matrix, network.objective.outputs, network.objective.nodes)
-    for matrix in matrices:
-        check_out(matrix)
     windows, words = examples.windows, examples.words
     rate, slope = rates[0], (rates[1] - rates[0]) / max(len(windows), 1)
-    predictions, loss = 0, 0.0
-    example = listed = 0
-    while example < len(windows):
-        last_center = windows[example, 0] + (STRETCH if network.inputs.composes else len(words))
-        start, stop = _extent(windows[example:], last_center)
+    predictions, losses = 0, splat(0)
+    done = listed = 0
+    while done < len(windows):
+        count, start, stop = _stretch(windows[done:], STRETCH if network.inputs.composes else len(words))
         locate(network.inputs, words, start, stop, network.width)
-        while example < len(windows) and windows[example, 0] < last_center:
+        for example in range(done, done + count):
             while listed < min(example + AHEAD + 1, len(windows)):
+                keep_rolled()
                 _look_ahead(network, examples, listed, space)
                 listed += 1
-            made, losses = _learn_example(network, windows[example], example % QUEUE, rate + slope * example, space)
-            predictions, loss = predictions + made, loss + total(losses)
-            example += 1
-        release(network.inputs, words, start, stop, network.width)
-    for matrix in matrices:
-        check_in(matrix)
-    return predictions, loss
+            made, loss = _learn_example(network, windows[np.uint64(example)], example, rate + slope * example, space)
+            predictions, losses = predictions + made, losses + loss
+        release(network.inputs, words[start:stop], network.width)
+        done += count
+    return predictions, total(losses)
 
 
 @inlined
-def _extent(windows: Ids, last_center: int) -> tuple[int, int]:
-    """The positions that the examples before `last_center` have as context."""
-    start, stop = windows[0, 1], windows[0, 2]
-    for example in range(len(windows)):
-        if windows[example, 0] >= last_center:
-            break
-        start, stop = min(start, windows[example, 1]), max(stop, windows[example, 2])
-    return start, stop
+def _stretch(windows: Ids, positions: int) -> tuple[int, int, int]:
+    """How many examples have their center in the next `positions`, and the bounds of all their contexts."""
+    count, start, stop = 0, windows[0, 1], windows[0, 2]
+    while count < len(windows) and windows[count, 0] < windows[0, 0] + positions:
+        count, start, stop = count + 1, min(start, windows[count, 1]), max(stop, windows[count, 2])
+    return count, start, stop
 
 
 @inlined
 def _look_ahead(network: Network, examples: Examples, example: int, space: Workspace) -> None:
-    center, slot = examples.windows[example, 0], example % QUEUE
-    count = space.counts[slot] = list_targets(
-        network.objective, examples.words[center], examples.negatives[example], space.targets[slot], space.signs[slot]
-    )
-    for target in space.targets[slot, :count]:
-        prefetch_row(target, network.width)
-    entering = examples.words[min(center + network.window, len(examples.words) - 1)]
-    prefetch_row(row_of(network.inputs.matrix.shared, entering), network.width)
+    center, slot = examples.windows[np.uint64(example), 0], example % QUEUE
+    word, negatives = examples.words[np.uint64(center)], examples.negatives[np.uint64(example)]
+    space.tiles[slot] = list_targets(network.objective, word, negatives, space.targets[slot], space.signs[slot])
+    entering = examples.words[np.uint64(min(center + network.window, len(examples.words) - 1))]
+    prefetch_strips(row_of(network.inputs.matrix.shared, entering), network.width)
+    prefetch(row_of(network.objective.paths, entering))
+    prefetch(row_of(network.objective.paths, entering + 1) - 1)
+    # The hardware would fetch these lists ahead by itself, if the rows left it any room to.
+    prefetch(row_of(examples.windows, example + _FAR_AHEAD))
+    prefetch(row_of(examples.negatives, example + _FAR_AHEAD))
+    prefetch(row_of(examples.words, center + _FAR_AHEAD))
+    prefetch(row_of(network.inputs.addresses, center + _FAR_AHEAD))
 
 
 @inlined
-def _learn_example(network: Network, window: Ids, slot: int, rate: float, space: Workspace) -> tuple[int, Vector]:
-    """Skip-gram scores each context word. CBOW scores their mean, and then moves each by the mean's whole change."""
-    center, first, stop, width = window[0], window[1], window[2], network.width
-    count = 0
-    for position in range(first, stop):
-        space.context[np.uint64(count)] = network.inputs.addresses[np.uint64(position)]
-        count += position != center
-    context, mean, before = space.context[:count], row_of(space.mean, 0), row_of(space.mean, 1)
+def _learn_example(network: Network, window: Ids, example: int, rate: float, space: Workspace) -> tuple[int, Vector]:
+    """Skip-gram's inputs are the context words. CBOW's one input is their mean."""
+    center, first, stop = window[0], window[1], window[2]
+    # With the window's last word standing in for the center, the context is one run of addresses.
+    addresses = network.inputs.addresses
+    displaced = addresses[np.uint64(center)]
+    addresses[np.uint64(center)] = addresses[np.uint64(stop - 1)]
+    context = addresses[np.uint64(first) : np.uint64(stop - ((first <= center) & (center < stop)))]
+
+    inputs = space.mean_address if network.cbow else context
     if network.cbow:
-        set_row(mean, 1 / count, context[0], width)
-        for vector in context[1:]:
-            add_row(mean, 1 / count, vector, width)
-        set_row(before, 1, mean, width)
-    inputs = space.mean_address[:1] if network.cbow else context
-    step = Step(inputs, space.targets[slot, : space.counts[slot]], space.signs[slot], space.scores, width)
-    loss = learn(step, np.float32(rate), network.objective.softmax)
+        take_mean(Rows(context, 0, 1), network.inputs.composes, address(space.mean), network.width)
+    loss = _learn_targets(network, inputs, example, np.float32(rate), space)
     if network.cbow:
-        add_row(mean, -1, before, width)
-        for vector in context:
-            add_row(vector, 1, mean, width)
+        spread_change(Rows(context, 0, 1), address(space.mean), network.width)
+
+    addresses[np.uint64(center)] = displaced
     return len(inputs), loss
+
+
+@inlined
+def _learn_targets(network: Network, inputs: Ints, example: int, rate: np.float32, space: Workspace) -> Vector:
+    slot, upcoming = example % QUEUE, space.targets[(example + AHEAD) % QUEUE]
+    first, end, loss = 0, space.tiles[slot], splat(0)
+    while first < end:
+        keep_rolled()
+        last = end if network.objective.softmax else min(first + _TILES_IN_A_STEP, end)
+        step = Step(
+            inputs, space.targets[slot], space.signs[slot], range(first, last), upcoming, space.scores, network.width
+        )
+        first, loss = last, loss + learn(step, rate, network.objective.softmax)
+    return loss

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from w2v.arrays import Doubles, Floats
 from w2v.corpus.corpus import Corpus
 from w2v.errors import Error
 from w2v.models.learner import Tally, Worker
@@ -13,12 +14,14 @@ from w2v.models.word2vec.examples import Chunk, Examples, Sampler, make_examples
 from w2v.models.word2vec.huffman import Tree, huffman_tree
 from w2v.models.word2vec.inputs import STRETCH, Inputs
 from w2v.models.word2vec.kernel import QUEUE, Network, Workspace, train
-from w2v.models.word2vec.private import most_workers, worker_matrix
+from w2v.models.word2vec.mean import mean_floats
+from w2v.models.word2vec.private import Matrix, check_in, check_out, most_workers, worker_matrix
 from w2v.models.word2vec.targets import Objective
 from w2v.models.word2vec.weights import Weights
 from w2v.native.random import stream_key
 from w2v.native.rows import round_up, zero_rows
 from w2v.native.simd import LANES, TILE
+from w2v.native.strips import width_of
 from w2v.settings.word2vec import Word2VecSettings
 
 _RATE_FLOOR = 1e-4
@@ -92,10 +95,17 @@ class Word2Vec:
     def worker(self, workers: int) -> Worker:
         room = self.empty_examples()
         network, space = self._network(workers, len(room.words)), self._workspace()
+        matrices = (network.inputs.matrix, network.objective.outputs, network.objective.nodes)
+        copied = [matrix for matrix in matrices if len(matrix.copies)]
 
         def run(chunk: Chunk, rates: tuple[float, float]) -> Tally:
             count, words = make_examples(self.sampler, chunk, room)
-            return Tally(words, *train(network, room._replace(windows=room.windows[:count]), rates, space))
+            for matrix in copied:
+                check_out(matrix)
+            predictions, loss = train(network, room._replace(windows=room.windows[:count]), rates, space)
+            for matrix in copied:
+                check_in(matrix)
+            return Tally(words, predictions, loss)
 
         run(Chunk(room.words[:0], 0, 0, 0, np.uint64(0)), (0.0, 0.0))
         return lambda epoch, place: run(
@@ -120,39 +130,43 @@ class Word2Vec:
 
     def _network(self, workers: int, positions: int) -> Network:
         settings, weights, counts = self._settings, self._weights, self._corpus.counts
-        kept = counts * self._keep
-        steps = self._steps
-        as_center = kept / max(kept[1:].sum(), 1)
+        composes, width = weights.composes, width_of(weights.size)
+
+        def own_view(shared: Floats, shares: Doubles) -> Matrix:
+            return worker_matrix(shared, shares[: len(shared)] * self._steps, self.chunks * settings.iter, workers)
+
+        as_center = counts * self._keep * settings.iter / max(self._steps, 1)
         as_center[0] = 0
         as_output = np.ones(len(counts)) if settings.softmax else as_center + settings.negatives * self._noise
-        composes = weights.composes
         inputs = Inputs(
-            matrix=worker_matrix(weights.inputs, as_center * (not composes), steps, workers),
+            matrix=own_view(weights.inputs, as_center * (not composes)),
             addresses=np.zeros(positions, np.int64),
             composes=composes,
             parts=weights.parts,
-            frozen=weights.frozen,
-            scratch=zero_rows(2 * (STRETCH + 2 * self._window) * composes, weights.size),
+            trainable_parts=weights.trainable_parts,
+            means=zero_rows((STRETCH + 2 * self._window) * composes, mean_floats(width)),
             slots=np.full(len(counts) * composes, -1, np.int32),
         )
         objective = Objective(
-            outputs=worker_matrix(weights.outputs, as_output[: len(weights.outputs)], steps, workers),
-            nodes=worker_matrix(weights.nodes, self._tree.weights / self._tree.weights.max(initial=1), steps, workers),
+            outputs=own_view(weights.outputs, as_output),
+            nodes=own_view(weights.nodes, self._tree.weights / self._tree.weights.max(initial=1)),
             paths=self._tree.paths,
             softmax=settings.softmax,
-            filler=zero_rows(1, weights.size),
+            fillers=zero_rows(TILE, width.floats),
         )
-        return Network(inputs, objective, settings.cbow, self._window, round_up(weights.size, LANES))
+        return Network(inputs, objective, settings.cbow, self._window, width)
 
     def _workspace(self) -> Workspace:
-        mean = zero_rows(2, self._weights.size)
+        """Every buffer has pages of its own, so that no two workers write to one cache line."""
         inputs = 1 if self._settings.cbow else self.sampler.batch
-        return Workspace(
-            targets=np.zeros((QUEUE, self._most_targets + LANES), np.int64),
-            signs=zero_rows(QUEUE, self._most_targets + LANES),
-            counts=np.zeros(QUEUE + 16, np.int64),
-            context=np.zeros(self.sampler.batch + 17, np.int64),
-            mean=mean,
-            mean_address=np.array([mean.ctypes.data] * 16),
+        room = self._most_targets + LANES
+        space = Workspace(
+            targets=zero_rows(QUEUE, 2 * room).view(np.int64),
+            signs=zero_rows(QUEUE, room),
+            tiles=zero_rows(1, 2 * QUEUE).view(np.int64)[0],
+            mean=zero_rows(1, mean_floats(width_of(self._weights.size))),
             scores=zero_rows(self._most_targets // TILE * inputs, LANES),
+            mean_address=np.zeros(1, np.int64),
         )
+        space.mean_address[0] = space.mean.ctypes.data
+        return space

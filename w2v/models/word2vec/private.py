@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Doubles, Floats
-from w2v.native.jit import inlined
-from w2v.native.rows import add_row, row_of, set_row, zero_rows
+from w2v.native.jit import inlined, kernel
+from w2v.native.operations import either
+from w2v.native.rows import add_row, address, row_of, set_row, zero_rows
 
-_MOST_ROWS = 256
-_CONTENDED_SHARE = 1 / 32
-"""A row is worth copying when the other workers together write it in this share of the steps that one takes."""
+_MOST_ROWS = 1024
+_WRITES_TO_PAY = 8
+"""Copying a row out and in again costs about as much as finding it in another core's cache this many times."""
 _AMPLE_STEPS = 5000
 """Under the mean, a row learns only as much as one worker teaches it, so each worker must have this much to teach."""
 
@@ -38,20 +39,20 @@ def most_workers(steps: float) -> int:
     return max(4, int(steps / 50 / _AMPLE_STEPS))
 
 
-def worker_matrix(shared: Floats, shares: Doubles, steps: float, workers: int) -> Matrix:
-    """`shares` is the part of a run's `steps` that writes each row. Rows come by falling share, after </s>."""
-    worth_it = (shares * (workers - 1) >= _CONTENDED_SHARE) & (shares * steps / workers >= _AMPLE_STEPS)
-    rows = int(np.append(worth_it[1:_MOST_ROWS], False).argmin())
-    rows += rows > 0 or bool(worth_it[:1].any())
+def worker_matrix(shared: Floats, writes: Doubles, chunks: int, workers: int) -> Matrix:
+    """`writes` says how many steps write each row in a run of `chunks` chunks. It falls from row 1 on."""
+    worth_it = (workers > 1) & (writes >= _WRITES_TO_PAY * chunks) & (writes >= _AMPLE_STEPS * workers)
+    rows = int(np.flatnonzero(worth_it[:_MOST_ROWS]).max(initial=-1)) + 1
     return Matrix(shared, zero_rows(rows, shared.shape[1]), zero_rows(rows, shared.shape[1]), 1 / workers)
 
 
 @inlined
 def row(matrix: Matrix, index: int) -> int:
-    return row_of(matrix.copies, index) if index < len(matrix.copies) else row_of(matrix.shared, index)
+    first: int = either(index < len(matrix.copies), address(matrix.copies), address(matrix.shared))
+    return first + index * matrix.shared.strides[0]
 
 
-@inlined
+@kernel
 def check_out(matrix: Matrix) -> None:
     width = matrix.shared.shape[1]
     for index in range(len(matrix.copies)):
@@ -59,7 +60,7 @@ def check_out(matrix: Matrix) -> None:
         set_row(row_of(matrix.copies, index), 1, row_of(matrix.originals, index), width)
 
 
-@inlined
+@kernel
 def check_in(matrix: Matrix) -> None:
     width = matrix.shared.shape[1]
     for index in range(len(matrix.copies)):

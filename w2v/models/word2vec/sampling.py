@@ -5,7 +5,11 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.native.jit import inlined, kernel
-from w2v.native.random import below, low_half
+from w2v.native.operations import either, prefetch
+from w2v.native.random import below, low_half, next_bits
+from w2v.native.rows import row_of
+
+_DRAWS_AHEAD = 32
 
 Thresholds = NDArray[np.uint32]
 """Probabilities as the largest 32-bit random number that passes."""
@@ -57,9 +61,13 @@ def _pair_up(mass: Doubles, light: Ints, heavy: Ints, others: Ids) -> None:
 
 
 @inlined
-def draw(table: Thresholds, bits: np.uint64) -> np.int64:
-    slot = below(bits, len(table))
-    other = np.int64(table[np.uint64(slot), 1])
-    # Arithmetic in place of a branch, which would be mispredicted half the time.
-    word: np.int64 = other + (slot - other) * (low_half(bits) < table[np.uint64(slot), 0])
-    return word
+def draw_many(table: Thresholds, key: np.uint64, words: Ids) -> None:
+    """A second generator runs ahead through the same numbers, to fetch their slots in time."""
+    bits = later_bits = key
+    for _ in range(_DRAWS_AHEAD):
+        later_bits = next_bits(later_bits)
+    for index in range(words.size):
+        bits, later_bits = next_bits(bits), next_bits(later_bits)
+        prefetch(row_of(table, below(later_bits, len(table))))
+        slot = np.uint64(below(bits, len(table)))
+        words.flat[index] = either(low_half(bits) < table[slot, 0], slot, table[slot, 1])

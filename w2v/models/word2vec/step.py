@@ -14,6 +14,7 @@ import numpy as np
 from w2v.arrays import Floats, Ints
 from w2v.native.functions import absolute, exp_minus, if_positive, log1p, maximum
 from w2v.native.jit import inlined
+from w2v.native.operations import keep_rolled
 from w2v.native.rows import address
 from w2v.native.simd import (
     LANES,
@@ -21,6 +22,7 @@ from w2v.native.simd import (
     Vector,
     add_all,
     add_tile,
+    cross_add,
     largest,
     load,
     load_tile,
@@ -32,6 +34,7 @@ from w2v.native.simd import (
     totals,
     zero_tile,
 )
+from w2v.native.strips import Width, prefetch_strips, strip_starts
 
 _IN_TILE = (np.arange(LANES) < TILE).astype(np.float32)
 
@@ -43,9 +46,13 @@ class Step(NamedTuple):
     """The address of each output vector, in whole tiles."""
     signs: Floats
     """For each target, +1 if it is the right answer, -1 if it is a wrong one, and 0 if it only fills a tile."""
+    tiles: range
+    """The tiles of `targets` that this step takes."""
+    upcoming: Ints
+    """A later step's targets. They are fetched a few at a time during this one; all at once would stall the core."""
     scores: Floats
     """Room for a vector of scores, and then of gradients, for each tile and input."""
-    width: int
+    width: Width
 
 
 @inlined
@@ -59,13 +66,18 @@ def learn(step: Step, rate: np.float32, softmax: bool) -> Vector:
 
 @inlined
 def _score(step: Step) -> None:
-    for tile in range(len(step.targets) // TILE):
+    for tile in step.tiles:
+        keep_rolled()
         targets = rows_at(address(step.targets), tile * TILE)
         for index in range(len(step.inputs)):
+            keep_rolled()
             hidden, products = step.inputs[index], zero_tile()
-            for column in range(0, step.width, LANES):
-                products += load_tile(targets, column) * load(hidden, column)
+            for start in strip_starts(step.width):
+                keep_rolled()
+                for vector in range(len(step.width.strip)):
+                    products += load_tile(targets, start + vector * LANES) * load(hidden, start + vector * LANES)
             store(address(step.scores), _cell(step, tile, index), totals(products))
+        _prefetch_half_tile(step, tile * TILE)
 
 
 @inlined
@@ -75,9 +87,11 @@ def _logistic_gradients(step: Step, rate: np.float32) -> Vector:
     Both are made from e^-|z|, which cannot overflow.
     """
     loss = splat(0)
-    for tile in range(len(step.targets) // TILE):
+    for tile in step.tiles:
+        keep_rolled()
         signs = _signs(step, tile)
         for index in range(len(step.inputs)):
+            keep_rolled()
             margin = signs * load(address(step.scores), _cell(step, tile, index))
             decay = exp_minus(absolute(margin))
             error = if_positive(margin, decay, splat(1)) / (1 + decay)
@@ -90,14 +104,17 @@ def _logistic_gradients(step: Step, rate: np.float32) -> Vector:
 def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
     """With p = e^s / Σ e^s over all targets, the loss is -ln p of the right one and -dLoss/ds is label - p."""
     loss = splat(0)
-    scores, tiles = address(step.scores), len(step.targets) // TILE
+    scores = address(step.scores)
     for index in range(len(step.inputs)):
+        keep_rolled()
         highest, weights = splat(-np.inf), splat(0)
-        for tile in range(tiles):
+        for tile in step.tiles:
+            keep_rolled()
             score = load(scores, _cell(step, tile, index))
             highest = maximum(if_positive(absolute(_signs(step, tile)), score, highest), highest)
         highest = splat(largest(highest))
-        for tile in range(tiles):
+        for tile in step.tiles:
+            keep_rolled()
             signs, shortfall = _signs(step, tile), highest - load(scores, _cell(step, tile, index))
             weight = if_positive(absolute(signs), exp_minus(shortfall), splat(0))
             store(scores, _cell(step, tile, index), weight)
@@ -105,7 +122,8 @@ def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
             loss += maximum(signs, splat(0)) * shortfall
         normalizer = total(weights)
         loss += np.log(normalizer) / LANES
-        for tile in range(tiles):
+        for tile in step.tiles:
+            keep_rolled()
             labels, weight = maximum(_signs(step, tile), splat(0)), load(scores, _cell(step, tile, index))
             store(scores, _cell(step, tile, index), rate * (labels - weight / normalizer))
     return loss
@@ -113,17 +131,46 @@ def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
 
 @inlined
 def _update(step: Step) -> None:
-    """A column of the targets and of their changes stays in registers while every input passes by."""
-    for tile in range(len(step.targets) // TILE):
-        targets = rows_at(address(step.targets), tile * TILE)
-        for column in range(0, step.width, LANES):
-            outputs, changes = load_tile(targets, column), zero_tile()
-            for index in range(len(step.inputs)):
-                gradients = splat_tile(address(step.scores), _cell(step, tile, index))
-                hidden = load(step.inputs[index], column)
-                changes += gradients * hidden
-                store(step.inputs[index], column, add_all(hidden, gradients * outputs))
-            add_tile(targets, column, changes)
+    for tile in step.tiles:
+        keep_rolled()
+        if len(step.inputs) == 1:
+            _update_with_one(step, tile)
+        else:
+            _update_with_many(step, tile)
+        _prefetch_half_tile(step, tile * TILE + TILE // 2)
+
+
+@inlined
+def _update_with_one(step: Step, tile: int) -> None:
+    """The gradients stay in registers while the columns pass by."""
+    targets, gradients = rows_at(address(step.targets), tile * TILE), splat_tile(address(step.scores), tile * LANES)
+    only = step.inputs[0]
+    for column in range(0, step.width.floats, LANES):
+        keep_rolled()
+        hidden = load(only, column)
+        store(only, column, add_all(hidden, gradients * load_tile(targets, column)))
+        add_tile(targets, column, gradients * hidden)
+
+
+@inlined
+def _update_with_many(step: Step, tile: int) -> None:
+    """A column of the targets and of their changes stays in registers while the inputs pass by."""
+    targets = rows_at(address(step.targets), tile * TILE)
+    for column in range(0, step.width.floats, LANES):
+        keep_rolled()
+        outputs, changes = load_tile(targets, column), zero_tile()
+        for index in range(len(step.inputs)):
+            keep_rolled()
+            gradients = address(step.scores) + 4 * _cell(step, tile, index)
+            moved, changes = cross_add(gradients, load(step.inputs[index], column), outputs, changes)
+            store(step.inputs[index], column, moved)
+        add_tile(targets, column, changes)
+
+
+@inlined
+def _prefetch_half_tile(step: Step, first: int) -> None:
+    for offset in range(TILE // 2):
+        prefetch_strips(step.upcoming[np.uint64(first + offset)], step.width)
 
 
 @inlined

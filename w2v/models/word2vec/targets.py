@@ -7,7 +7,8 @@ import numpy as np
 from w2v.arrays import Floats, Ids, Ints
 from w2v.models.word2vec.private import Matrix, row
 from w2v.native.jit import inlined
-from w2v.native.rows import address
+from w2v.native.operations import keep_rolled
+from w2v.native.rows import row_of
 from w2v.native.simd import TILE
 
 
@@ -19,34 +20,40 @@ class Objective(NamedTuple):
     paths: Ids
     """`Tree.paths`, or no rows without hierarchical softmax."""
     softmax: bool
-    filler: Floats
-    """A row of zeros to fill the last tile with."""
+    fillers: Floats
+    """Rows of zeros to fill the last tile with."""
 
 
 @inlined
 def list_targets(objective: Objective, word: int, negatives: Ids, targets: Ints, signs: Floats) -> int:
-    """Write the addresses and signs for predicting `word`, and return how many there are."""
+    """Write the addresses and signs for predicting `word`, and return how many tiles they take.
+
+    The rarest rows come first, because a step prefetches only as many tiles as it has itself.
+    """
     count = 0
+    if len(negatives):
+        targets[0], signs[0] = row(objective.outputs, word), 1
+        count = 1
+        for negative in negatives:
+            keep_rolled()
+            # As in the C tool, a draw of the word itself is skipped and not drawn again.
+            count = _put(targets, signs, count, row(objective.outputs, negative), -int(negative != word))
     if len(objective.paths):
         path = objective.paths[word]
-        for count in range(1, path[0] + 1):
-            decision = path[np.uint64(count)]
-            targets[np.uint64(count - 1)] = row(objective.nodes, decision >> 1)
-            signs[np.uint64(count - 1)] = 1 - 2 * (decision & 1)
-    if len(negatives):
-        targets[count], signs[count] = row(objective.outputs, word), 1
-        count += 1
-        for negative in negatives:
-            # As in the C tool, a draw of the word itself is skipped and not drawn again.
-            targets[np.uint64(count)], signs[np.uint64(count)] = (
-                row(objective.outputs, negative),
-                -int(negative != word),
-            )
-            count += 1
+        for depth in range(path[0], 0, -1):
+            keep_rolled()
+            decision = path[np.uint64(depth)]
+            count = _put(targets, signs, count, row(objective.nodes, decision >> 1), 1 - 2 * (decision & 1))
     if objective.softmax:
-        for count in range(1, len(objective.outputs.shared)):
-            targets[count - 1], signs[count - 1] = row(objective.outputs, count), 1 if count == word else -1
-    while count % TILE:
-        targets[count], signs[count] = address(objective.filler), 0
-        count += 1
-    return count
+        for other in range(1, len(objective.outputs.shared)):
+            keep_rolled()
+            count = _put(targets, signs, count, row(objective.outputs, other), 1 if other == word else -1)
+    for spare in range(TILE - 1):
+        _put(targets, signs, count + spare, row_of(objective.fillers, spare), 0)
+    return (count + TILE - 1) // TILE
+
+
+@inlined
+def _put(targets: Ints, signs: Floats, index: int, target: int, sign: int) -> int:
+    targets[np.uint64(index)], signs[np.uint64(index)] = target, sign
+    return index + 1

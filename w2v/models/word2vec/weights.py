@@ -1,6 +1,6 @@
 """The matrices that word2vec trains."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,8 @@ from w2v import machine
 from w2v.arrays import Floats, Ids
 from w2v.corpus.subwords import Parts, bucket_rows, ngram_buckets, whole_words
 from w2v.corpus.vocabulary import Vocabulary
-from w2v.native.rows import LINE_FLOATS, randomize, round_up, zero_rows
+from w2v.native.rows import randomize, zero_rows
+from w2v.native.strips import width_of
 from w2v.settings.word2vec import Word2VecSettings
 
 
@@ -25,12 +26,18 @@ class Weights:
     buckets: Ids
     """The n-gram buckets in use, in rising order."""
     parts: Parts
-    frozen: NDArray[np.bool_] = field(default_factory=lambda: np.zeros(0, np.bool_))
-    """For each row of `inputs`, whether it must stay as it is. Empty if none must."""
+    trainable_parts: Parts
+    """The same without the rows that must stay as they are."""
 
     @property
     def composes(self) -> bool:
-        return bool(len(self.buckets) or len(self.frozen))
+        return len(self.buckets) > 0 or self.trainable_parts is not self.parts
+
+    def freeze(self, frozen: NDArray[np.bool_]) -> None:
+        """Hold these rows of `inputs` fixed."""
+        trainable = ~frozen[self.parts.rows]
+        offsets = np.concatenate([[0], np.cumsum(trainable)])[self.parts.offsets]
+        self.trainable_parts = Parts(offsets, self.parts.rows[trainable])
 
 
 def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
@@ -44,10 +51,10 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
         parts = bucket_rows(ngrams, buckets)
     rows = (words + len(buckets), words * settings.has_output_vectors, (words - 1) * settings.uses_tree)
     machine.require_memory(
-        4 * sum(rows) * round_up(size, LINE_FLOATS),
+        4 * sum(rows) * width_of(size).floats,
         f"a model of {words - 1:,} words and size {size:,}",
         "lower -size" + (", -bucket" if settings.maxn else "") + " or -max-vocab, or raise -min-count",
     )
-    inputs, outputs, nodes = (zero_rows(count, size) for count in rows)
+    inputs, outputs, nodes = (zero_rows(count, width_of(size).floats) for count in rows)
     randomize(inputs, size, settings.seed)
-    return Weights(size, inputs, outputs, nodes, buckets, parts)
+    return Weights(size, inputs, outputs, nodes, buckets, parts, parts)

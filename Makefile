@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint bench docs clean
+
+# Train on the Python library's own prose, or on yours: make demo CORPUS=file [WORDS="king paris"]
+demo: $(VENV)/installed
+	$(BIN)/python -m scripts.demo $(if $(CORPUS),-corpus "$(CORPUS)") $(WORDS)
+
+test: $(VENV)/installed-test
+	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+lint: $(VENV)/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# make bench CORPUS=file [MODES="cbow-neg skipgram-neg"] [PEERS="gensim c"] [REPEATS=3] [THREADS=2]
+bench: $(VENV)/installed-bench
+	$(BIN)/python -m scripts.bench.training "$(or $(CORPUS),$(error name a corpus: make bench CORPUS=file))" \
+		$(if $(MODES),-modes $(MODES)) $(if $(PEERS),-peers $(PEERS)) \
+		$(if $(REPEATS),-repeats $(REPEATS)) $(if $(THREADS),-threads $(THREADS))
+
+docs: $(VENV)/installed
+	$(BIN)/python -m scripts.reference
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

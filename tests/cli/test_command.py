@@ -1,0 +1,95 @@
+"""Flags are checked before anything is read: no corpus here exists."""
+
+import pytest
+
+import w2v
+from w2v.cli.main import _run, cli
+
+
+def parsed(line):
+    name, *words = line.split()
+    return cli.get_command(None, name).make_context(name, words).params
+
+
+def test_flags_and_files_come_in_any_order_and_spelling():
+    found = parsed("train a --size=30 -window 2 b --min-count 1e3 -ns-exponent -0.5 -size 30 -output - - -- -c -size")
+    assert found["arguments"] == ["a", "b", "-", "-c", "-size"]
+    settings = found["settings"]
+    assert (settings.size, settings.window, settings.min_count, settings.ns_exponent) == (30, 2, 1000, -0.5)
+
+
+def test_the_defaults_are_the_c_tools():
+    settings = parsed("train")["settings"]
+    expected = {"size": 100, "window": 5, "sample": 1e-3, "hs": 0, "negative": 5, "iter": 5, "min_count": 5, "cbow": 1}
+    assert {name: getattr(settings, name) for name in expected} == expected
+    assert (settings.rate, parsed("train -cbow 0")["settings"].rate) == (0.05, 0.025)
+
+
+def test_flags_of_the_c_tool_may_be_idle():
+    assert parsed("train -classes 5 -binary 1 -threads 40")["settings"].classes == 5
+
+
+def test_fasttexts_flags_translate_to_the_trainers():
+    settings = parsed("skipgram -input a -output m -dim 7 -saveOutput -loss hs")["settings"]
+    train = settings.for_training(cbow=False)
+    assert settings.saveOutput
+    assert (train.size, train.hs, train.negative, train.rate, train.sample) == (7, True, 0, 0.05, 1e-4)
+    assert (train.minn, train.maxn, train.bucket, train.seed) == (3, 6, 2_000_000, 0)
+    assert parsed("cbow -output m")["settings"].for_training(cbow=True).ns_exponent == 0.5
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train c -sise 3", "unknown flag -sise; did you mean -size?"),
+        ("train c -minCount 3", "did you mean -min-count?"),
+        ("trian c", "did you mean train?"),
+        ("-train c", "a command comes before the flags"),
+        ("train", "no corpus is given"),
+        ("train c -size 0", "-size takes a whole number from 1 to 10,000 or auto, not '0'"),
+        ("train c -size 10001", "-size takes"),
+        ("train c -window 1001", "-window takes"),
+        ("train c -negative 2.5", "-negative takes"),
+        ("train c -alpha nan", "-alpha takes a number above 0"),
+        ("train c -sample -1", "-sample takes"),
+        ("train c -cbow yes", "-cbow takes 0 or 1"),
+        ("train c -output -size 3", "-output needs a value (a name), but -size follows it"),
+        ("train c -size", "-size needs a value"),
+        ("train c -size 3 --size=4", "-size is given twice"),
+        ("train c -encoding base64", "-encoding takes a name"),
+        ("train c -hs 0 -negative 0", "nothing to learn"),
+        ("train c -share-negatives 0", "-share-negatives has no effect with CBOW"),
+        ("train c -hs 1 -negative 0 -ns-exponent 0.75", "-ns-exponent has no effect"),
+        ("train c -hs 1 -negative 0 -vectors sum", "has none"),
+        ("train c -minn 3", "-minn has no effect unless -maxn"),
+        ("train c -freeze 1", "-freeze has no effect without -init"),
+        ("train c -checkpoint-seconds 1", "without -checkpoint"),
+        ("train c -binary 1 -format text", "contradicts"),
+        ("train c -minn 5 -maxn 4", "-minn 5 is above -maxn 4"),
+        ("train c -maxn 4 -bucket 0", "-bucket 0 leaves no room"),
+        ("train c -hs 1 -format fasttext", "holds one objective"),
+        ("skipgram -input c", "-output is missing"),
+        ("skipgram -input c -output m -wordNgrams 2", "-wordNgrams serves only classification"),
+        ("cbow -input c -output m -autotune-validation v", "serves only classification"),
+        ("cbow -input c -output m -loss ova", "serves only classification"),
+        ("cbow -input c -output m -minn 7", "-minn 7 is above -maxn 6"),
+    ],
+)
+def test_a_mistake_is_one_message_and_status_2(capfd, line, message):
+    assert _run(line.split()) == 2
+    output, error = capfd.readouterr()
+    assert (output, error.count("\n")) == ("", 1)
+    assert message in error
+
+
+@pytest.mark.parametrize("flag", ["-h", "-help", "--help"])
+def test_help_shows_defaults_and_an_example(capfd, flag):
+    assert _run(["train", "-sise", flag]) == 0
+    text = " ".join(capfd.readouterr().out.split())
+    assert "[default: 0.001]" in text
+    assert "Example: w2v train -cbow 1" in text
+
+
+def test_version(capfd):
+    assert _run(["--version"]) == 0
+    assert capfd.readouterr().out == f"w2v {w2v.__version__}\n"

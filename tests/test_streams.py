@@ -1,0 +1,110 @@
+"""Text as people have it gives the clean file's tokens, and so the same training."""
+
+import bz2
+import gzip
+import lzma
+import os
+import threading
+
+import pytest
+from xopen import xopen
+
+from w2v import Error, streams
+from w2v.corpus.blocks import file_blocks
+from w2v.corpus.corpus import read_corpus
+from w2v.settings.corpus import Reading
+
+CLEAN = "café au lait\nthé au café noir\nau revoir\n"
+FIRST, REST = (part.encode() for part in CLEAN.partition("thé")[::2])
+REST = "thé".encode() + REST
+
+
+def fingerprint(*paths, **flags):
+    settings = Reading.parse({"min_count": 1, **flags})
+    return read_corpus(file_blocks([str(path) for path in paths], settings), settings).fingerprint()
+
+
+@pytest.fixture
+def clean(tmp_path):
+    (tmp_path / "clean").write_text(CLEAN, "utf-8")
+    return fingerprint(tmp_path / "clean")
+
+
+@pytest.fixture(params=["gz", "bz2", "xz", "zst"])
+def compress(request, tmp_path):
+    def with_zstd(data):
+        with xopen(tmp_path / "packed.zst", "wb", threads=0) as stream:
+            stream.write(data)
+        return (tmp_path / "packed.zst").read_bytes()
+
+    return {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": with_zstd}[request.param]
+
+
+@pytest.mark.parametrize("block", [1, 1 << 20])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        "\n" + CLEAN.replace("\n", "\n \n\n"),
+        CLEAN.rstrip(),
+        "\ufeff" + CLEAN.replace("\n", "\n\ufeff"),
+        CLEAN.replace(" ", "\xa0"),
+        CLEAN.replace(" ", "\u3000\t\0"),
+        CLEAN.replace("\n", " </s> "),
+    ],
+    ids=["crlf", "cr", "blank-lines", "no-final-newline", "bom", "no-break", "ideographic", "end-marks"],
+)
+def test_line_ends_and_spaces(tmp_path, monkeypatch, clean, text, block):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", block)
+    (tmp_path / "variant").write_bytes(text.encode())
+    assert fingerprint(tmp_path / "variant") == clean
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "gb18030", "latin-1", "utf-8-sig"])
+def test_encodings(tmp_path, monkeypatch, clean, encoding):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 3)
+    (tmp_path / "variant").write_bytes(CLEAN.encode(encoding))
+    assert fingerprint(tmp_path / "variant", encoding=encoding) == clean
+
+
+@pytest.mark.parametrize("name", ["é a.txt", "x.gz", "x.zst"])
+def test_compression_of_several_streams_under_any_name(tmp_path, clean, compress, name):
+    (tmp_path / name).write_bytes(compress(FIRST) + compress(REST))
+    assert fingerprint(tmp_path / name) == clean
+
+
+def test_plain_text_with_a_compressed_name(tmp_path, clean):
+    assert fingerprint((tmp_path / "clean").rename(tmp_path / "clean.gz")) == clean
+
+
+def test_a_fifo(tmp_path, clean, compress):
+    os.mkfifo(tmp_path / "fifo")
+    threading.Thread(target=(tmp_path / "fifo").write_bytes, args=[compress(CLEAN.encode())], daemon=True).start()
+    assert fingerprint(tmp_path / "fifo") == clean
+
+
+def test_a_folder_is_read_in_byte_order_without_hidden_files_or_loops(tmp_path, clean):
+    (tmp_path / "in/a").mkdir(parents=True)
+    (tmp_path / "in/a/loop").symlink_to(tmp_path / "in")
+    for name, line in zip(["Z", "a/1", "é", ".hidden"], [*CLEAN.splitlines(), "secret"], strict=True):
+        (tmp_path / "in" / name).write_text(line, "utf-8")
+    assert fingerprint(tmp_path / "in") == clean
+
+
+@pytest.mark.parametrize("lost", [3, 40])
+def test_a_cut_off_compressed_file_is_refused(tmp_path, compress, lost):
+    (tmp_path / "cut").write_bytes(compress(CLEAN.encode() * 50)[:-lost])
+    with pytest.raises(Error, match="cut is cut off or damaged"):
+        fingerprint(tmp_path / "cut")
+
+
+@pytest.mark.parametrize("block", [1, 7, 1 << 20])
+@pytest.mark.parametrize("data", [b"a\nb\ncaf\xe9 x\n", b"a\r\nb\r\n\xff", b"a\rb\r\xff", "é\n中\n中".encode()[:-1]])
+def test_bytes_that_do_not_decode_are_refused_with_their_line(tmp_path, monkeypatch, data, block):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", block)
+    (tmp_path / "bad").write_bytes(data)
+    with pytest.raises(Error, match=r"bad, line 3: .* -encoding, or pass -encoding-errors replace"):
+        fingerprint(tmp_path / "bad")
+    (tmp_path / "mended").write_bytes(data.decode(errors="replace").encode())
+    assert fingerprint(tmp_path / "bad", encoding_errors="replace") == fingerprint(tmp_path / "mended")

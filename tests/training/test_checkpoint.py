@@ -1,0 +1,92 @@
+"""Kill and resume, with real processes and real signals."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import w2v
+from tests.corpora import as_text, planted_groups
+
+TEXT = as_text(planted_groups(lines=5000)[0])
+EPOCHS = 30
+
+
+@pytest.fixture
+def job(tmp_path):
+    (tmp_path / "c.txt").write_text(TEXT)
+    return ["train", "c.txt", "-size", 16, "-sample", 0, "-iter", EPOCHS, "-threads", 1, "-cbow", 0, "-log", "log"]
+
+
+def interrupt(folder, arguments, number, when):
+    process = subprocess.Popen([sys.executable, "-m", "w2v", *map(str, arguments)], cwd=folder, stderr=subprocess.PIPE)
+    while not when():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
+    process.send_signal(number)
+    messages = process.communicate(timeout=60)[1].decode()
+    assert "Traceback" not in messages
+    assert "error" not in messages
+    return process.returncode
+
+
+def log_without_times(folder):
+    lines = (folder / "log").read_text().splitlines() if (folder / "log").exists() else []
+    return [{**json.loads(line), "seconds": 0} for line in lines]
+
+
+def names(folder):
+    return {path.name for path in folder.iterdir()}
+
+
+@pytest.mark.parametrize("flags", [[], ["-hs", 1, "-maxn", 4]], ids=["plain", "subwords"])
+def test_a_run_stopped_in_every_way_ends_in_the_bytes_of_an_unbroken_one(tmp_path, cli, job, flags):
+    job = [*job, *flags, "-save-model", "m.w2v"]
+    cli(*job)
+    expected = [(tmp_path / name).read_bytes() for name in ("c.vec", "m.w2v")], log_without_times(tmp_path)
+    for name in ("c.vec", "m.w2v", "log"):
+        (tmp_path / name).unlink()
+    job += ["-checkpoint", "state"]
+
+    def after(epochs):
+        return lambda: len(log_without_times(tmp_path)) >= epochs
+
+    assert interrupt(tmp_path, job, signal.SIGINT, after(1)) == 130
+    assert interrupt(tmp_path, job, signal.SIGTERM, after(len(log_without_times(tmp_path)) + 1)) == 143
+    assert names(tmp_path) == {"c.txt", "log", "state"}
+    assert len(w2v.load(tmp_path / "state")) == 51
+    # First with the log ahead of the checkpoint, then while it saves without a pause.
+    for seconds in (300, 1e-6):
+        later = after(len(log_without_times(tmp_path)) + 2)
+        assert interrupt(tmp_path, [*job, "-checkpoint-seconds", seconds], signal.SIGKILL, later) == -signal.SIGKILL
+    assert "Resuming from state" in cli(*job).stderr
+    assert ([(tmp_path / name).read_bytes() for name in ("c.vec", "m.w2v")], log_without_times(tmp_path)) == expected
+    assert "state" not in names(tmp_path)
+
+
+def test_a_changed_run_is_refused_by_name_and_other_threads_are_not(tmp_path, job, monkeypatch):
+    interrupt(tmp_path, [*job, "-checkpoint", "state"], signal.SIGTERM, lambda: log_without_times(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    saved = (tmp_path / "state").read_bytes()
+    flags = {"size": 16, "sample": 0, "iter": EPOCHS, "cbow": 0, "checkpoint": "state", "log": "log"}
+    (tmp_path / "reordered.txt").write_text("".join(reversed(TEXT.splitlines(keepends=True))))
+    for corpus, change, message in [
+        ("c.txt", {"window": 4}, "made with -window 5, not 4"),
+        ("c.txt", {"cbow": 1, "alpha": 0.025}, "made with -cbow 0, not 1"),
+        ("reordered.txt", {}, "another corpus"),
+        ("c.txt", {"checkpoint": "reordered.txt"}, "cannot resume from -checkpoint reordered.txt"),
+    ]:
+        with pytest.raises(w2v.Error, match=message):
+            w2v.train(corpus, **{**flags, **change})
+    assert (tmp_path / "state").read_bytes() == saved
+    w2v.train("c.txt", threads=2, **flags)
+    assert [record["epoch"] for record in log_without_times(tmp_path)] == list(range(1, EPOCHS + 1))
+
+
+def test_a_signal_without_a_checkpoint_leaves_the_old_output_and_nothing_else(tmp_path, job):
+    (tmp_path / "c.vec").write_text("old")
+    assert interrupt(tmp_path, [*job, "-temp-dir", "."], signal.SIGTERM, lambda: log_without_times(tmp_path)) == 143
+    assert ((tmp_path / "c.vec").read_text(), names(tmp_path)) == ("old", {"c.txt", "c.vec", "log"})

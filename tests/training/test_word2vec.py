@@ -1,0 +1,131 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+import w2v
+from tests.corpora import MODES, as_text, planted_groups, share_in_own_group
+from w2v.corpus.ngrams import ngrams
+from w2v.formats.model import model_of
+
+SENTENCES, GROUP_OF = planted_groups()
+
+
+def logged(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@pytest.mark.parametrize("maxn", [0, 5])
+@pytest.mark.parametrize("mode", MODES)
+def test_planted_groups_are_recovered(mode, maxn):
+    trained = w2v.train(SENTENCES, size=16, sample=0, maxn=maxn, **MODES[mode])
+    assert share_in_own_group(trained.words, trained.matrix, GROUP_OF) == 1
+
+
+@pytest.mark.parametrize(
+    "flags", [{"window": 1000}, {"context": "line"}, {"context": "line", "maxn": 5}, {"negative": 1000}], ids=str
+)
+@pytest.mark.parametrize("cbow", [0, 1])
+def test_the_widest_settings_stay_stable_on_a_small_vocabulary(cbow, flags):
+    sentences, group_of = planted_groups(lines=100, length=60)
+    trained = w2v.train(sentences, size=16, sample=0, cbow=cbow, **flags)
+    assert share_in_own_group(trained.words, trained.matrix, group_of) > 0.95
+
+
+def test_one_thread_and_one_seed_give_the_same_bytes():
+    first, again, other = (w2v.train(SENTENCES, size=8, threads=1, seed=seed).matrix for seed in (1, 1, 2))
+    assert first.tobytes() == again.tobytes() != other.tobytes()
+
+
+@pytest.mark.parametrize("binary", [0, 1])
+def test_gensim_loads_the_output(tmp_path, binary):
+    trained = w2v.train(SENTENCES, size=8, binary=binary, output=tmp_path / "v")
+    loaded = KeyedVectors.load_word2vec_format(tmp_path / "v", binary=binary)
+    assert loaded.index_to_key == trained.words
+    np.testing.assert_allclose(loaded.vectors, trained.matrix, atol=0 if binary else 6e-7)
+
+
+def test_vectors_chooses_the_matrix():
+    found = {name: w2v.train(SENTENCES, size=8, threads=1, vectors=name).matrix for name in ("input", "output", "sum")}
+    np.testing.assert_array_equal(found["sum"], found["input"] + found["output"])
+    assert found["input"][0].any()
+    assert not found["output"][0].any(), "</s> is never trained"
+
+
+@pytest.mark.parametrize(("words", "size"), [(2, 2), (16, 2), (17, 3), (81, 3), (82, 4)])
+def test_size_auto_is_the_fourth_root_rounded_up(words, size):
+    assert w2v.train([range(words)], size="auto", min_count=1).matrix.shape == (words + 1, size)
+
+
+def test_the_log_has_each_epochs_words_loss_and_last_rate(tmp_path):
+    (tmp_path / "valid").write_text(as_text(planted_groups(lines=300, seed=1)[0]) + "unseen words\n")
+    w2v.train(
+        [*SENTENCES, ["rare"]], size=16, iter=4, softmax=1, sample=0.01, log=tmp_path / "log", valid=tmp_path / "valid"
+    )
+    log = logged(tmp_path / "log")
+    assert [list(record) for record in log] == [["epoch", "words", "loss", "alpha", "seconds", "valid_loss"]] * 4
+    assert [(record["epoch"], record["words"]) for record in log] == [(epoch, 20_000) for epoch in (1, 2, 3, 4)]
+    assert [record["alpha"] for record in log] == pytest.approx([0.0375, 0.025, 0.0125, 0.05 * 1e-4])
+    assert log[0]["loss"] > log[-1]["loss"] == pytest.approx(math.log(10), abs=0.05), "one word of the group's ten"
+    assert log[-1]["valid_loss"] == pytest.approx(math.log(10), abs=0.05)
+
+
+@pytest.mark.parametrize("maxn", [0, 4])
+def test_validating_changes_nothing(tmp_path, maxn):
+    (tmp_path / "valid").write_text(as_text(SENTENCES[:50]))
+    plain, validated = (
+        w2v.train(SENTENCES, size=8, threads=1, maxn=maxn, valid=valid) for valid in (None, tmp_path / "valid")
+    )
+    np.testing.assert_array_equal(plain.matrix, validated.matrix)
+
+
+def test_unknown_words_get_the_mean_of_their_known_ngrams():
+    trained = w2v.train([["hello", "world", "!"], ["i", "am", "huay", "."]], min_count=1, minn=2, maxn=4, size=8)
+    model, all_ngrams = model_of(trained), [ngram for word in trained.words for ngram in ngrams(word, 2, 4)]
+    assert (len(trained) - 1, len(all_ngrams), len(set(all_ngrams)), len(model.arrays["buckets"])) == (7, 57, 56, 56)
+    rows = dict(model.ngram_vectors("am"))
+    for word in ("a", "aa", "aaa"):
+        np.testing.assert_array_equal(trained[word], rows["<a"])
+    np.testing.assert_allclose(
+        trained["aam"], np.mean([rows[each] for each in ("<a", "am", "am>", "m>")], 0), atol=1e-7
+    )
+    with pytest.raises(KeyError, match="unknown word 'z'"):
+        trained["z"]
+
+
+@pytest.mark.parametrize("alpha", [3, 1000])
+@pytest.mark.parametrize("mode", MODES)
+def test_a_diverging_rate_stops_the_run_and_is_named(tmp_path, mode, alpha):
+    with pytest.raises(w2v.Error, match=f"diverged.*-alpha below {alpha}"):
+        w2v.train(SENTENCES, size=16, sample=0, alpha=alpha, output=tmp_path / "v", **MODES[mode])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("sentences", "flags", "message"),
+    [
+        ([["a", "b"]], {}, "reaches -min-count 5; the most frequent has a count of 1"),
+        ([["a"], ["b"]] * 5, {}, "no pair to train on"),
+        ([["a"] * 1001], {"context": "line"}, "at most 1,000 words"),
+        ([range(200_000)], {"min_count": 1, "size": 10_000, "hs": 1, "minn": 1, "maxn": 9}, "GB of memory"),
+    ],
+)
+def test_unusable_input_is_refused(sentences, flags, message):
+    with pytest.raises(w2v.Error, match=message):
+        w2v.train(sentences, **flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ({"sample": 1e-12}, "nothing was learned"),
+        ({"maxn": 4, "output": "v"}, "-save-model"),
+        ({"minn": 9, "maxn": 9}, "no word is long enough"),
+    ],
+)
+def test_work_that_comes_to_nothing_gets_a_warning(tmp_path, monkeypatch, caplog, flags, message):
+    monkeypatch.chdir(tmp_path)
+    w2v.train(SENTENCES[:100], size=8, **flags)
+    assert message in caplog.text

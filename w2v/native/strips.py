@@ -1,0 +1,93 @@
+"""Rows as a few equal strips, each short enough to stay in registers.
+
+A strip's length is part of its type, so the code for it is straight, with no loop. How many strips a row has is
+known only at run time. Sizes 100, 200 and 300 thus share one compiled kernel, and no size compiles to more code.
+"""
+
+from typing import Any, NamedTuple
+
+from numba import types
+from numba.extending import intrinsic
+
+from w2v.native.jit import inlined
+from w2v.native.operations import int64, keep_rolled, prefetch
+from w2v.native.rows import LINE_FLOATS
+from w2v.native.simd import LANES, Registers, floats, pack, pointer, unpack
+
+_LONGEST, _SHORTEST_OF_SEVERAL = 13, 7
+
+
+class Width(NamedTuple):
+    floats: int
+    """Columns that kernels work on: the vectors' size, padded to whole strips."""
+    strip: tuple[int, ...]
+    """As long as a strip is in vectors."""
+
+
+def width_of(size: int) -> Width:
+    """The longest strips that pad at most 5% more than the best fit."""
+    vectors = -(-size // LANES)
+    lengths = [vectors] if vectors <= _LONGEST else range(_LONGEST, _SHORTEST_OF_SEVERAL - 1, -1)
+    padded = {length: -(-vectors // length) * length * LANES for length in lengths}
+    best = min(padded, key=lambda length: (padded[length] > 1.05 * min(padded.values()), -length))
+    return Width(padded[best], (0,) * best)
+
+
+@inlined
+def strip_starts(width: Width) -> range:
+    return range(0, width.floats, len(width.strip) * LANES)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def zero_strip(context: Any, width: Any) -> Any:
+    length = _length(width)
+    return Registers(length)(width), lambda context, builder, *_: pack(builder, [floats(0.0)] * length)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load_strip(context: Any, row: Any, start: Any, width: Any) -> Any:
+    length = _length(width)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return pack(builder, [builder.load(each, align=4) for each in _pointers(builder, values, length)])
+
+    return Registers(length)(types.intp, types.intp, width), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store_strip(context: Any, row: Any, start: Any, strip: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for value, each in zip(unpack(builder, values[2]), _pointers(builder, values, strip.count), strict=True):
+            builder.store(value, each, align=4)
+        return context.get_dummy_value()
+
+    return types.void(types.intp, types.intp, strip), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_strip(context: Any, row: Any, start: Any, strip: Any) -> Any:
+    """Add to memory a vector at a time. Loading the whole strip first would take twice the registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for value, each in zip(unpack(builder, values[2]), _pointers(builder, values, strip.count), strict=True):
+            builder.store(builder.fadd(builder.load(each, align=4), value), each, align=4)
+        return context.get_dummy_value()
+
+    return types.void(types.intp, types.intp, strip), generate
+
+
+@inlined
+def prefetch_strips(row: int, width: Width) -> None:
+    for start in strip_starts(width):
+        keep_rolled()
+        for column in range(0, len(width.strip) * LANES, LINE_FLOATS):
+            prefetch(row + 4 * (start + column))
+
+
+def _length(width_type: Any) -> int:
+    return len(width_type[Width._fields.index("strip")])
+
+
+def _pointers(builder: Any, values: Any, length: int) -> list[Any]:
+    row, start, _ = values
+    return [pointer(builder, row, builder.add(start, int64(index * LANES))) for index in range(length)]
