@@ -132,7 +132,13 @@ def _validation(validator: Learner, workers: int) -> Callable[[], dict[str, floa
 
     def validate() -> dict[str, float | None]:
         progress = Progress()
-        engine.run(progress, lambda: True)
+        with report.meter("Validating", validator.words, validator.unit) as meter:
+
+            def keep_going() -> bool:
+                meter.update(progress.tally.words)
+                return True
+
+            engine.run(progress, keep_going)
         return {"valid_loss": _loss(progress.tally)}
 
     return validate

@@ -6,7 +6,7 @@ import numpy as np
 
 from w2v.arrays import Floats, Ids, Ints
 from w2v.models.word2vec.examples import Examples
-from w2v.models.word2vec.inputs import STRETCH, Inputs, locate, release
+from w2v.models.word2vec.inputs import Inputs, Window, release, slide, word_at
 from w2v.models.word2vec.mean import Rows, spread_change, take_mean
 from w2v.models.word2vec.step import Step, learn
 from w2v.models.word2vec.targets import Objective, list_targets
@@ -14,7 +14,7 @@ from w2v.native.jit import inlined, kernel
 from w2v.native.operations import keep_rolled, prefetch
 from w2v.native.rows import address, row_of
 from w2v.native.simd import Vector, splat, total
-from w2v.native.strips import Width, prefetch_strips
+from w2v.native.strips import Width
 
 QUEUE = 4
 AHEAD = QUEUE - 1
@@ -41,39 +41,26 @@ class Network(NamedTuple):
     inputs: Inputs
     objective: Objective
     cbow: bool
-    window: int
     width: Width
 
 
 @kernel
 def train(network: Network, examples: Examples, rates: tuple[float, float], space: Workspace) -> tuple[int, float]:
     """Learn from each example in turn, as the rate falls from the first to the second. Returns predictions and loss."""
-    windows, words = examples.windows, examples.words
+    windows, words, inputs = examples.windows, examples.words, network.inputs
     rate, slope = rates[0], (rates[1] - rates[0]) / max(len(windows), 1)
     predictions, losses = 0, splat(0)
-    done = listed = 0
-    while done < len(windows):
-        count, start, stop = _stretch(windows[done:], STRETCH if network.inputs.composes else len(words))
-        locate(network.inputs, words, start, stop, network.width)
-        for example in range(done, done + count):
-            while listed < min(example + AHEAD + 1, len(windows)):
-                keep_rolled()
-                _look_ahead(network, examples, listed, space)
-                listed += 1
-            made, loss = _learn_example(network, windows[np.uint64(example)], example, rate + slope * example, space)
-            predictions, losses = predictions + made, losses + loss
-        release(network.inputs, words[start:stop], network.width)
-        done += count
+    listed, window = 0, Window(0, 0, 0)
+    for example in range(len(windows)):
+        window = slide(inputs, words, window, windows[np.uint64(example), 0], network.width)
+        while listed < min(example + AHEAD + 1, len(windows)):
+            keep_rolled()
+            _look_ahead(network, examples, listed, space)
+            listed += 1
+        made, loss = _learn_example(network, windows[np.uint64(example)], example, rate + slope * example, space)
+        predictions, losses = predictions + made, losses + loss
+    release(inputs, words[window.start : window.stop], network.width)
     return predictions, total(losses)
-
-
-@inlined
-def _stretch(windows: Ids, positions: int) -> tuple[int, int, int]:
-    """How many examples have their center in the next `positions`, and the bounds of all their contexts."""
-    count, start, stop = 0, windows[0, 1], windows[0, 2]
-    while count < len(windows) and windows[count, 0] < windows[0, 0] + positions:
-        count, start, stop = count + 1, min(start, windows[count, 1]), max(stop, windows[count, 2])
-    return count, start, stop
 
 
 @inlined
@@ -81,10 +68,8 @@ def _look_ahead(network: Network, examples: Examples, example: int, space: Works
     center, slot = examples.windows[np.uint64(example), 0], example % QUEUE
     word, negatives = examples.words[np.uint64(center)], examples.negatives[np.uint64(example)]
     space.tiles[slot] = list_targets(network.objective, word, negatives, space.targets[slot], space.signs[slot])
-    entering = examples.words[np.uint64(min(center + network.window, len(examples.words) - 1))]
-    prefetch_strips(row_of(network.inputs.matrix.shared, entering), network.width)
-    prefetch(row_of(network.objective.paths, entering))
-    prefetch(row_of(network.objective.paths, entering + 1) - 1)
+    prefetch(row_of(network.objective.paths, word_at(examples.words, center + AHEAD)))
+    prefetch(row_of(network.objective.paths, word_at(examples.words, center + AHEAD) + 1) - 1)
     # The hardware would fetch these lists ahead by itself, if the rows left it any room to.
     prefetch(row_of(examples.windows, example + _FAR_AHEAD))
     prefetch(row_of(examples.negatives, example + _FAR_AHEAD))
@@ -93,9 +78,9 @@ def _look_ahead(network: Network, examples: Examples, example: int, space: Works
 
 
 @inlined
-def _learn_example(network: Network, window: Ids, example: int, rate: float, space: Workspace) -> tuple[int, Vector]:
+def _learn_example(network: Network, bounds: Ids, example: int, rate: float, space: Workspace) -> tuple[int, Vector]:
     """Skip-gram's inputs are the context words. CBOW's one input is their mean."""
-    center, first, stop = window[0], window[1], window[2]
+    center, first, stop = bounds[0], bounds[1], bounds[2]
     # With the window's last word standing in for the center, the context is one run of addresses.
     addresses = network.inputs.addresses
     displaced = addresses[np.uint64(center)]

@@ -12,7 +12,7 @@ from w2v.models.learner import Tally, Worker
 from w2v.models.word2vec import sampling
 from w2v.models.word2vec.examples import Chunk, Examples, Sampler, make_examples
 from w2v.models.word2vec.huffman import Tree, huffman_tree
-from w2v.models.word2vec.inputs import STRETCH, Inputs
+from w2v.models.word2vec.inputs import Inputs
 from w2v.models.word2vec.kernel import QUEUE, Network, Workspace, train
 from w2v.models.word2vec.mean import mean_floats
 from w2v.models.word2vec.private import Matrix, check_in, check_out, most_workers, worker_matrix
@@ -130,7 +130,7 @@ class Word2Vec:
 
     def _network(self, workers: int, positions: int) -> Network:
         settings, weights, counts = self._settings, self._weights, self._corpus.counts
-        composes, width = weights.composes, width_of(weights.size)
+        composes, width, span = weights.composes, width_of(weights.size), 2 * self._window + 1
 
         def own_view(shared: Floats, shares: Doubles) -> Matrix:
             return worker_matrix(shared, shares[: len(shared)] * self._steps, self.chunks * settings.iter, workers)
@@ -141,11 +141,13 @@ class Word2Vec:
         inputs = Inputs(
             matrix=own_view(weights.inputs, as_center * (not composes)),
             addresses=np.zeros(positions, np.int64),
+            reach=self._window,
             composes=composes,
             parts=weights.parts,
             trainable_parts=weights.trainable_parts,
-            means=zero_rows((STRETCH + 2 * self._window) * composes, mean_floats(width)),
-            slots=np.full(len(counts) * composes, -1, np.int32),
+            means=zero_rows(span * composes, mean_floats(width)),
+            slots=np.zeros((len(counts) * composes, 2), np.int32),
+            free_slots=np.array([span, *range(span)], np.int32),
         )
         objective = Objective(
             outputs=own_view(weights.outputs, as_output),
@@ -154,7 +156,7 @@ class Word2Vec:
             softmax=settings.softmax,
             fillers=zero_rows(TILE, width.floats),
         )
-        return Network(inputs, objective, settings.cbow, self._window, width)
+        return Network(inputs, objective, settings.cbow, width)
 
     def _workspace(self) -> Workspace:
         """Every buffer has pages of its own, so that no two workers write to one cache line."""
