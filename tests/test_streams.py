@@ -108,3 +108,10 @@ def test_bytes_that_do_not_decode_are_refused_with_their_line(tmp_path, monkeypa
         fingerprint(tmp_path / "bad")
     (tmp_path / "mended").write_bytes(data.decode(errors="replace").encode())
     assert fingerprint(tmp_path / "bad", encoding_errors="replace") == fingerprint(tmp_path / "mended")
+
+
+@pytest.mark.parametrize("spoil", [lambda data: data[:7] + b"\xff\xff" + data[9:-9], lambda data: b"plain text\n"])
+def test_a_later_stream_that_is_damaged_or_of_another_kind_is_refused(tmp_path, compress, spoil):
+    (tmp_path / "two").write_bytes(compress(FIRST) + spoil(compress(REST)))
+    with pytest.raises(Error, match="cut off or damaged"):
+        fingerprint(tmp_path / "two")

@@ -1,7 +1,9 @@
 """Opening any input, plain or compressed, and decoding it as text."""
 
+import bz2
 import codecs
 import io
+import lzma
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -14,6 +16,24 @@ from w2v.errors import Error, reason
 from w2v.settings.general import Decoding
 
 BLOCK_BYTES = 1 << 20
+
+
+class Undecodable(Error):
+    def __init__(self, place: str, encoding: str) -> None:
+        self.place = place
+        super().__init__(
+            f"{place}: the text is not valid {encoding}; name its encoding with -encoding, "
+            "or pass -encoding-errors replace"
+        )
+
+
+@contextmanager
+def utf8_only(remedy: str = "convert it, as with iconv -t utf-8") -> Iterator[None]:
+    """Around reading a file that `-encoding` does not apply to."""
+    try:
+        yield
+    except Undecodable as error:
+        raise Error(f"{error.place}: this file must be UTF-8; {remedy}") from None
 
 
 def display_name(path: str) -> str:
@@ -71,6 +91,9 @@ def open_input(path: str) -> Iterator[Input]:
             stream = stack.enter_context(xopen(file, "rb", threads=0))
         except OSError as error:
             raise Error(f"cannot read {display_name(path)}: {reason(error)}") from None
+        if isinstance(stream, bz2.BZ2File | lzma.LZMAFile):
+            # These take a later stream that is damaged, or of another kind, for trailing junk and end in silence.
+            stream._buffer.raw._trailing_error = ()  # type: ignore[union-attr]
         yield Input(display_name(path), file, stream)
 
 
@@ -87,10 +110,7 @@ def read_text(path: str, decoding: Decoding) -> Iterator[str]:
             except UnicodeError as error:
                 decoder.setstate(state)
                 line += newlines.decode(_text_before(error, data, decoder), final=True).count("\n")
-                raise Error(
-                    f"{source.name}, line {line}: the text is not valid {decoding.encoding}; name its "
-                    "encoding with -encoding, or pass -encoding-errors replace"
-                ) from None
+                raise Undecodable(f"{source.name}, line {line}", decoding.encoding) from None
             line += piece.count("\n")
             if piece:
                 yield piece
@@ -104,11 +124,12 @@ def _text_before(error: UnicodeError, data: bytes, decoder: codecs.IncrementalDe
     return decoder.decode(data[: max(0, len(data) - undecoded)])
 
 
-def read_lines(path: str, decoding: Decoding) -> Iterator[str]:
-    """The lines of a file of short lines, without their ends and without byte-order marks."""
+def read_lines(path: str) -> Iterator[str]:
+    """The lines of a UTF-8 file of short lines, without their ends and without byte-order marks."""
     rest = ""
-    for piece in read_text(path, decoding):
-        *lines, rest = (rest + piece.replace("\ufeff", "")).split("\n")
-        yield from lines
+    with utf8_only():
+        for piece in read_text(path, Decoding()):
+            *lines, rest = (rest + piece.replace("\ufeff", "")).split("\n")
+            yield from lines
     if rest:
         yield rest

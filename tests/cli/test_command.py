@@ -62,6 +62,7 @@ def test_fasttexts_flags_translate_to_the_trainers():
         ("train c -hs 1 -negative 0 -ns-exponent 0.75", "-ns-exponent has no effect"),
         ("train c -hs 1 -negative 0 -vectors sum", "has none"),
         ("train c -minn 3", "-minn has no effect unless -maxn"),
+        ("train c -save-vocab v -init m", "-init has no effect when -save-vocab"),
         ("train c -freeze 1", "-freeze has no effect without -init"),
         ("train c -checkpoint-seconds 1", "without -checkpoint"),
         ("train c -binary 1 -format text", "contradicts"),

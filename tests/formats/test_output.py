@@ -80,6 +80,7 @@ def test_a_suffix_compresses_without_a_name_or_time(tmp_path, suffix):
         (["folder"], "it is a folder"),
         (["corpus"], "is an input"),
         (["link"], "is an input"),
+        (["linked"], "is an input"),
         (["folder/v.vec"], "lies in the input folder"),
         (["a", "./a"], "two outputs"),
         (["-", "/dev/stdout"], "two outputs"),
@@ -89,6 +90,8 @@ def test_a_wrong_output_is_refused_when_it_is_added(tmp_path, paths, message):
     os.mkdir("folder")
     (tmp_path / "corpus").write_bytes(b"text")
     os.symlink("corpus", "link")
+    (tmp_path / "linked").write_bytes(b"text")
+    os.symlink("../linked", "folder/link")
     with pytest.raises(Error, match=message), Outputs(["corpus", "folder"]) as outputs:
         for path in paths:
             outputs.add(path)

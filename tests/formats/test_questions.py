@@ -60,10 +60,10 @@ def test_a_first_pair_without_a_score_is_not_skipped_silently(file, caplog):
     [
         (read_questions, ": family\nman woman king\n", "line 2: a question is four words"),
         (read_questions, ": family\n", "holds no questions"),
-        (read_questions, b"a b c d\ncaf\xe9 b c d\n", "line 2: the text is not UTF-8"),
+        (read_questions, b"a b c d\ncaf\xe9 b c d\n", "line 2: this file must be UTF-8"),
         (read_pairs, "a b 1\nc d nan\n", "line 2: a pair is"),
         (read_pairs, "old\tnew\tA\t1.58\n", "line 1: .*no other column"),
-        (read_pairs, "a b 1\n".encode("utf-16"), "line 1: the text is not UTF-8"),
+        (read_pairs, "a b 1\n".encode("utf-16"), "line 1: this file must be UTF-8"),
         (read_pairs, "", "holds no pairs"),
     ],
 )

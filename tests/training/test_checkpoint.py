@@ -90,3 +90,21 @@ def test_a_signal_without_a_checkpoint_leaves_the_old_output_and_nothing_else(tm
     (tmp_path / "c.vec").write_text("old")
     assert interrupt(tmp_path, [*job, "-temp-dir", "."], signal.SIGTERM, lambda: log_without_times(tmp_path)) == 143
     assert ((tmp_path / "c.vec").read_text(), names(tmp_path)) == ("old", {"c.txt", "c.vec", "log"})
+
+
+def test_another_init_or_valid_or_an_empty_text_is_refused_and_leaves_the_checkpoint(tmp_path, job, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in (1, 2):
+        w2v.train("c.txt", size=16, iter=1, seed=seed, output=f"{seed}.vec")
+    interrupt(
+        tmp_path, [*job, "-checkpoint", "state", "-init", "1.vec"], signal.SIGTERM, lambda: log_without_times(tmp_path)
+    )
+    flags = {"sample": 0, "size": 16, "iter": EPOCHS, "cbow": 0, "checkpoint": "state", "init": "1.vec"}
+    for corpus, change, name in [
+        ("c.txt", {"init": "2.vec"}, "-init"),
+        ("c.txt", {"valid": "c.txt"}, "-valid"),
+        ([], {}, "corpus"),
+    ]:
+        with pytest.raises(w2v.Error, match=f"made from another {name}"):
+            w2v.train(corpus, **{**flags, **change})
+    assert "state" in names(tmp_path)

@@ -80,3 +80,24 @@ def test_the_models_shape_cannot_change(model, flags, message):
     w2v.train(YESTERDAY[:100], size=8, maxn=4, save_model=model)
     with pytest.raises(w2v.Error, match=message):
         w2v.train(TODAY, init=model, **flags)
+
+
+def test_inherited_vectors_are_checked_and_a_quiet_day_writes_the_ones_asked_for(model):
+    old = model_of(w2v.train(YESTERDAY[:100], size=8, vectors="sum", save_model=model))
+    with pytest.raises(w2v.Error, match="pass -vectors input"):
+        w2v.train(TODAY, init=model, freeze=1)
+    for name in ("input", "output"):
+        np.testing.assert_array_equal(w2v.train([], init=model, vectors=name).matrix, old.arrays[f"{name}s"])
+
+
+def test_flags_that_do_not_do_what_they_seem_to_get_a_warning(model, caplog):
+    w2v.train(YESTERDAY[:100], size=8, save_model=model)
+    w2v.train(TODAY[:50], init=model, max_vocab=10, output=model)
+    assert "-max-vocab limits only new ones" in caplog.text
+    assert "with bare vectors" in caplog.text
+
+
+def test_a_word_that_the_output_cannot_hold_is_refused_before_the_text_is_read(tmp_path):
+    w2v.Embeddings(["new york", "b"], np.ones((2, 8))).save(tmp_path / "v.vec")
+    with pytest.raises(w2v.Error, match="cannot hold the word 'new york'"):
+        w2v.train([["never", "read"], None], init=tmp_path / "v.vec", binary=1, output=tmp_path / "v.bin")

@@ -6,9 +6,12 @@ import pytest
 from gensim.models import KeyedVectors
 
 import w2v
-from tests.corpora import MODES, as_text, planted_groups, share_in_own_group
+from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
 from w2v.corpus.ngrams import ngrams
 from w2v.formats.model import model_of
+from w2v.models.learner import Tally
+from w2v.models.word2vec.learner import Word2Vec
+from w2v.models.word2vec.weights import new_weights
 
 SENTENCES, GROUP_OF = planted_groups()
 
@@ -129,3 +132,20 @@ def test_work_that_comes_to_nothing_gets_a_warning(tmp_path, monkeypatch, caplog
     monkeypatch.chdir(tmp_path)
     w2v.train(SENTENCES[:100], size=8, **flags)
     assert message in caplog.text
+
+
+@pytest.mark.parametrize("maxn", [0, 3])
+def test_shared_negatives_stay_stable_when_they_outnumber_the_words(maxn, caplog):
+    sentences, group_of = planted_groups(groups=2, members=3, lines=300, length=30)
+    trained = w2v.train(sentences, size=16, sample=0, cbow=0, context="line", negative=25, maxn=maxn)
+    assert share_in_own_group(trained.words, trained.matrix, group_of) == 1
+    assert "-alpha" not in caplog.text
+
+
+def test_an_epoch_that_is_worse_than_no_training_gets_one_warning(caplog):
+    settings, corpus = settings_and_corpus("a b c d\n" * 9, hs=1, negative=2)
+    learner = Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary))
+    for times_untrained in (1.1, 2, 2):
+        assert not caplog.text or times_untrained == 2
+        learner.check(Tally(36, 1, times_untrained * math.log(2) * (3 + 2.5)))
+    assert caplog.text.count("pass an -alpha below 0.05") == 1

@@ -5,9 +5,10 @@ import os
 import pkgutil
 import signal
 import sys
+import threading
 from contextlib import suppress
 from types import FrameType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -55,10 +56,22 @@ def _on_signal(number: int, frame: FrameType | None) -> NoReturn:
     raise _Signalled(number)
 
 
+def _on_unraisable(failure: Any) -> None:
+    """Python drops an exception raised in a finalizer or in a callback from LLVM, so the signal has to come again."""
+    if isinstance(failure.exc_value, _Signalled):
+        threading.Timer(0.01, os.kill, [os.getpid(), failure.exc_value.args[0]]).start()
+    else:
+        sys.__unraisablehook__(failure)
+
+
 def main() -> NoReturn:
+    sys.unraisablehook = _on_unraisable
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _on_signal)
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by the caller. This also keeps our files off its descriptor.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     status = _run(sys.argv[1:])
     # Everything is written. Tearing down the interpreter and LLVM would add a tenth of a second.

@@ -56,6 +56,10 @@ def read_corpus(blocks: Iterable[bytes], settings: Reading) -> Corpus:
     table, tokens = scan(blocks, settings)
     corpus = encode(table, tokens, given or frequent_words(table, settings))
     summarize(corpus, table)
+    if absent := np.count_nonzero(corpus.counts[1:] == 0):
+        report.warning(
+            f"the corpus lacks {absent:,} of the words in {settings.read_vocab}, so their vectors mean nothing"
+        )
     return corpus
 
 

@@ -10,7 +10,6 @@ from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.table import WordTable
 from w2v.errors import Error
 from w2v.settings.corpus import Counting
-from w2v.settings.general import Decoding
 from w2v.streams import display_name, read_lines
 
 
@@ -57,7 +56,7 @@ def extended(old: Vocabulary, table: WordTable, settings: Counting) -> Vocabular
 def read_vocabulary(path: str, settings: Counting) -> Vocabulary:
     """The words of a `word count` file that the settings keep, sorted anew."""
     counts: dict[str, int] = {}
-    for number, line in enumerate(read_lines(path, Decoding()), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if not (fields := line.split()):
             continue
         place = f"{display_name(path)}, line {number}"

@@ -10,8 +10,9 @@ from w2v.arrays import Floats, Ints
 from w2v.embeddings.search import blocks
 from w2v.errors import Error
 from w2v.formats.model import Model, whole_content
-from w2v.formats.vector_file import Source, VectorFile, undecodable
+from w2v.formats.vector_file import Source, VectorFile
 from w2v.formats.word2vec import refuse_unwritable
+from w2v.streams import Undecodable
 
 SIGNATURE = struct.pack("<i", 793712314)
 
@@ -165,7 +166,7 @@ def _decoded(source: Source, words: list[bytes]) -> list[str]:
     try:
         return [word.decode(source.word_encoding, source.encoding_errors) for word in words]
     except UnicodeDecodeError as error:
-        raise undecodable(f"{source.name}, word {words.index(error.object) + 1:,}", source.word_encoding) from None
+        raise Undecodable(f"{source.name}, word {words.index(error.object) + 1:,}", source.word_encoding) from None
 
 
 def _read_matrix(name: str, content: mmap.mmap | bytearray, at: int, shape: tuple[int, int]) -> tuple[Floats, int]:

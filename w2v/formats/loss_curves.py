@@ -4,14 +4,13 @@ import json
 
 from w2v import report
 from w2v.errors import Error
-from w2v.settings.general import Decoding
 from w2v.streams import display_name, read_lines
 
 
 def read_loss_curves(path: str) -> dict[str, dict[float, float]]:
     """`loss`, and `valid_loss` if it was logged, each by epoch."""
     name = display_name(path)
-    lines = [(number, line) for number, line in enumerate(read_lines(path, Decoding()), 1) if line.strip()]
+    lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     curves: dict[str, dict[float, float]] = {}
     for number, line in lines:
         try:

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
@@ -16,6 +16,7 @@ from xopen import xopen
 
 from w2v.errors import Error, UsageError, reason
 from w2v.signals import deferred_signals
+from w2v.streams import list_files
 
 COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 
@@ -33,13 +34,17 @@ class Outputs:
     def __init__(self, inputs: Sequence[str] = ()) -> None:
         self._inputs = inputs
         self._outputs: list[Output] = []
+        self.after_commit: list[Callable[[], None]] = []
 
-    def add(self, path: str, *, live: bool = False) -> "Output":
+    def add(self, path: str, *, live: bool = False, may_replace: str | None = None) -> "Output":
         """Check that `path` can be written. A `live` file, such as a log, is written in place instead."""
         output = Output(path, live)
         if output.target and any(output.target == other.target for other in self._outputs):
             raise UsageError(f"two outputs are both {output.name}; give each a name of its own")
-        output.check(self._inputs)
+        inputs = list(self._inputs)
+        if may_replace:
+            inputs.remove(may_replace)
+        output.check(inputs)
         self._outputs.append(output)
         return output
 
@@ -54,6 +59,8 @@ class Outputs:
                 with deferred_signals():
                     for output in self._outputs:
                         output.commit()
+                    for action in self.after_commit:
+                        action()
 
 
 class Output:
@@ -176,13 +183,11 @@ def _is_stream(path: str) -> bool:
 
 def _refuse_input(path: str, inputs: Sequence[str]) -> None:
     target = Path(path).resolve()
-    for source in inputs:
-        if source != "-" and os.path.isdir(source):
-            if target.is_relative_to(Path(source).resolve()):
-                raise UsageError(
-                    f"{path} lies in the input folder {source}, so the next run would read it; write it elsewhere"
-                )
-        elif target.exists():
-            with suppress(OSError):  # A missing input is the reader's to report.
-                if os.path.samestat(os.stat(0 if source == "-" else source), target.stat()):
-                    raise UsageError(f"{path} is an input and would be overwritten; choose another output")
+    for folder in inputs:
+        if folder != "-" and os.path.isdir(folder) and target.is_relative_to(Path(folder).resolve()):
+            raise UsageError(
+                f"{path} lies in the input folder {folder}, so the next run would read it; write it elsewhere"
+            )
+    for source in list_files(inputs) if target.exists() else []:  # A folder may hold a link to the target.
+        if os.path.samestat(os.stat(0 if source == "-" else source), target.stat()):
+            raise UsageError(f"{path} is an input and would be overwritten; choose another output")

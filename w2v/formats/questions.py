@@ -9,11 +9,10 @@ from contextlib import suppress
 from w2v import report
 from w2v.embeddings.evaluation import Pair, Section
 from w2v.errors import Error
-from w2v.settings.general import Decoding
 from w2v.streams import display_name, read_lines
 
 _PADDING = ' \t,;"'
-_UNDECODED = re.compile(r"[\0\udc80-\udcff]")
+
 _QUESTION_TITLES = re.compile(r"(?i)(word|w)?[ _]?[1a]\W+(word|w)?[ _]?[2b]\W+(word|w)?[ _]?[3c]\W+\w[\w ]*")
 _PAIR_TITLES = re.compile(r"(?i)word|score|sim|mean|rating")
 _LAST_NUMBER = re.compile(r"[\s,;][-+.]*\d\S*$")
@@ -67,13 +66,9 @@ def _pairs(line: str) -> Iterator[Pair]:
 
 def _lines(path: str) -> Iterator[tuple[str, str]]:
     """Each line that is neither empty nor a comment, after the name of its place."""
-    # `-encoding` is for the vectors, so the usual advice on bad bytes would mislead here.
-    for number, line in enumerate(read_lines(path, Decoding(encoding_errors="surrogateescape")), 1):
-        place = f"{display_name(path)}, line {number}"
-        if _UNDECODED.search(line):
-            raise Error(f"{place}: the text is not UTF-8; save the file as UTF-8")
+    for number, line in enumerate(read_lines(path), 1):
         if (bare := line.strip().strip(_PADDING)) and not bare.startswith("#"):
-            yield place, line
+            yield f"{display_name(path)}, line {number}", line
 
 
 def _splits(line: str, count: int) -> Iterator[list[str]]:

@@ -11,7 +11,8 @@ from w2v import machine, report
 from w2v.arrays import Floats
 from w2v.embeddings.embeddings import Embeddings
 from w2v.errors import Error
-from w2v.formats.vector_file import Source, undecodable
+from w2v.formats.vector_file import Source
+from w2v.streams import Undecodable
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n?|\n|\Z)")
 
@@ -119,7 +120,7 @@ class RowCollector:
             for spelling in spellings:
                 words.append(spelling.decode(encoding, errors))
         except UnicodeError:
-            raise undecodable(place(len(words)), encoding) from None
+            raise Undecodable(place(len(words)), encoding) from None
         return words
 
     def _without_repeats(

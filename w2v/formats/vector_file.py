@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from w2v import report
 from w2v.embeddings.embeddings import Embeddings
-from w2v.errors import Error
 from w2v.settings.general import Decoding
-from w2v.streams import BLOCK_BYTES, Input
+from w2v.streams import BLOCK_BYTES, Input, Undecodable
 
 _ASCII = b"0123456789.- e\t\n"
 _SHOWN_FROM = 1 << 27
@@ -59,10 +58,4 @@ class Source(ExitStack):
             for text in codecs.iterdecode(blocks, decoding.encoding, decoding.encoding_errors):
                 yield text.encode()
         except UnicodeError:
-            raise undecodable(self.name, decoding.encoding) from None
-
-
-def undecodable(place: str, encoding: str) -> Error:
-    return Error(
-        f"{place}: the text is not valid {encoding}; name its encoding with -encoding, or pass -encoding-errors replace"
-    )
+            raise Undecodable(self.name, decoding.encoding) from None

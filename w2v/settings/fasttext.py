@@ -66,7 +66,13 @@ class FastTextSettings(Decoding):
         flags |= {name: getattr(self, name) for name in _SAME_NAMES}
         flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
         flags |= {"ns_exponent": 0.5} if self.loss == "ns" else {"negative": 0}
-        return Train.parse(flags if self.maxn else flags | {"minn": None, "bucket": None})
+        left_out = [
+            ours
+            for theirs, ours in (("dim", "size"), ("minn", "minn"), ("bucket", "bucket"))
+            if theirs not in self.given
+        ]
+        # The same defaults hold there, unless pretrained vectors have their own or there are no subwords.
+        return Train.parse(flags | dict.fromkeys(left_out + ([] if self.maxn else ["minn", "bucket"])))
 
 
 def in_fasttext_spelling(message: str) -> str:

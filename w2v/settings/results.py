@@ -45,10 +45,9 @@ class Results(Reading):
     def layout(self) -> str:
         return self.format or ("binary" if self.binary else "text")
 
-    @property
-    def other_inputs(self) -> list[str]:
-        """Text besides the corpus that no output may replace."""
-        return []
+    def other_inputs(self) -> dict[str, str]:
+        """The files besides the corpus that the run reads, by flag."""
+        return {name: path for name in ("read_vocab", "init", "valid") if (path := getattr(self, name, None))}
 
     def stored(self) -> dict[str, object]:
         """The flags that shape the vectors: what a model file records, and a checkpoint has to agree with."""

@@ -40,10 +40,6 @@ class Word2VecSettings(Subwords, Epochs, Results):
         super().check()
         self.refuse_idle(not self.init, "without -init", "freeze")
         self.refuse_idle(bool(self.init), "with -init, whose words come first", "read_vocab")
-        if self.freeze and self.vectors != "input":
-            raise UsageError(
-                f"-freeze holds only the input vectors fixed, so it cannot go with -vectors {self.vectors}"
-            )
         if not self.init:
             self.check_mode()
 
@@ -59,17 +55,15 @@ class Word2VecSettings(Subwords, Epochs, Results):
             raise UsageError(
                 f"-vectors {self.vectors} needs an output vector for each word, and -hs 1 -negative 0 has none"
             )
+        if self.freeze and self.vectors != "input":
+            raise UsageError(f"-freeze holds only the input vectors, not -vectors {self.vectors}; pass -vectors input")
         if self.layout == "fasttext" and self.uses_tree and self.negatives:
             raise UsageError("-format fasttext holds one objective; pass -negative 0 or -hs 0")
         if self.layout == "fasttext" and self.vectors != "input":
-            raise UsageError(f"-format fasttext holds both matrices as they are; leave out -vectors {self.vectors}")
+            raise UsageError(f"-format fasttext has no room for -vectors {self.vectors}; pass -vectors input")
 
     def stored(self) -> dict[str, object]:
         return super().stored() | {"alpha": self.rate}
-
-    @property
-    def other_inputs(self) -> list[str]:
-        return [self.valid] if self.valid else []
 
     @property
     def rate(self) -> float:

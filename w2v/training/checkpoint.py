@@ -17,6 +17,8 @@ from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
 from w2v.training.job import Job
 
+_SOURCES = {"corpus": "corpus or vocabulary", "init": "-init", "valid": "-valid"}
+
 
 @dataclass
 class Position(Progress):
@@ -34,22 +36,23 @@ class Checkpoint:
         if self._output.target in (None, "-"):
             raise UsageError(f"-checkpoint has to be read again, so it needs a regular file and not {path}")
         self._saved = self._load(settings) if os.path.exists(path) else None
-        job.on_success(self._remove)
+        job.outputs.after_commit.append(self._remove)
 
-    def resume(self, model: Model, fingerprint: str) -> Position:
+    def resume(self, model: Model, fingerprints: Mapping[str, str]) -> Position:
         """Fill the arrays of `model`, which are the live weights, from the file if there is one."""
         saved, self._saved = self._saved, None
         if saved is None or saved.run is None:
             return Position()
-        if saved.run["corpus"] != fingerprint:
-            raise self._refusal("was made from another corpus or vocabulary", "restore that")
+        for name, source in _SOURCES.items():
+            if saved.run.get(name) != fingerprints.get(name):
+                raise self._refusal(f"was made from another {source}", "restore that")
         for name, array in model.arrays.items():
             array[:] = saved.arrays[name]
         position = saved.run["position"]
         return Position(**{**position, "tally": Tally(*position["tally"])})
 
-    def save(self, model: Model, fingerprint: str, position: Position) -> None:
-        run = {"corpus": fingerprint, "position": dataclasses.asdict(position)}
+    def save(self, model: Model, fingerprints: Mapping[str, str], position: Position) -> None:
+        run = {**fingerprints, "position": dataclasses.asdict(position)}
         try:
             with self._output.open() as stream:
                 write_model(stream, dataclasses.replace(model, run=run))

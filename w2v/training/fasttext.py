@@ -14,7 +14,11 @@ def run_fasttext(flags: FastTextSettings, arguments: Sequence[str], cbow: bool) 
     try:
         settings = flags.for_training(cbow)
         with Job(settings, settings.corpus_paths(arguments), f"{flags.output}.bin") as job:
-            job.add(f"{flags.output}.vec", lambda out, model: write_vectors(out, model.words, model.vectors, "text"))
+            job.add(
+                f"{flags.output}.vec",
+                lambda out, model: write_vectors(out, model.words, model.vectors, "text"),
+                settings.init,
+            )
             if flags.saveOutput:
                 job.add(
                     f"{flags.output}.output",

@@ -1,14 +1,18 @@
 """The files of one training run: all checked before any work, and all put in place together after it."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
 from w2v.corpus.counting import count_words
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
 from w2v.embeddings.clustering import classes
+from w2v.errors import UsageError
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import Model
 from w2v.formats.native import write_model
@@ -28,23 +32,26 @@ class Job(ExitStack):
         super().__init__()
         self._settings = settings
         self._results: list[tuple[Output, Writer]] = []
-        self._on_success: list[Callable[[], None]] = []
         self.blocks: Iterator[bytes] = file_blocks(paths, settings) if paths else sentence_blocks(sentences)
-        self.push(self._finish)
-        self.outputs = self.enter_context(Outputs([*paths, *settings.other_inputs]))
+        others = settings.other_inputs()
+        if sum(path in ("-", "/dev/stdin") for path in (*paths, *others.values())) > 1:
+            raise UsageError("stdin can be read only once; put the other input in a file")
+        self.outputs = self.enter_context(Outputs([*paths, *others.values()]))
+        self.outputs.after_commit.append(self._summarize)
         self.writes_vectors = output is not None
-        self.add(output, self._write_vectors)
-        self.add(settings.save_model, write_model)
-        self.add(settings.save_vocab, lambda stream, model: Vocabulary(model.words, model.counts).write(stream))
+        self.add(output, self._write_vectors, others.get("init"))
+        self.add(settings.save_model, write_model, others.get("init"))
+        self.add(settings.save_vocab, _write_vocabulary, settings.read_vocab)
 
-    def add(self, path: str | None, write: Writer) -> None:
+    def add(self, path: str | None, write: Writer, may_replace: str | None = None) -> None:
         """One more file to make from the finished model."""
         if path:
-            self._results.append((self.outputs.add(path), write))
+            self._results.append((self.outputs.add(path, may_replace=may_replace), write))
 
-    def on_success(self, action: Callable[[], None]) -> None:
-        """Do something once every file is in its place."""
-        self._on_success.append(action)
+    def require_writable(self, words: list[str]) -> None:
+        """Words from a vector file may hold spaces. Better to refuse those now than after the last epoch."""
+        if self.writes_vectors and self._settings.layout == "binary" and not self._settings.classes:
+            write_vectors(io.BytesIO(), words, np.zeros((len(words), 1), np.float32), "binary")
 
     def write(self, model: Model) -> Model:
         for output, write in self._results:
@@ -60,12 +67,13 @@ class Job(ExitStack):
         else:
             write_vectors(stream, model.words, model.vectors, self._settings.layout)
 
-    def _finish(self, failure: type[BaseException] | None, *_: Any) -> None:
-        if failure is None:
-            for action in self._on_success:
-                action()
-            if self._results:
-                report.summary(f"Wrote {', '.join(output.name for output, _ in self._results)}")
+    def _summarize(self) -> None:
+        if self._results:
+            report.summary(f"Wrote {', '.join(output.name for output, _ in self._results)}")
+
+
+def _write_vocabulary(stream: BinaryIO, model: Model) -> None:
+    Vocabulary(model.words, model.counts).write(stream)
 
 
 def run_command(
@@ -74,6 +82,8 @@ def run_command(
     """What a training command does. `name` goes into the default name of the output."""
     paths = settings.corpus_paths(arguments)
     if settings.save_vocab and not settings.output and not settings.save_model:
+        training_only = ("init", "valid", "log", "checkpoint")
+        settings.refuse_idle(True, "when -save-vocab without -output stops after the vocabulary", *training_only)
         _save_vocabulary(settings, paths, settings.save_vocab)
     else:
         with Job(settings, paths, settings.output_path(paths[0], name)) as job:

@@ -26,6 +26,8 @@ class Trainee(NamedTuple):
     snapshot: Callable[[], Model]
     """The same with finished `vectors`."""
     validator: Learner | None = None
+    fingerprints: Mapping[str, str] = {}
+    """Of the inputs besides the corpus, which a checkpoint has to agree with too."""
 
 
 class Loop:
@@ -37,7 +39,7 @@ class Loop:
         self._log_stream: BinaryIO | None = None
         self._checkpoint = Checkpoint(job, settings.checkpoint, stored) if settings.checkpoint else None
         self._position = Position()
-        self._fingerprint = ""
+        self._fingerprints: dict[str, str] = {}
         self._saved_at = time.monotonic()
 
     def run(self, trainee: Trainee, workers: int) -> None:
@@ -59,9 +61,15 @@ class Loop:
         if not any(record["loss"] is not None for record in position.history):
             report.warning("subsampling left no pair of words, so nothing was learned; pass -sample 0 or use more text")
 
+    def skip(self, model: Model) -> None:
+        """Train nothing. A checkpoint is then another text's, and is refused so that it is not removed."""
+        if self._checkpoint:
+            self._checkpoint.resume(model, {})
+
     def _resume(self, checkpoint: Checkpoint, trainee: Trainee) -> None:
-        self._fingerprint = f"{trainee.corpus.fingerprint()}-{trainee.learner.chunks}"
-        position = self._position = checkpoint.resume(trainee.weights, self._fingerprint)
+        corpus = f"{trainee.corpus.fingerprint()}-{trainee.learner.chunks}"
+        self._fingerprints = {"corpus": corpus, **trainee.fingerprints}
+        position = self._position = checkpoint.resume(trainee.weights, self._fingerprints)
         if position.epoch or position.place:
             done = (position.epoch + position.place / trainee.learner.chunks) / self._settings.iter
             report.summary(f"Resuming from {checkpoint.path} at {done:.0%}")
@@ -94,7 +102,7 @@ class Loop:
     def _save(self, trainee: Trainee) -> None:
         if self._checkpoint:
             with deferred_signals():
-                self._checkpoint.save(trainee.snapshot(), self._fingerprint, self._position)
+                self._checkpoint.save(trainee.snapshot(), self._fingerprints, self._position)
             self._saved_at = time.monotonic()
 
     def _end_epoch(self, learner: Learner, validation: dict[str, float | None]) -> None:

@@ -1,10 +1,13 @@
 """`-init`: going on from an earlier model or from any vectors."""
 
 import dataclasses
+import os
+import zlib
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v import report
 from w2v.arrays import Floats, Ints
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets
@@ -16,6 +19,7 @@ from w2v.models.word2vec.weights import Weights
 from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
 from w2v.settings.word2vec import Word2VecSettings
+from w2v.streams import utf8_only
 
 _HANDED_DOWN = (
     "cbow",
@@ -36,7 +40,9 @@ _ROWS_AT_ONCE = 10_000
 class WarmStart:
     def __init__(self, path: str) -> None:
         self._path = path
-        self.model: Model = dataclasses.replace(model_of(read_vector_file(path, Decoding()).embeddings), run=None)
+        with utf8_only("convert it with w2v convert -encoding"):
+            embeddings, self._format, _ = read_vector_file(path, Decoding())
+        self.model: Model = dataclasses.replace(model_of(embeddings), run=None)
         self._is_word2vec = self.model.settings.get("model") == "word2vec"
         others = [row for row, word in enumerate(self.model.words) if word != SENTENCE_END]
         end = self.model.words.index(SENTENCE_END) if len(others) < len(self.model.words) else None
@@ -61,7 +67,36 @@ class WarmStart:
         inherited = {name: stored[name] for name in _HANDED_DOWN if name in stored and name not in overridden}
         settings = dataclasses.replace(given, **inherited, **fixed)
         settings.check_mode()
+        if settings.max_vocab and settings.max_vocab < len(self.vocabulary) - 1:
+            report.warning(
+                f"all {len(self.vocabulary) - 1:,} words of {self._path} stay; -max-vocab limits only new ones"
+            )
+        if (
+            self._format == "w2v"
+            and settings.output
+            and os.path.realpath(settings.output) == os.path.realpath(self._path)
+        ):
+            report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
         return settings
+
+    def fingerprint(self) -> str:
+        return f"{zlib.crc32(np.ascontiguousarray(self.model.vectors).data):08x}"
+
+    def unchanged(self, settings: Word2VecSettings) -> Model:
+        """The old model, with the `-vectors` of this run."""
+        old = self.model
+        if settings.vectors == (old.settings.get("vectors", "input") if self._is_word2vec else "input"):
+            return old
+        arrays = {
+            "inputs": old.vectors,
+            "outputs": np.zeros_like(old.vectors),
+            **(old.arrays if self._is_word2vec else {}),
+        }
+        arrays.pop("vectors", None)
+        stored = old.settings if self._is_word2vec else settings.stored() | {"maxn": 0}
+        return Model(old.words, old.counts, {**stored, "vectors": settings.vectors}, arrays).finished(
+            self._old_input_vectors()
+        )
 
     def fill(self, weights: Weights, freeze: bool) -> None:
         """Copy in what the old model learned. The tree's nodes start at zero, since new counts make a new tree."""

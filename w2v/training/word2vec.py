@@ -22,7 +22,10 @@ _SOFTMAX_WORDS = 10_000
 
 def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     start = WarmStart(settings.init) if settings.init else None
-    settings = start.settings(settings) if start else settings
+    fingerprints = {}
+    if start:
+        settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
+        job.require_writable(start.vocabulary.words)
     loop = Loop(settings, settings.stored(), job)
     valid_text = file_blocks([settings.valid], settings) if settings.valid else None
     if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
@@ -32,8 +35,9 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
 
     corpus = _read_update(job.blocks, settings, start.vocabulary) if start else read_corpus(job.blocks, settings)
     if start and corpus.longest_sentence < 2:
+        loop.skip(start.model)
         report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
-        return job.write(start.model)
+        return job.write(start.unchanged(settings))
     _require_usable(corpus, settings, "the corpus")
 
     weights = new_weights(settings, corpus.vocabulary)
@@ -44,11 +48,11 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     if valid_text:
         valid = encode(*scan(valid_text, settings), corpus.vocabulary)
         _require_usable(valid, settings, f"-valid {settings.valid}")
-        validator = Word2Vec(settings, valid, weights, learns=False)
+        validator, fingerprints["valid"] = Word2Vec(settings, valid, weights, learns=False), valid.fingerprint()
 
     live = _live_model(settings, corpus.vocabulary, weights)
     learner = Word2Vec(settings, corpus, weights)
-    trainee = Trainee(learner, corpus, live, lambda: _finished(live, weights), validator)
+    trainee = Trainee(learner, corpus, live, lambda: _finished(live, weights), validator, fingerprints)
     loop.run(trainee, min(settings.workers, learner.most_workers))
     unmoved = start.restore(weights, (corpus.counts == 0) | settings.freeze) if start and settings.maxn else None
     return job.write(_finished(live, weights, unmoved))

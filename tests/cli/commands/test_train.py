@@ -94,6 +94,9 @@ def test_save_vocab_alone_stops_there_equals_vocab_and_reads_back(tmp_path, capf
         ("corpus.txt -alpha 100", 1, "-alpha"),
         ("corpus.txt -save-model no/m", 1, "cannot write no/m"),
         ("corpus.txt -save-vocab corpus.txt", 2, "is an input"),
+        ("corpus.txt -valid old.log", 2, "old.log is an input"),
+        ("corpus.txt -read-vocab old.vec", 2, "old.vec is an input"),
+        ("- -valid -", 2, "stdin can be read only once"),
         ("corpus.txt -valid empty", 1, "-valid empty"),
         (
             "corpus.txt -temp-dir no",
@@ -176,8 +179,6 @@ def test_a_fasttext_command_line_leaves_fasttexts_files(tmp_path, capfd):
                 "again",
                 "-bucket",
                 "9",
-                "-dim",
-                "16",
                 "-pretrainedVectors",
                 "model.vec",
                 "-lr",
@@ -214,3 +215,15 @@ def test_every_query_command_takes_a_model_and_its_unknown_words(tmp_path, capfd
 def test_ngrams_lists_fasttexts(capfd):
     assert _run(["ngrams", "hello", "-minn", "2", "-maxn", "4"]) == 0
     assert capfd.readouterr().out.replace("\n", " ") == "<h <he <hel he hel hell el ell ello ll llo llo> lo lo> o> "
+
+
+def test_closed_standard_streams_do_not_stop_a_run_that_needs_none(tmp_path, cli):
+    cli("train", "corpus.txt", *SMALL, preexec_fn=lambda: os.closerange(0, 3))
+    assert len(w2v.load("corpus.vec")) == 53
+
+
+@pytest.mark.parametrize("flag", ["-read-vocab", "-init"])
+def test_a_file_that_encoding_does_not_apply_to_is_asked_for_in_utf8(tmp_path, capfd, flag):
+    (tmp_path / "latin").write_bytes(("café 5\n" if "vocab" in flag else "café 0.5 0.5\n").encode("latin-1"))
+    assert _run(["train", "corpus.txt", flag, "latin", "-encoding", "latin-1"]) == 1
+    assert "latin, line 1: this file must be UTF-8" in capfd.readouterr().err

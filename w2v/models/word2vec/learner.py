@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from w2v import report
 from w2v.arrays import Doubles, Floats
 from w2v.corpus.corpus import Corpus
 from w2v.errors import Error
@@ -27,13 +28,14 @@ from w2v.settings.word2vec import Word2VecSettings
 _RATE_FLOOR = 1e-4
 _SHARED_BATCH = 16
 """Skip-gram's inputs all push a target from where it stood. Many more at once would overshoot."""
-_LONGEST_CHUNK, _SHORTEST_CHUNK, _FEWEST_CHUNKS = 1 << 15, 1 << 8, 64
+_LONGEST_CHUNK, _SHORTEST_CHUNK, _FEWEST_CHUNKS = 1 << 13, 1 << 8, 64
+"""Longer chunks shuffle the text less, which costs about a point on analogies."""
 _CHUNK_PRODUCTS = 1 << 29
 """The most multiplications in a chunk's scores: some tenths of a second."""
 _MARGIN_WINDOWS = 64
 """A chunk's margin in windows: enough to fill a window unless subsampling drops 63 words in 64."""
-_DIVERGED = 5
-"""A loss this many times that of the untrained model is no passing noise."""
+_UNSTABLE, _DIVERGED, _DIVERGED_FROM_INIT = 1.25, 5, 20
+"""Losses, in units of the untrained model's. An old model can be confidently wrong about new text, at first."""
 
 
 class Word2Vec:
@@ -48,7 +50,8 @@ class Word2Vec:
         self._noise = sampling.noise_probabilities(counts, settings.ns_exponent)
         self._tree = huffman_tree(counts) if settings.uses_tree else Tree(np.zeros((0, 1), np.int32), counts[:0])
         self._window = min(settings.reach, corpus.longest_sentence)
-        batch = 2 * self._window if settings.cbow else _SHARED_BATCH if settings.share_negatives else 1
+        repeats = max(1.0, settings.negatives * self._noise.max())  # Of one noise word in one draw of them all.
+        shared = max(1, int(_SHARED_BATCH / repeats**2)) if settings.share_negatives else 1
         self.sampler = Sampler(
             keep=sampling.thresholds(self._keep),
             noise=sampling.alias_table(self._noise),
@@ -56,16 +59,19 @@ class Word2Vec:
             shrinks=settings.context != "line",
             left=settings.context != "right",
             right=settings.context != "left",
-            batch=batch,
+            batch=2 * self._window if settings.cbow else shared,
         )
         sampled = settings.negatives + bool(settings.negatives)
         self._most_targets = round_up(
             len(counts) if settings.softmax else self._tree.paths.shape[1] - 1 + sampled, TILE
         )
-        self._untrained_loss = math.log(len(counts)) if settings.softmax else math.log(2) * self._most_targets
+        kept = corpus.counts[1:] * self._keep[1:]
+        depth = kept @ self._tree.paths[1:, 0] / max(kept.sum(), 1) if settings.uses_tree else 0
+        self._untrained_loss = math.log(len(counts) if settings.softmax else 2) * max(depth + sampled, 1)
+        self._warned = False
         self.words = corpus.words
         self.chunks = max(1, -(-len(corpus.tokens) // self._chunk_length()))
-        self._steps = float((corpus.counts * self._keep)[1:].sum()) * settings.iter
+        self._steps = float(kept.sum()) * settings.iter
         self.most_workers = most_workers(self._steps)
         self._epoch_plan = functools.lru_cache(2)(self._plan_epoch)
 
@@ -74,10 +80,12 @@ class Word2Vec:
         return self._settings.rate * max(1 - done, _RATE_FLOOR) * self._learns
 
     def check(self, tally: Tally) -> None:
-        if not tally.mean_loss <= _DIVERGED * self._untrained_loss:
-            raise Error(
-                f"training diverged: the loss is {tally.mean_loss:.3g}; pass an -alpha below {self._settings.rate:g}"
-            )
+        excess, remedy = tally.mean_loss / self._untrained_loss, f"pass an -alpha below {self._settings.rate:g}"
+        if not excess <= (_DIVERGED_FROM_INIT if self._settings.init else _DIVERGED):
+            raise Error(f"training diverged: the loss is {tally.mean_loss:.3g}; {remedy}")
+        if excess > _UNSTABLE and tally.words == self.words and not self._warned:
+            self._warned = True
+            report.warning(f"an epoch's loss of {tally.mean_loss:.3g} is worse than an untrained model's; {remedy}")
 
     def chunk(self, epoch: int, place: int) -> Chunk:
         key, order = self._epoch_plan(epoch if self._learns else 0)
