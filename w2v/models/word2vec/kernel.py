@@ -52,12 +52,13 @@ def train(network: Network, examples: Examples, rates: tuple[float, float], spac
     predictions, losses = 0, splat(0)
     listed, window = 0, Window(0, 0, 0)
     for example in range(len(windows)):
-        window = slide(inputs, words, window, windows[np.uint64(example), 0], network.width)
+        bounds = windows[np.uint64(example)]
+        window = slide(inputs, words, window, int(np.int64(bounds[0])), network.width)
         while listed < min(example + AHEAD + 1, len(windows)):
             keep_rolled()
             _look_ahead(network, examples, listed, space)
             listed += 1
-        made, loss = _learn_example(network, windows[np.uint64(example)], example, rate + slope * example, space)
+        made, loss = _learn_example(network, bounds, example, rate + slope * example, space)
         predictions, losses = predictions + made, losses + loss
     release(inputs, words[window.start : window.stop], network.width)
     return predictions, total(losses)
