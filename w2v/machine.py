@@ -1,5 +1,6 @@
 """How many cores and how much memory this process may really use."""
 
+import ctypes
 import math
 import os
 from collections.abc import Iterator
@@ -39,6 +40,12 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
     """Refuse at once what the system would grant on paper and then kill the process for."""
     if needed > (available := memory_bytes()):
         raise Error(f"{what} needs {needed / 1e9:,.1f} GB of memory, and there is {available / 1e9:,.1f} GB; {remedy}")
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what was freed for later use, but matrices are mapped and would come on top of it."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _cgroup_folders(controller: str) -> Iterator[Path]:

@@ -1,6 +1,6 @@
 """`w2v phrase` beside C word2phrase, and the speed of `w2v tokenize`.
 
-python -m scripts.bench.preparing -corpus wiki17.txt -english prose.txt -chinese news.txt
+python -m scripts.bench.preparing -corpus corpus.txt -english prose.txt -chinese news.txt
 """
 
 import argparse

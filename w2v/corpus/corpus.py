@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2v import report
+from w2v import machine, report
 from w2v.arrays import Ids, Ints
 from w2v.corpus.counting import count_words
 from w2v.corpus.scratch import ScratchArray
@@ -56,6 +56,8 @@ def read_corpus(blocks: Iterable[bytes], settings: Reading) -> Corpus:
     table, tokens = scan(blocks, settings)
     corpus = encode(table, tokens, given or frequent_words(table, settings))
     summarize(corpus, table)
+    del table
+    machine.return_freed_memory()
     if absent := np.count_nonzero(corpus.counts[1:] == 0):
         report.warning(
             f"the corpus lacks {absent:,} of the words in {settings.read_vocab}, so their vectors mean nothing"

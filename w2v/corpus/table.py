@@ -30,7 +30,7 @@ class WordTable:
     def __init__(self, capacity: int = 1 << 15) -> None:
         self._size = 1
         self._table = _Table(np.zeros((2 * capacity, 2), np.uint64), np.zeros(0, np.uint8), np.zeros(capacity + 1, int))
-        self._counts = np.zeros(capacity, np.int64)
+        self._counts: Ints = np.zeros(capacity, np.int64)
 
     def __len__(self) -> int:
         return self._size

@@ -18,7 +18,7 @@ _ROUNDING = 1e-5
 def lengths(vectors: NDArray[Any]) -> NDArray[np.float64]:
     """Each vector's length, but 1 for a zero vector, which so has a cosine of 0 with every other."""
     squares = np.einsum("...i,...i", vectors, vectors, dtype=np.float64)
-    return np.sqrt(np.where(squares > 0, squares, 1))
+    return np.asarray(np.sqrt(np.where(squares > 0, squares, 1)))
 
 
 def unit(vectors: NDArray[Any]) -> Floats:

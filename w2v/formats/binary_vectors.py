@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2v.embeddings.search import Rows
 from w2v.errors import Error
@@ -28,7 +29,7 @@ def read_binary(source: Source, header: Header) -> VectorFile:
         if not all(words) or _NOT_IN_WORDS.search(b"".join(words)):
             raise _misaligned(place(next(row for row, word in enumerate(words) if not _is_word(word))), header)
         if words:
-            every_offset = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=1)
+            every_offset: NDArray[np.void] = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=1)
             rows.add(words, every_offset[spaces + 1].view("<f4").reshape(-1, header.size), place)
         data, offset, at = data[at:], offset + at, 0
         if rows.full:

@@ -60,7 +60,8 @@ def _write_npy(stream: BinaryIO, embeddings: Embeddings) -> None:
     refuse_unwritable(embeddings.words, embeddings.matrix, "npy", "\r\n")
     parts = _around_sentence_end(embeddings)
     shape = (sum(map(len, parts)), embeddings.matrix.shape[1])
-    np.lib.format.write_array_header_1_0(stream, {"descr": "<f4", "fortran_order": False, "shape": shape})
+    header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(stream, header)  # type: ignore[no-untyped-call, unused-ignore]
     for part in parts:
         for rows in blocks(part):
             stream.write(np.asarray(part[rows], "<f4").tobytes())

@@ -84,11 +84,14 @@ def _folder() -> Path:
 
 @functools.cache
 def _source_digest() -> str:
-    """Changes with any source that compiled code can depend on, and with the compiler."""
+    """Changes with any source that compiled code can depend on, and with the compiler.
+
+    That is every user of this package, and `corpus`, whose plain modules lend kernels their constants.
+    """
     package = Path(__file__).parents[1]
     digest = hashlib.sha256(f"{sys.version} {numba.__version__} {llvmlite.__version__} {numpy.__version__}".encode())
     for path in sorted(package.rglob("*.py")):
-        if b"w2v.native" in (source := path.read_bytes()) or path.parent.name == "native":
+        if b"w2v.native" in (source := path.read_bytes()) or path.parent.name in ("native", "corpus"):
             digest.update(source)
     return digest.hexdigest()[:16]
 

@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import zlib
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,18 +22,9 @@ from w2v.settings.general import Decoding
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.streams import utf8_only
 
-_HANDED_DOWN = (
-    "cbow",
-    "window",
-    "context",
-    "sample",
-    "hs",
-    "negative",
-    "softmax",
-    "ns_exponent",
-    "share_negatives",
-    "vectors",
-)
+_OBJECTIVE = {"hs", "negative", "softmax"}
+"""They describe one choice, so naming any replaces all."""
+_HANDED_DOWN = _OBJECTIVE | {"cbow", "window", "context", "sample", "ns_exponent", "share_negatives", "vectors"}
 _SUBWORDS = ("minn", "maxn", "bucket")
 _ROWS_AT_ONCE = 10_000
 
@@ -56,26 +48,19 @@ class WarmStart:
     def settings(self, given: Word2VecSettings) -> Word2VecSettings:
         """The user's flags, with the model's own in place of the defaults."""
         stored = self.model.settings if self._is_word2vec else {}
-        fixed = {"size": self.model.vectors.shape[1]}
+        fixed: dict[str, Any] = {"size": self.model.vectors.shape[1]}
         if self.model.has_subwords:
             fixed |= {name: stored[name] for name in _SUBWORDS}
         for name, value in fixed.items():
             if name in given.given and getattr(given, name) != value:
                 raise UsageError(f"{self._path} has {spelling(name)} {value}, which cannot change; leave the flag out")
-        objective = {"hs", "negative", "softmax"}  # They describe one choice, so naming any replaces all.
-        overridden = given.given | (objective if given.given & objective else set())
-        inherited = {name: stored[name] for name in _HANDED_DOWN if name in stored and name not in overridden}
+        overridden = given.given | (_OBJECTIVE if given.given & _OBJECTIVE else set())
+        inherited = {name: stored[name] for name in (_HANDED_DOWN - overridden) & stored.keys()}
         settings = dataclasses.replace(given, **inherited, **fixed)
         settings.check_mode()
-        if settings.max_vocab and settings.max_vocab < len(self.vocabulary) - 1:
-            report.warning(
-                f"all {len(self.vocabulary) - 1:,} words of {self._path} stay; -max-vocab limits only new ones"
-            )
-        if (
-            self._format == "w2v"
-            and settings.output
-            and os.path.realpath(settings.output) == os.path.realpath(self._path)
-        ):
+        if (old_words := len(self.vocabulary) - 1) > (settings.max_vocab or old_words):
+            report.warning(f"all {old_words:,} words of {self._path} stay; -max-vocab limits only new ones")
+        if self._format == "w2v" and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
             report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
         return settings
 
@@ -87,16 +72,11 @@ class WarmStart:
         old = self.model
         if settings.vectors == (old.settings.get("vectors", "input") if self._is_word2vec else "input"):
             return old
-        arrays = {
-            "inputs": old.vectors,
-            "outputs": np.zeros_like(old.vectors),
-            **(old.arrays if self._is_word2vec else {}),
-        }
-        arrays.pop("vectors", None)
+        learned = {name: array for name, array in old.arrays.items() if self._is_word2vec and name != "vectors"}
+        arrays = {"inputs": old.vectors, "outputs": np.zeros_like(old.vectors), **learned}
         stored = old.settings if self._is_word2vec else settings.stored() | {"maxn": 0}
-        return Model(old.words, old.counts, {**stored, "vectors": settings.vectors}, arrays).finished(
-            self._old_input_vectors()
-        )
+        bare = Model(old.words, old.counts, {**stored, "vectors": settings.vectors}, arrays)
+        return bare.finished(self._old_input_vectors())
 
     def fill(self, weights: Weights, freeze: bool) -> None:
         """Copy in what the old model learned. The tree's nodes start at zero, since new counts make a new tree."""

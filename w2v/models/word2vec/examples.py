@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Ids
+from w2v.models.word2vec.chunks import Chunk
 from w2v.models.word2vec.sampling import Thresholds, draw_many
 from w2v.native.jit import inlined, kernel
 from w2v.native.random import below, low_half, random_bits
@@ -20,18 +21,6 @@ class Sampler(NamedTuple):
     right: bool
     batch: int
     """The most context words that one example has. A wider window makes several examples."""
-
-
-class Chunk(NamedTuple):
-    tokens: Ids
-    """The chunk with a margin on each side, so that windows reach across its edges."""
-    offset: int
-    """The place of `tokens[0]` in the corpus."""
-    start: int
-    stop: int
-    """`tokens[start:stop]` are this chunk's own."""
-    key: np.uint64
-    """The epoch's random stream."""
 
 
 class Examples(NamedTuple):

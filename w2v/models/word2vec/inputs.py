@@ -11,12 +11,13 @@ import numpy as np
 
 from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.subwords import Parts
-from w2v.models.word2vec.mean import Rows, spread_change, take_mean
+from w2v.models.word2vec.mean import Rows, mean_floats, spread_change, take_mean
 from w2v.models.word2vec.private import Matrix, row
+from w2v.models.word2vec.weights import Weights
 from w2v.native.jit import inlined
 from w2v.native.operations import keep_rolled, prefetch
-from w2v.native.rows import address, row_of
-from w2v.native.strips import Width, prefetch_strips
+from w2v.native.rows import address, row_of, zero_rows
+from w2v.native.strips import Width, prefetch_strips, width_of
 
 _REFRESH_PAIRS = 2000
 """A word that keeps recurring never leaves a wide window, so after about so many pairs all are composed anew."""
@@ -36,6 +37,21 @@ class Inputs(NamedTuple):
     """For each word of the vocabulary: its row of `means`, and how often it is in the window."""
     free_slots: Ids
     """A stack: its height, then the rows of `means` that are not in use."""
+
+
+def new_inputs(matrix: Matrix, weights: Weights, reach: int, positions: int) -> Inputs:
+    span, words = (2 * reach + 1, len(weights.parts.offsets) - 1) if weights.composes else (0, 0)
+    return Inputs(
+        matrix=matrix,
+        addresses=np.zeros(positions, np.int64),
+        reach=reach,
+        composes=weights.composes,
+        parts=weights.parts,
+        trainable_parts=weights.trainable_parts,
+        means=zero_rows(span, mean_floats(width_of(weights.size))),
+        slots=np.zeros((words, 2), np.int32),
+        free_slots=np.array([span, *range(span)], np.int32),
+    )
 
 
 class Window(NamedTuple):

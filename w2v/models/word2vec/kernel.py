@@ -7,13 +7,13 @@ import numpy as np
 from w2v.arrays import Floats, Ids, Ints
 from w2v.models.word2vec.examples import Examples
 from w2v.models.word2vec.inputs import Inputs, Window, release, slide, word_at
-from w2v.models.word2vec.mean import Rows, spread_change, take_mean
+from w2v.models.word2vec.mean import Rows, mean_floats, spread_change, take_mean
 from w2v.models.word2vec.step import Step, learn
 from w2v.models.word2vec.targets import Objective, list_targets
 from w2v.native.jit import inlined, kernel
 from w2v.native.operations import keep_rolled, prefetch
-from w2v.native.rows import address, row_of
-from w2v.native.simd import Vector, splat, total
+from w2v.native.rows import address, row_of, zero_rows
+from w2v.native.simd import LANES, TILE, Vector, splat, total
 from w2v.native.strips import Width
 
 QUEUE = 4
@@ -35,6 +35,19 @@ class Workspace(NamedTuple):
     mean_address: Ints
     """CBOW's hidden vector, and the list of inputs that has only that."""
     scores: Floats
+
+
+def new_workspace(inputs: int, targets: int, width: Width) -> Workspace:
+    """Room for the largest step. What is written has pages of its own, so no two workers share a cache line."""
+    mean = zero_rows(1, mean_floats(width))
+    return Workspace(
+        targets=zero_rows(QUEUE, 2 * (targets + LANES)).view(np.int64),
+        signs=zero_rows(QUEUE, targets + LANES),
+        tiles=zero_rows(1, 2 * QUEUE).view(np.int64)[0],
+        mean=mean,
+        mean_address=np.array([mean.ctypes.data]),
+        scores=zero_rows(targets // TILE * inputs, LANES),
+    )
 
 
 class Network(NamedTuple):

@@ -44,7 +44,8 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
     """Random input vectors and zero output vectors, as in the C tool."""
     words = len(vocabulary)
     size = settings.vector_size(words - 1)
-    buckets, parts = np.zeros(0, np.int32), whole_words(words)
+    buckets: Ids = np.zeros(0, np.int32)
+    parts = whole_words(words)
     if settings.maxn:
         ngrams = ngram_buckets(vocabulary.words, settings.minn, settings.maxn, settings.bucket)
         buckets = np.unique(ngrams.rows)
@@ -55,6 +56,7 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
         f"a model of {words - 1:,} words and size {size:,}",
         "lower -size" + (", -bucket" if settings.maxn else "") + " or -max-vocab, or raise -min-count",
     )
+    machine.return_freed_memory()
     inputs, outputs, nodes = (zero_rows(count, width_of(size).floats) for count in rows)
     randomize(inputs, size, settings.seed)
     return Weights(size, inputs, outputs, nodes, buckets, parts, parts)

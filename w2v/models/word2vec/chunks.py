@@ -1,0 +1,50 @@
+"""Cutting the corpus into chunks, and their order in each epoch. Neither depends on the number of threads."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.arrays import Ids, Ints
+from w2v.corpus.corpus import Corpus
+from w2v.native.random import stream_key
+
+_LONGEST = 1 << 13
+"""Chunks four times as long shuffle the text less, which costs about a point on analogies."""
+_SHORTEST, _FEWEST = 1 << 8, 64
+_MOST_PRODUCTS = 1 << 29
+"""Multiplications in a chunk's scores: some tenths of a second, for which a signal may have to wait."""
+_MARGIN_WINDOWS = 64
+"""Enough to fill a window unless subsampling drops 63 words in 64."""
+
+
+class Chunk(NamedTuple):
+    tokens: Ids
+    """The chunk with a margin on each side, so that windows reach across its edges."""
+    offset: int
+    """The place of `tokens[0]` in the corpus."""
+    start: int
+    stop: int
+    """`tokens[start:stop]` are this chunk's own."""
+    key: np.uint64
+    """The epoch's random stream."""
+
+
+class Chunks:
+    def __init__(self, corpus: Corpus, window: int, products_per_word: int, seed: int) -> None:
+        self._tokens, self._seed = corpus.tokens, seed
+        affordable, shuffled = _MOST_PRODUCTS // products_per_word, max(len(corpus.tokens) // _FEWEST, _SHORTEST)
+        self.length = max(1, min(_LONGEST, affordable, shuffled))
+        self.count = max(1, -(-len(corpus.tokens) // self.length))
+        self.margin = min(_MARGIN_WINDOWS * window, corpus.longest_sentence)
+        self._plan = functools.lru_cache(2)(self._plan_epoch)
+
+    def read(self, epoch: int, place: int) -> Chunk:
+        key, order = self._plan(epoch)
+        start, stop = ((int(order[place]) + edge) * len(self._tokens) // self.count for edge in (0, 1))
+        offset = max(start - self.margin, 0)
+        return Chunk(self._tokens.read(offset, stop + self.margin), offset, start - offset, stop - offset, key)
+
+    def _plan_epoch(self, epoch: int) -> tuple[np.uint64, Ints]:
+        key = stream_key(self._seed, epoch)
+        return key, np.random.default_rng(int(key)).permutation(self.count)
