@@ -15,8 +15,7 @@ from w2v.corpus.corpus import read_corpus
 from w2v.settings.corpus import Reading
 
 CLEAN = "café au lait\nthé au café noir\nau revoir\n"
-FIRST, REST = (part.encode() for part in CLEAN.partition("thé")[::2])
-REST = "thé".encode() + REST
+FIRST, REST = CLEAN.encode()[:4], CLEAN.encode()[4:]  # Cut inside a character.
 
 
 def fingerprint(*paths, **flags):
@@ -72,6 +71,13 @@ def test_encodings(tmp_path, monkeypatch, clean, encoding):
 def test_compression_of_several_streams_under_any_name(tmp_path, clean, compress, name):
     (tmp_path / name).write_bytes(compress(FIRST) + compress(REST))
     assert fingerprint(tmp_path / name) == clean
+
+
+def test_zstd_that_starts_with_a_skippable_frame_as_pzstd_writes_it(tmp_path, clean):
+    with xopen(tmp_path / "a.zst", "wb", threads=0) as stream:
+        stream.write(CLEAN.encode())
+    (tmp_path / "b.zst").write_bytes(bytes.fromhex("502a4d18 04000000 00000000") + (tmp_path / "a.zst").read_bytes())
+    assert fingerprint(tmp_path / "b.zst") == clean
 
 
 def test_plain_text_with_a_compressed_name(tmp_path, clean):

@@ -16,6 +16,7 @@ from w2v.errors import Error, reason
 from w2v.settings.general import Decoding
 
 BLOCK_BYTES = 1 << 20
+_PZSTD_SIGNATURE = b"\x50\x2a\x4d\x18"  # A skippable zstd frame, which xopen does not know by its content.
 
 
 class Undecodable(Error):
@@ -88,7 +89,8 @@ def open_input(path: str) -> Iterator[Input]:
             # xopen believes a suffix before the content, so it gets a descriptor, which has no name.
             named = sys.stdin if path == "-" else stack.enter_context(open(path, "rb", buffering=0))
             file = stack.enter_context(open(named.fileno(), "rb", closefd=False))
-            stream = stack.enter_context(xopen(file, "rb", threads=0))
+            format = "zst" if file.peek(4).startswith(_PZSTD_SIGNATURE) else None
+            stream = stack.enter_context(xopen(file, "rb", threads=0, format=format))
         except OSError as error:
             raise Error(f"cannot read {display_name(path)}: {reason(error)}") from None
         if isinstance(stream, bz2.BZ2File | lzma.LZMAFile):

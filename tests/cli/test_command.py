@@ -91,6 +91,13 @@ def test_help_shows_defaults_and_an_example(capfd, flag):
     assert "Example: w2v train -cbow 1" in text
 
 
+def test_the_overview_has_the_first_line_of_every_commands_help(capfd):
+    assert _run([]) == 0
+    text = " ".join(capfd.readouterr().out.split())
+    for name in cli.list_commands(None):
+        assert f" {name} {cli.get_command(None, name).help.splitlines()[0]}" in text
+
+
 def test_version(capfd):
     assert _run(["--version"]) == 0
     assert capfd.readouterr().out == f"w2v {w2v.__version__}\n"

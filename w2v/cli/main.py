@@ -1,5 +1,6 @@
 """The `w2v` command: finds the subcommand, and turns every way of ending into a message and a status."""
 
+import ast
 import importlib
 import os
 import pkgutil
@@ -7,6 +8,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -29,11 +31,22 @@ class _Commands(click.Group):
         found: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
         return found
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, _summary(name)) for name in self.list_commands(ctx)])
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own_flags = [*HELP_FLAGS, "-version", "--version"]
         if args and args[0].startswith("-") and args[0] not in own_flags:
             raise UsageError(f"a command comes before the flags, as in: w2v train {' '.join(args)}")
         return super().parse_args(ctx, args or ["--help"])
+
+
+def _summary(name: str) -> str:
+    """The first line of a command's docstring. Importing every command, with its flags, would double help's time."""
+    module = ast.parse(Path(commands.__path__[0], f"{name}.py").read_text("utf-8"))
+    function = next(node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == name)
+    return (ast.get_docstring(function) or "").partition("\n")[0]
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": HELP_FLAGS, "max_content_width": 110})

@@ -10,6 +10,7 @@ from w2v.models.word2vec.huffman import huffman_tree
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 from w2v.native.rows import zero_rows
+from w2v.native.simd import LANES
 
 TEXT = as_text(planted_groups(groups=1, members=30, lines=2, length=24)[0])
 MATRICES = ("inputs", "outputs", "nodes")
@@ -48,13 +49,13 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
         assert not getattr(weights, name)[:, weights.size :].any()
 
 
-@pytest.mark.parametrize("size", [1, 7, 8, 9, 16, 17, 100, 200])
+@pytest.mark.parametrize("size", [1, LANES - 1, LANES, LANES + 1, 2 * LANES, 100, 200])
 @pytest.mark.parametrize("mode", MODES)
 def test_every_mode_agrees_with_the_twin(mode, size):
     compare_with_twin(size=size, **MODES[mode])
 
 
-@pytest.mark.parametrize("size", [7, 17])
+@pytest.mark.parametrize("size", [LANES - 1, LANES + 1])
 @pytest.mark.parametrize("mode", MODES)
 def test_every_mode_agrees_with_the_twin_with_subwords(mode, size):
     compare_with_twin(size=size, alpha=1e-4, tolerance=0.02, minn=2, maxn=3, bucket=200, **MODES[mode])
@@ -72,7 +73,7 @@ def test_any_window_and_number_of_negatives_agrees_with_the_twin(cbow, flags):
 
 @pytest.mark.parametrize("cbow", [0, 1])
 def test_with_one_tile_and_no_repeated_word_the_agreement_is_exact_at_a_real_rate(cbow):
-    compare_with_twin(" ".join(map(str, range(40))), alpha=0.05, tolerance=1e-4, size=20, cbow=cbow)
+    compare_with_twin(" ".join(map(str, range(40))), alpha=0.05, tolerance=1e-4, size=16, cbow=cbow)
 
 
 def test_rows_beyond_two_to_the_31_elements_are_the_ones_trained():

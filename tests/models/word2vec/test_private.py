@@ -10,6 +10,8 @@ from w2v.models.word2vec.weights import new_weights
 
 SENTENCES, GROUP_OF = planted_groups(lines=100_000)
 TEXT = as_text(SENTENCES)
+# A word is one of its group's 10. With negatives, so are 0.9 of the 5 on average, and nothing tells those from it.
+BEST_LOSS = {"skipgram-hs": np.log(10), "cbow-neg": np.log(1.9) + 0.9 * np.log(1.9 / 0.9)}
 
 
 def last_loss_and_quality(workers, **flags):
@@ -34,11 +36,11 @@ def last_loss_and_quality(workers, **flags):
     return tally.mean_loss, share_in_own_group(corpus.vocabulary.words, weights.inputs, GROUP_OF)
 
 
-@pytest.mark.parametrize("mode", ["cbow-neg", "skipgram-hs"])
+@pytest.mark.parametrize("mode", BEST_LOSS)
 def test_64_workers_on_50_words_learn_as_one_does(mode):
     loss, quality = last_loss_and_quality(64, **MODES[mode])
     assert quality == 1
-    assert loss < (1.6 if mode == "cbow-neg" else np.log(10) + 0.02)
+    assert loss < 1.02 * BEST_LOSS[mode]
 
 
 def test_a_small_job_is_not_spread_over_many_workers():
