@@ -4,25 +4,27 @@ from collections import Counter
 import pytest
 
 from tests.corpora import settings_and_corpus
-from w2v.engines.threads import Progress, Threads
+from w2v.engines.engine import Progress
+from w2v.engines.threads import Threads
 from w2v.models.learner import Tally
-from w2v.models.word2vec import learner as learner_module
+from w2v.models.word2vec import worker as worker_module
+from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
 
 @pytest.mark.parametrize("threads", [1, 2, 3, 40])
 @pytest.mark.parametrize("line", [7, 7000])
 def test_every_token_is_trained_exactly_once_an_epoch(monkeypatch, threads, line):
-    centers, real_train = [], learner_module.train
+    centers, real_train = [], worker_module.train
 
     def recording_train(network, examples, *rest):
         centers.extend(examples.words[examples.windows[:, 0]].tolist())
         return real_train(network, examples, *rest)
 
-    monkeypatch.setattr(learner_module, "train", recording_train)
+    monkeypatch.setattr(worker_module, "train", recording_train)
     text = "".join(f"{word}{' ' if (word + 1) % line else chr(10)}" for word in range(7000))
     settings, corpus = settings_and_corpus(text, sample=0, size=4)
-    engine = Threads(learner_module.Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), threads)
+    engine = Threads(Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), threads)
     for epoch in range(2):
         progress = Progress(epoch)
         engine.run(progress, lambda: True)

@@ -3,20 +3,11 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from dataclasses import dataclass
 
-from w2v.models.learner import Learner, Tally, Worker
+from w2v.engines.engine import Progress
+from w2v.models.learner import Learner, Worker
 
 _SECONDS_BETWEEN_LOOKS = 0.1
-
-
-@dataclass
-class Progress:
-    """How far an epoch has come. While no engine runs, every chunk before `place` is done and tallied."""
-
-    epoch: int = 0
-    place: int = 0
-    tally: Tally = Tally()  # noqa: RUF009
 
 
 class Threads:
@@ -28,7 +19,6 @@ class Threads:
         self._pause = threading.Event()
 
     def run(self, progress: Progress, keep_going: Callable[[], bool]) -> None:
-        """Advance to the end of the epoch, or until `keep_going`, which the calling thread asks often, says no."""
         self._pause.clear()
         with ThreadPoolExecutor(len(self._workers)) as pool:
             try:
@@ -39,6 +29,9 @@ class Threads:
                 self._pause.set()
         for job in jobs:
             job.result()
+
+    def settle(self) -> None:
+        """The threads train the learner's own weights."""
 
     def _work(self, worker: Worker, progress: Progress) -> None:
         while True:

@@ -7,7 +7,8 @@ from typing import ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.corpus import Reading
-from w2v.settings.flags import ABOVE_ZERO, Settings, choice, integer, number, switch, text
+from w2v.settings.flags import ABOVE_ZERO, choice, integer, number, switch, text
+from w2v.settings.general import Resources
 
 _TEXT_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _NOT_STORED = {
@@ -73,7 +74,7 @@ class Results(Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Epochs(Settings):
+class Epochs(Resources):
     iter: int = integer(5, "Passes over the corpus.", 1)
     log: str | None = text(None, "Write one JSON object for each epoch, as it ends.")
     checkpoint: str | None = text(None, "Save the run here now and then, and on a signal. The same command resumes it.")

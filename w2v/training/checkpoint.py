@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from w2v.engines.threads import Progress
+from w2v.engines.engine import Progress
 from w2v.errors import Error, UsageError
 from w2v.formats.loading import read_vector_file
 from w2v.formats.model import Model, model_of

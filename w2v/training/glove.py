@@ -4,6 +4,7 @@ from functools import partial
 
 from w2v import report
 from w2v.corpus.corpus import read_corpus
+from w2v.engines.threads import Threads
 from w2v.formats.model import Model
 from w2v.models.glove.learner import Glove
 from w2v.models.glove.records import make_records
@@ -26,5 +27,6 @@ def train_glove(settings: GloveSettings, job: Job) -> Model:
     weights = new_weights(len(vocabulary), size, settings.seed)
     live = Model(vocabulary.words, vocabulary.counts, settings.stored(), weights.arrays())
     finished = partial(live.finished, live.arrays["inputs"])
-    loop.run(Trainee(Glove(settings, records, weights, corpus.words), corpus, live, finished), settings.workers)
+    learner = Glove(settings, records, weights, corpus.words)
+    loop.run(Trainee(learner, corpus, live, finished), lambda: Threads(learner, settings.workers))
     return job.write(finished())

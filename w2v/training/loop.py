@@ -7,7 +7,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from w2v import report
 from w2v.corpus.corpus import Corpus
-from w2v.engines.threads import Progress, Threads
+from w2v.engines.engine import Engine, Progress
+from w2v.engines.threads import Threads
 from w2v.formats.model import Model
 from w2v.models.learner import Learner, Tally
 from w2v.settings.results import Epochs
@@ -39,15 +40,16 @@ class Loop:
         self._log_stream: BinaryIO | None = None
         self._checkpoint = Checkpoint(job, settings.checkpoint, stored) if settings.checkpoint else None
         self._position = Position()
+        self._engine: Engine | None = None
         self._fingerprints: dict[str, str] = {}
         self._saved_at = time.monotonic()
 
-    def run(self, trainee: Trainee, workers: int) -> None:
+    def run(self, trainee: Trainee, start_engine: Callable[[], Engine]) -> None:
         learner, epochs = trainee.learner, self._settings.iter
-        engine = Threads(learner, workers)
-        validate = _validation(trainee.validator, workers) if trainee.validator else dict
         if self._checkpoint:
             self._resume(self._checkpoint, trainee)
+        engine = self._engine = start_engine()
+        validate = _validation(trainee.validator, self._settings.workers, engine) if trainee.validator else dict
         position = self._position
         with report.meter("Training", epochs * learner.words, learner.unit) as meter:
             while position.epoch < epochs:
@@ -58,6 +60,7 @@ class Loop:
                         self._save(trainee)
                 if position.place == learner.chunks:
                     self._end_epoch(learner, validate())
+        engine.settle()
         if not any(record["loss"] is not None for record in position.history):
             report.warning("subsampling left no pair of words, so nothing was learned; pass -sample 0 or use more text")
 
@@ -82,7 +85,7 @@ class Loop:
         self._job.push(save_on_signal)
         self._saved_at = time.monotonic()
 
-    def _advance(self, engine: Threads, learner: Learner, meter: report.Meter, signals: list[int]) -> None:
+    def _advance(self, engine: Engine, learner: Learner, meter: report.Meter, signals: list[int]) -> None:
         """Train until the epoch ends, a checkpoint is due or a signal comes."""
         position, started = self._position, time.monotonic()
 
@@ -102,6 +105,8 @@ class Loop:
     def _save(self, trainee: Trainee) -> None:
         if self._checkpoint:
             with deferred_signals():
+                if self._engine:
+                    self._engine.settle()
                 self._checkpoint.save(trainee.snapshot(), self._fingerprints, self._position)
             self._saved_at = time.monotonic()
 
@@ -135,10 +140,11 @@ class Loop:
         self._log_stream.flush()
 
 
-def _validation(validator: Learner, workers: int) -> Callable[[], dict[str, float | None]]:
+def _validation(validator: Learner, workers: int, trainer: Engine) -> Callable[[], dict[str, float | None]]:
     engine = Threads(validator, workers)
 
     def validate() -> dict[str, float | None]:
+        trainer.settle()
         progress = Progress()
         with report.meter("Validating", validator.words, validator.unit) as meter:
 

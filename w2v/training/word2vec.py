@@ -8,6 +8,7 @@ from w2v.corpus.blocks import file_blocks
 from w2v.corpus.corpus import Corpus, encode, read_corpus, scan, summarize
 from w2v.corpus.subwords import compose
 from w2v.corpus.vocabulary import Vocabulary, extended
+from w2v.engines.threads import Threads
 from w2v.errors import Error
 from w2v.formats.model import Model
 from w2v.models.word2vec.learner import Word2Vec
@@ -53,7 +54,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     live = _live_model(settings, corpus.vocabulary, weights)
     learner = Word2Vec(settings, corpus, weights)
     trainee = Trainee(learner, corpus, live, lambda: _finished(live, weights), validator, fingerprints)
-    loop.run(trainee, min(settings.workers, learner.most_workers))
+    loop.run(trainee, lambda: Threads(learner, min(settings.workers, learner.most_workers)))
     unmoved = start.restore(weights, (corpus.counts == 0) | settings.freeze) if start and settings.maxn else None
     return job.write(_finished(live, weights, unmoved))
 

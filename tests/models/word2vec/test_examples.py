@@ -10,6 +10,7 @@ from w2v.models.word2vec.examples import make_examples
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.sampling import alias_table
 from w2v.models.word2vec.weights import new_weights
+from w2v.models.word2vec.worker import empty_examples
 
 COUNTS = {"a": 40_000, "b": 8000, "c": 1500, "d": 500}
 SKEWED = " ".join(np.random.default_rng(0).permutation([word for word, n in COUNTS.items() for _ in range(n)]))
@@ -19,9 +20,9 @@ def epoch(text, number=0, **flags):
     """(center, context, negatives) of every example, as words."""
     settings, corpus = settings_and_corpus(text, size=1, **{"sample": 0, **flags})
     learner, names = Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), corpus.vocabulary.words
-    room, examples = learner.empty_examples(), []
+    room, examples = empty_examples(settings, learner.tables, learner.chunking), []
     for place in range(learner.chunks):
-        count, _ = make_examples(learner.sampler, learner.chunk(number, place), room)
+        count, _ = make_examples(learner.tables.sampler, learner.chunk(number, place), room)
         words = [names[word] for word in room.words]
         for (center, first, stop), noise in zip(room.windows[:count].tolist(), room.negatives.tolist(), strict=False):
             context = [words[position] for position in range(first, stop) if position != center]

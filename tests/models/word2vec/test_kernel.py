@@ -9,6 +9,7 @@ from w2v.models.word2vec.examples import make_examples
 from w2v.models.word2vec.huffman import huffman_tree
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
+from w2v.models.word2vec.worker import empty_examples
 from w2v.native.rows import zero_rows
 from w2v.native.simd import LANES
 
@@ -30,8 +31,8 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
     twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, settings.softmax)
 
     learner = Word2Vec(settings, corpus, weights)
-    examples = learner.empty_examples()
-    count, _ = make_examples(learner.sampler, learner.chunk(0, 0), examples)
+    examples = empty_examples(settings, learner.tables, learner.chunking)
+    count, _ = make_examples(learner.tables.sampler, learner.chunk(0, 0), examples)
     rates = np.linspace(learner.rate(0, 0), learner.rate(0, 1), count, endpoint=False)
     loss = predictions = 0
     for (center, first, stop), negatives, rate in zip(examples.windows, examples.negatives, rates, strict=False):

@@ -1,0 +1,68 @@
+"""What a run works out from the vocabulary's counts before it trains. Every engine reads the same tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from w2v.arrays import Doubles
+from w2v.corpus.corpus import Corpus
+from w2v.models.word2vec import sampling
+from w2v.models.word2vec.examples import Sampler
+from w2v.models.word2vec.huffman import Tree, huffman_tree
+from w2v.settings.word2vec import Word2VecSettings
+
+_SHARED_BATCH = 16
+"""Skip-gram's inputs all push a target from where it stood. Many more at once would overshoot."""
+
+
+class Uses(NamedTuple):
+    """How many steps of the whole run are expected to involve each word or node."""
+
+    centers: Doubles
+    outputs: Doubles
+    nodes: Doubles
+
+
+class Tables(NamedTuple):
+    sampler: Sampler
+    tree: Tree
+    """It has no rows without hierarchical softmax."""
+    window: int
+    """The farthest that a context word can be in this corpus."""
+    steps: float
+    """The positions that subsampling is expected to keep, over all epochs."""
+    uses: Uses
+    mean_targets: float
+    most_targets: int
+
+
+def make_tables(settings: Word2VecSettings, corpus: Corpus) -> Tables:
+    counts = corpus.vocabulary.counts
+    keep = sampling.keep_probabilities(counts, settings.sample)
+    noise = sampling.noise_probabilities(counts, settings.ns_exponent)
+    tree = huffman_tree(counts) if settings.uses_tree else Tree(np.zeros((0, 1), np.int32), counts[:0])
+    window = min(settings.reach, corpus.longest_sentence)
+
+    centers = np.append(0, (corpus.counts * keep)[1:] * settings.iter)
+    steps = max(float(centers.sum()), 1)
+    as_noise = steps * (np.ones_like(noise) if settings.softmax else settings.negatives * noise)
+    uses = Uses(centers, centers + as_noise, steps * tree.weights / tree.weights.max(initial=1))
+
+    sampled, depths = settings.negatives + bool(settings.negatives), tree.paths[:, 0]
+    mean_targets = sampled + centers[: len(depths)] @ depths / steps
+    most_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
+    return Tables(_sampler(settings, keep, noise, window), tree, window, steps, uses, mean_targets, most_targets)
+
+
+def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: int) -> Sampler:
+    repeats = max(1.0, settings.negatives * noise.max())  # Of one noise word among a step's targets.
+    shared = max(1, int(_SHARED_BATCH / repeats**2)) if settings.share_negatives else 1
+    return Sampler(
+        keep=sampling.thresholds(keep),
+        noise=sampling.alias_table(noise),
+        window=settings.reach,
+        shrinks=settings.context != "line",
+        left=settings.context != "right",
+        right=settings.context != "left",
+        batch=2 * window if settings.cbow else shared,
+    )
