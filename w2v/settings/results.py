@@ -14,7 +14,7 @@ _TEXT_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _NOT_STORED = {
     "train", "read_vocab", "init", "valid", "encoding", "encoding_errors",
     "output", "binary", "format", "classes", "save_model", "save_vocab", "log", "checkpoint", "checkpoint_seconds",
-    "debug", "threads", "temp_dir", "memory",
+    "debug", "threads", "temp_dir", "memory", "device",
 }  # fmt: skip
 
 

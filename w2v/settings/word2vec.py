@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
+from w2v.settings.engines import Engines
 from w2v.settings.flags import ABOVE_ZERO, choice, integer, number, switch, text
 from w2v.settings.results import Epochs, Results
 from w2v.settings.subwords import Subwords
@@ -12,7 +13,7 @@ LONGEST_WINDOW = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Word2VecSettings(Subwords, Epochs, Results):
+class Word2VecSettings(Engines, Subwords, Epochs, Results):
     model: ClassVar[str] = "word2vec"
 
     cbow: bool = switch(

@@ -8,12 +8,12 @@ from w2v.corpus.blocks import file_blocks
 from w2v.corpus.corpus import Corpus, encode, read_corpus, scan, summarize
 from w2v.corpus.subwords import compose
 from w2v.corpus.vocabulary import Vocabulary, extended
-from w2v.engines.threads import Threads
 from w2v.errors import Error
 from w2v.formats.model import Model
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import Weights, new_weights
 from w2v.settings.word2vec import LONGEST_WINDOW, Word2VecSettings
+from w2v.training.engines import choose_engine
 from w2v.training.job import Job
 from w2v.training.loop import Loop, Trainee
 from w2v.training.warm_start import WarmStart
@@ -27,6 +27,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
         job.require_writable(start.vocabulary.words)
+    start_engine = choose_engine(settings)
     loop = Loop(settings, settings.stored(), job)
     valid_text = file_blocks([settings.valid], settings) if settings.valid else None
     if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
@@ -54,7 +55,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     live = _live_model(settings, corpus.vocabulary, weights)
     learner = Word2Vec(settings, corpus, weights)
     trainee = Trainee(learner, corpus, live, lambda: _finished(live, weights), validator, fingerprints)
-    loop.run(trainee, lambda: Threads(learner, min(settings.workers, learner.most_workers)))
+    loop.run(trainee, lambda: start_engine(learner))
     unmoved = start.restore(weights, (corpus.counts == 0) | settings.freeze) if start and settings.maxn else None
     return job.write(_finished(live, weights, unmoved))
 
