@@ -1,5 +1,18 @@
-"""`python -m w2v`, the same as the `w2v` command."""
+"""Where the `w2v` command and `python -m w2v` start."""
 
-from w2v.cli.main import main
+import signal
+from typing import NoReturn
 
-main()
+
+def main() -> NoReturn:
+    # Until the command sets its own handler there is nothing to clean up, and Python's would print a traceback.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    from w2v.cli.main import main as run
+
+    run()
+
+
+if __name__ == "__main__":
+    main()

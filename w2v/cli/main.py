@@ -1,6 +1,7 @@
 """The `w2v` command: finds the subcommand, and turns every way of ending into a message and a status."""
 
 import ast
+import gc
 import importlib
 import os
 import pkgutil
@@ -78,6 +79,7 @@ def _on_unraisable(failure: Any) -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(200_000)  # Imports make half as many objects, which all stay: collecting among them is idle.
     sys.unraisablehook = _on_unraisable
     for number in (signal.SIGINT, signal.SIGTERM):
         if signal.getsignal(number) is not signal.SIG_IGN:
