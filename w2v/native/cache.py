@@ -53,7 +53,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
             content = self._path(signature, context.codegen()).read_bytes()
             digest, payload = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
             if digest == hashlib.sha256(payload).digest():
-                rtsys.initialize(context)
+                if b"NRT_" in payload:  # Starting Numba's memory manager compiles it, and kernels hardly call it.
+                    rtsys.initialize(context)
                 return CompileResult._rebuild(context, *pickle.loads(payload))
         _announce()
         return None
