@@ -16,6 +16,8 @@ from w2v.errors import Error, reason
 from w2v.settings.general import Decoding
 
 BLOCK_BYTES = 1 << 20
+TEXT_BYTES = 1 << 16
+"""Text is decoded in pieces that stay in the CPU's cache, and where one wide character widens only its own."""
 _PZSTD_SIGNATURE = b"\x50\x2a\x4d\x18"  # A skippable zstd frame, which xopen does not know by its content.
 
 
@@ -106,7 +108,7 @@ def read_text(path: str, decoding: Decoding) -> Iterator[str]:
     line = 1
     with open_input(path) as source:
         while True:
-            data, state = source.read(BLOCK_BYTES), decoder.getstate()
+            data, state = source.read(TEXT_BYTES), decoder.getstate()
             try:
                 piece = newlines.decode(decoder.decode(data, final=not data), final=not data)
             except UnicodeError as error:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import AnyStr
 
 from w2v.errors import Error
 from w2v.settings.general import Decoding
@@ -9,7 +10,8 @@ from w2v.streams import list_files, read_text
 
 SENTENCE_END = "</s>"
 LONGEST_WORD_BYTES = 1000
-BLOCK_CHARACTERS = 1 << 19
+BLOCK_LENGTH = 1 << 19
+_BATCH_CHARACTERS = 1 << 14
 
 _WORD = re.compile(r"[^\s\0\ufeff]*")
 
@@ -21,12 +23,12 @@ def is_word(text: str) -> bool:
 
 def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
     """The text of files and folders. A missing one is refused now, before any is read."""
-    return whole_word_blocks(file_texts(paths, decoding))
+    return whole_word_blocks(_pieces(list_files(paths), decoding))
 
 
 def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     """The same as large pieces that may end anywhere. Each file ends with a line end."""
-    return _batches(_pieces(list_files(paths), decoding))
+    return _joined(_pieces(list_files(paths), decoding), "", BLOCK_LENGTH)
 
 
 def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -36,8 +38,13 @@ def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
 
 def whole_word_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
     """Join and cut pieces of text so that every block ends between words."""
+    # Only bytes are joined into large blocks: a long `str` outgrows the cache, at up to 4 bytes a character.
+    return _joined(_whole_words(_joined(pieces, "", _BATCH_CHARACTERS)), b"", BLOCK_LENGTH)
+
+
+def _whole_words(batches: Iterable[str]) -> Iterator[bytes]:
     unfinished, overlong = "", False
-    for batch in _batches(pieces):
+    for batch in batches:
         text = unfinished + batch
         if overlong:  # The start of this word was enough to have it skipped, and its rest may be gigabytes.
             text = text[_word_length(text) :]
@@ -63,16 +70,16 @@ def _word_length(text: str) -> int:
     return match.end() if match else 0
 
 
-def _batches(pieces: Iterable[str]) -> Iterator[str]:
-    batch: list[str] = []
+def _joined(pieces: Iterable[AnyStr], empty: AnyStr, least: int) -> Iterator[AnyStr]:
+    batch: list[AnyStr] = []
     length = 0
     for piece in pieces:
         batch.append(piece)
         length += len(piece)
-        if length >= BLOCK_CHARACTERS:
-            yield "".join(batch)
+        if length >= least:
+            yield empty.join(batch)
             batch, length = [], 0
-    yield "".join(batch)
+    yield empty.join(batch)
 
 
 def _pieces(files: Sequence[str], decoding: Decoding) -> Iterator[str]:

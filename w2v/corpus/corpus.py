@@ -16,7 +16,7 @@ from w2v.errors import Error
 from w2v.native.jit import kernel
 from w2v.settings.corpus import Reading
 
-_BLOCK_TOKENS = 1 << 20
+_BLOCK_TOKENS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _renumber(block: Ids, rows: Ids, sentence: int, longest: int) -> tuple[int, 
     """Returns how many tokens are kept, the length of the unfinished sentence, and that of the longest."""
     kept = 0
     for id_ in block:
-        row = block[kept] = rows[id_]
+        row = block[np.uint64(kept)] = rows[np.uint32(id_)]
         if row == 0:
             kept += sentence > 0
             longest, sentence = max(longest, sentence), 0

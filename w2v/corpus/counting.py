@@ -1,25 +1,24 @@
-"""The one pass over the text: blocks are scanned on many threads, then merged in order."""
+"""The one pass over the text: many threads find and look up the words of blocks, and one adds them in order."""
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from w2v import report
-from w2v.arrays import Ids
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.corpus.scanner import find_words
 from w2v.corpus.scratch import ScratchArray
-from w2v.corpus.table import WordTable
+from w2v.corpus.table import LookedUp, WordTable
 from w2v.parallel import ordered_map
 
-_MOST_WORKERS = 8  # One thread decodes and merges, and cannot feed more.
+_MOST_WORKERS = 8  # One thread decodes and adds, and cannot feed more.
 _SAMPLE_BYTES = 2000
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
 
 class _Scanned(NamedTuple):
-    table: WordTable
-    ids: Ids
+    words: LookedUp
     skipped: int
     sample: bytes
 
@@ -27,22 +26,21 @@ class _Scanned(NamedTuple):
 def count_words(blocks: Iterable[bytes], workers: int, tokens: ScratchArray | None = None) -> WordTable:
     """Count every word exactly, and append each one's id to `tokens`, with a 0 after each sentence."""
     table, spacing = WordTable(), _Spacing()
-    words = skipped = 0
+    found = skipped = 0
     in_sentence = False
     with report.meter("Reading") as meter:
-        for block in ordered_map(_scan, blocks, min(workers, _MOST_WORKERS)):
-            ids = block.ids
+        for block in ordered_map(partial(_scan, table), blocks, min(workers, _MOST_WORKERS)):
+            ids = table.add(block.words)
             if len(ids) and ids[0] == 0 and not in_sentence:
                 ids = ids[1:]
-                block.table.counts[0] -= 1
+                table.counts[0] -= 1
             in_sentence = bool(ids[-1]) if len(ids) else in_sentence
-            merged_ids = table.merge(block.table)
             if tokens is not None:
-                tokens.append(merged_ids.take(ids))
+                tokens.append(ids)
             spacing.look_at(block.sample)
-            words += len(ids) - int(block.table.counts[0])
+            found += len(ids)
             skipped += block.skipped
-            meter.update(words)
+            meter.update(found - int(table.counts[0]))
     if skipped:
         report.warning(f"skipped {skipped:,} token{'s' * (skipped > 1)} of over {LONGEST_WORD_BYTES:,} bytes")
     if spacing.looks_unsegmented():
@@ -53,10 +51,9 @@ def count_words(blocks: Iterable[bytes], workers: int, tokens: ScratchArray | No
     return table
 
 
-def _scan(block: bytes) -> _Scanned:
+def _scan(table: WordTable, block: bytes) -> _Scanned:
     spans, skipped = find_words(block)
-    table = WordTable()
-    return _Scanned(table, table.add(spans), skipped, block[:_SAMPLE_BYTES])
+    return _Scanned(table.look_up(spans), skipped, block[:_SAMPLE_BYTES])
 
 
 class _Spacing:

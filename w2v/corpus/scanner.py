@@ -8,15 +8,14 @@ from w2v.arrays import Bytes, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES, SENTENCE_END
 from w2v.native.jit import inlined, kernel
 from w2v.native.operations import eight_bytes
+from w2v.native.scanning import MASK_BYTES, bytes_between, lowest_bit
 
-PADDING = 8
-"""Bytes after every text, so that its words can be read eight bytes at a time."""
+PADDING = MASK_BYTES + 8
+"""Bytes after every text, so that a mask can be taken at any place in it, and 8 bytes read after any bit of that."""
 
 _SEPARATORS = [point for point in range(0x3001) if chr(point).isspace()] + [0, 0xFEFF]
 _IS_SEPARATOR = np.zeros(0x10000, np.bool_)
 _IS_SEPARATOR[_SEPARATORS] = True
-_MAY_SEPARATE = np.zeros(256, np.bool_)
-_MAY_SEPARATE[[chr(point).encode()[0] for point in _SEPARATORS]] = True
 _LF = ord("\n")
 _SENTENCE_END_BYTES = int.from_bytes(SENTENCE_END.encode(), "little")
 
@@ -43,36 +42,47 @@ def find_words(block: bytes) -> tuple[Spans, int]:
 @kernel
 def _find_words(spans: Spans) -> tuple[int, int]:
     text, starts, stops = spans
-    found = skipped = at = 0
+    address = np.int64(text.ctypes.data)
+    found = skipped = start = 0
     in_sentence = True
-    while at < len(text) - PADDING:
-        start = at
-        while not _separator_length(text, at):
-            at += 1
-        length = at - start
-        is_end_mark = length == 4 and np.uint32(eight_bytes(text.ctypes.data + np.uint64(start))) == _SENTENCE_END_BYTES
-        if length > LONGEST_WORD_BYTES:
-            skipped += 1
-        elif length and not is_end_mark:
-            starts[found], stops[found] = start, at
-            found += 1
-            in_sentence = True
-        if in_sentence and (is_end_mark or text[at] == _LF):
-            starts[found] = stops[found] = at
-            found += 1
-            in_sentence = False
-        at += _separator_length(text, at)
+    for stretch in range(0, len(text) - PADDING + 1, MASK_BYTES):
+        # A loop over bytes would be mispredicted at the end of each word, and this one is once in ten words.
+        candidates = _may_separate(address + stretch)
+        while candidates:
+            at = stretch + lowest_bit(candidates)
+            candidates &= candidates - 1
+            separator = _separator_length(text, at)
+            if not separator:
+                continue
+            length = at - start
+            is_end_mark = (length == 4) & (np.uint32(eight_bytes(address + start)) == _SENTENCE_END_BYTES)
+            if length > LONGEST_WORD_BYTES:
+                skipped += 1
+            elif length and not is_end_mark:
+                starts[np.uint64(found)], stops[np.uint64(found)] = start, at
+                found += 1
+                in_sentence = True
+            if in_sentence and (is_end_mark or text[np.uint64(at)] == _LF):
+                starts[found] = stops[found] = at
+                found += 1
+                in_sentence = False
+            start = at + separator
     return found, skipped
 
 
 @inlined
+def _may_separate(address: np.int64) -> int:
+    """A bit for each byte that some separator starts with: ASCII's, U+0085 and U+00A0, U+1680 to U+3000, U+FEFF."""
+    short = bytes_between(address, 0x00, 0x20) | bytes_between(address, 0xC2, 0xC2)
+    return int(short | bytes_between(address, 0xE1, 0xE3) | bytes_between(address, 0xEF, 0xEF))
+
+
+@inlined
 def _separator_length(text: Bytes, at: int) -> int:
-    """The bytes of the separator that starts at `at`, or 0 if none does."""
+    """The bytes of the character at `at`, which has at most three, if it is a separator; or else 0."""
     lead = text[np.uint64(at)]
-    if not _MAY_SEPARATE[lead]:
-        return 0
     if lead < 0x80:
-        return 1
+        return 1 if _IS_SEPARATOR[lead] else 0
     if lead < 0xE0:
         return 2 if _IS_SEPARATOR[(lead & 0x1F) << 6 | text[at + 1] & 0x3F] else 0
     return 3 if _IS_SEPARATOR[(lead & 0x0F) << 12 | (text[at + 1] & 0x3F) << 6 | text[at + 2] & 0x3F] else 0

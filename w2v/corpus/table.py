@@ -11,37 +11,59 @@ from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.scanner import PADDING, Spans
 from w2v.native.jit import inlined, kernel
 from w2v.native.operations import eight_bytes
+from w2v.native.scanning import prefetch_shared
 
-_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+_UNKNOWN = -1
+_KEY_BYTES = 11
+_PREFETCHED_WORDS = 24
+_FIRST_BYTES = np.array([divmod((1 << 8 * count) - 1, 1 << 64)[::-1] for count in range(17)], np.uint64)
+"""Masks for the first 0 to 16 bytes of two numbers."""
 
 
 class _Table(NamedTuple):
+    """The words with ids below `size`. Later ones are added to the same arrays, but move nothing that is there."""
+
+    size: int
     slots: Bits
-    """Open addressing. A slot is (a word's first 8 bytes, its length << 32 | its id), so that most words are
-    settled within one cache line. An id of 0 marks a free slot."""
+    """Open addressing. A slot is a word's first 11 bytes, a byte for its length, and 4 for its id, so that most
+    words are settled within one cache line. An id of 0 marks a free slot."""
     letters: Bytes
     offsets: Ints
     """Word `id` is `letters[offsets[id] : offsets[id + 1]]`."""
+
+
+class LookedUp(NamedTuple):
+    """The ids of a text's words, but for those that were new."""
+
+    ids: Ids
+    new_places: Ints
+    new_words: Spans
 
 
 class WordTable:
     """Distinct words with their counts. Id 0 is the sentence end."""
 
     def __init__(self, capacity: int = 1 << 15) -> None:
-        self._size = 1
-        self._table = _Table(np.zeros((2 * capacity, 2), np.uint64), np.zeros(0, np.uint8), np.zeros(capacity + 1, int))
+        self._table = _empty(capacity, np.zeros(PADDING, np.uint8))
         self._counts: Ints = np.zeros(capacity, np.int64)
 
     def __len__(self) -> int:
-        return self._size
+        return self._table.size
 
     @property
     def counts(self) -> Ints:
-        return self._counts[: self._size]
+        return self._counts[: len(self)]
 
-    def add(self, spans: Spans) -> Ids:
-        """Count each word once, and return its id."""
-        ids = self._number(spans)
+    def look_up(self, spans: Spans) -> LookedUp:
+        """Most of the work of adding words. Any number of threads may do this while one other adds."""
+        ids = np.empty(len(spans.starts), np.int32)
+        _look_up(self._table, spans, ids)
+        new = np.flatnonzero(ids == _UNKNOWN)
+        return LookedUp(ids, new, Spans(spans.text, spans.starts[new], spans.stops[new]))
+
+    def add(self, words: Spans | LookedUp) -> Ids:
+        """Count each word once, and return its id. It does not matter how long ago they were looked up."""
+        ids = self._number(words)
         _count(ids, self._counts)
         return ids
 
@@ -64,27 +86,35 @@ class WordTable:
         return [str(letters[start:stop], "utf-8") or SENTENCE_END for start, stop in bounds]
 
     def _spans(self) -> Spans:
-        text, offsets = self._table.letters.view(), self._table.offsets
+        size, _, letters, offsets = self._table
+        text = letters[: offsets[size] + PADDING]
         text.flags.writeable = False  # Like every other text, so that one compiled kernel serves.
-        return Spans(text, offsets[: self._size], offsets[1 : self._size + 1])
+        return Spans(text, offsets[:size], offsets[1 : size + 1])
 
-    def _number(self, spans: Spans) -> Ids:
-        needed = self._table.offsets[self._size] + len(spans.text) + PADDING
+    def _number(self, words: Spans | LookedUp) -> Ids:
+        ids, new_places, new_words = self.look_up(words) if isinstance(words, Spans) else words
+        needed = self._table.offsets[len(self)] + len(new_words.text) + PADDING
         if needed > len(self._table.letters):
             self._table = self._table._replace(letters=_enlarged(self._table.letters, 2 * needed))
-        ids = np.empty(len(spans.starts), np.int32)
-        done = 0
-        while True:
-            done, self._size = _number(self._table, self._size, spans, done, ids)
-            if done == len(ids):
-                return ids
-            self._double()
+        new_ids, done = np.empty(len(new_places), np.int32), 0
+        while done < len(new_ids):
+            if len(self) == len(self._counts):
+                self._double()
+            done, size = _insert(self._table, new_words, done, new_ids)
+            self._table = self._table._replace(size=size)
+        ids[new_places] = new_ids
+        return ids
 
     def _double(self) -> None:
-        capacity, known = 2 * len(self._counts), self._spans()
-        self._counts = _enlarged(self._counts, capacity)
-        self._table = _Table(np.zeros((2 * capacity, 2), np.uint64), self._table.letters, np.zeros(capacity + 1, int))
-        _number(self._table, 1, known, 0, np.empty(self._size, np.int32))
+        size = len(self)
+        self._counts = _enlarged(self._counts, 2 * size)
+        larger = _empty(2 * size, np.zeros(len(self._table.letters), np.uint8))
+        _insert(larger, self._spans(), 1, np.empty(size, np.int32))
+        self._table = larger._replace(size=size)  # Only now, since other threads may be looking words up.
+
+
+def _empty(capacity: int, letters: Bytes) -> _Table:
+    return _Table(1, np.zeros((2 * capacity, 2), np.uint64), letters, np.zeros(capacity + 1, np.int64))
 
 
 def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
@@ -94,66 +124,102 @@ def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 @kernel
-def _number(table: _Table, size: int, spans: Spans, first: int, ids: Ids) -> tuple[int, int]:
+def _look_up(table: _Table, spans: Spans, ids: Ids) -> None:
+    words = np.uint64(len(ids))
+    homes = ids.view(np.uint32)  # Until a word has its id, this is where its search starts, to be fetched ahead.
+    for word in range(words):
+        homes[word] = _home(table, *_word(spans, word))
+    for word in range(words):
+        ahead = min(word + np.uint64(_PREFETCHED_WORDS), words - np.uint64(1))
+        _prefetch(table, homes[ahead])
+        address, length = _word(spans, word)
+        ids[word] = _search(table, table.size, np.uint64(homes[word]), address, length)[0] if length else 0
+
+
+@kernel
+def _insert(table: _Table, spans: Spans, first: int, ids: Ids) -> tuple[int, int]:
     """Find or insert the words from `first` on, until the table is full. Returns how far it got, and its size."""
-    slots, letters, offsets = table
-    text = np.int64(spans.text.ctypes.data)
-    last_slot = np.uint64(len(slots) - 1)
+    size, slots, letters, offsets = table
     for word in range(first, len(ids)):
-        start = spans.starts[word]
-        length = spans.stops[word] - start
-        if length == 0:
-            ids[word] = 0
-            continue
-        head = _piece(text + start, length, 0)
-        slot = _hash(text + start, length) & last_slot
-        id_ = np.int32(slots[slot, 1])
-        while id_:
-            same_start = slots[slot, 0] == head and slots[slot, 1] >> np.uint64(32) == np.uint64(length)
-            if same_start and (
-                length <= 8 or _same(text + start, np.int64(letters.ctypes.data) + offsets[id_], length)
-            ):
-                break
-            slot = (slot + np.uint64(1)) & last_slot
-            id_ = np.int32(slots[slot, 1])
-        if not id_:
-            if size == len(offsets) - 1:
-                return word, size
-            id_ = np.int32(size)
-            size += 1
-            slots[slot, 0], slots[slot, 1] = head, length << 32 | id_
+        if size == len(offsets) - 1:
+            return word, size
+        _prefetch(table, _home(table, *_word(spans, min(word + _PREFETCHED_WORDS, len(ids) - 1))))
+        address, length = _word(spans, word)
+        ids[word], slot = _search(table, size, _home(table, address, length), address, length)
+        if ids[word] == _UNKNOWN:
+            ids[word] = size
+            head, tag = _key(address, length)
+            slots[slot, 0], slots[slot, 1] = head, tag | np.uint64(size)
             for letter in range(length):
-                letters[offsets[id_] + letter] = spans.text[start + letter]
-            offsets[size] = offsets[id_] + length
-        ids[word] = id_
+                letters[offsets[size] + letter] = spans.text[spans.starts[word] + letter]
+            offsets[size + 1] = offsets[size] + length
+            size += 1
     return len(ids), size
 
 
 @inlined
-def _piece(address: np.int64, length: int, offset: int) -> np.uint64:
-    """Eight bytes of a word from `offset` on, with zeros past its end."""
-    piece: np.uint64 = eight_bytes(address + offset) & _FIRST_BYTES[min(length - offset, 8)]
-    return piece
+def _search(table: _Table, size: int, slot: np.uint64, address: int, length: int) -> tuple[int | np.int64, np.uint64]:
+    """A word's id and slot, or else `_UNKNOWN` and where the search ended."""
+    _, slots, letters, offsets = table
+    head, tag = _key(address, length)
+    while True:
+        id_ = np.int64(np.uint32(slots[slot, 1]))
+        if not 0 < id_ < size:  # A later word may be half written, and to those before it, its slot was free.
+            return _UNKNOWN, slot
+        if slots[slot, 0] == head and slots[slot, 1] == tag | np.uint64(id_):
+            if length <= _KEY_BYTES:
+                return id_, slot
+            start, stop = offsets[id_], offsets[id_ + 1]
+            if stop - start == length and _same(address, np.int64(letters.ctypes.data) + start, length):
+                return id_, slot
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
 
 
 @inlined
-def _hash(address: np.int64, length: int) -> np.uint64:
-    mixed = np.uint64(0)
-    for offset in range(0, length, 8):
-        mixed = (mixed ^ _piece(address, length, offset)) * np.uint64(0x9E3779B97F4A7C15)
-        mixed ^= mixed >> np.uint64(32)
-    return (mixed * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(32)
+def _prefetch(table: _Table, slot: np.uint64) -> None:
+    prefetch_shared(np.int64(table.slots.ctypes.data) + table.slots.strides[0] * np.int64(slot))
 
 
 @inlined
-def _same(one: np.int64, other: np.int64, length: int) -> bool:
-    difference = np.uint64(0)
-    for offset in range(8, length, 8):
-        difference |= _piece(one, length, offset) ^ _piece(other, length, offset)
-    return not difference
+def _word(spans: Spans, word: int | np.uint64) -> tuple[int, int]:
+    """Its address and length."""
+    return np.int64(spans.text.ctypes.data) + spans.starts[word], spans.stops[word] - spans.starts[word]
+
+
+@inlined
+def _sixteen(address: int, length: int) -> tuple[np.uint64, np.uint64]:
+    """The first 16 bytes of a word, with zeros past its end. Most words need no more, and so no loop."""
+    kept = np.uint64(min(length, 16))
+    return eight_bytes(address) & _FIRST_BYTES[kept, 0], eight_bytes(address + 8) & _FIRST_BYTES[kept, 1]
+
+
+@inlined
+def _key(address: int, length: int) -> tuple[np.uint64, np.uint64]:
+    """A word's slot, with 0 for its id."""
+    head, rest = _sixteen(address, length)
+    return head, rest << np.uint64(40) | np.uint64(min(length, 0xFF) << 32)
+
+
+@inlined
+def _home(table: _Table, address: int, length: int) -> np.uint64:
+    """The slot where the search for a word starts."""
+    mixed, half = np.uint64(0), np.uint64(32)
+    while True:
+        for piece in _sixteen(address, length):
+            mixed = (mixed ^ mixed >> half ^ piece) * np.uint64(0x9E3779B97F4A7C15)
+        if length <= 16:
+            return (mixed >> half) * np.uint64(len(table.slots)) >> half
+        address, length = address + 16, length - 16
+
+
+@inlined
+def _same(one: int, other: int, length: int) -> bool:
+    while length > 0 and _sixteen(one, length) == _sixteen(other, length):
+        one, other, length = one + 16, other + 16, length - 16
+    return length <= 0
 
 
 @kernel
 def _count(ids: Ids, counts: Ints) -> None:
     for id_ in ids:
-        counts[id_] += 1
+        counts[np.uint32(id_)] += 1
