@@ -23,8 +23,9 @@ def startup(corpus: Path, sample: Path) -> None:
     os.environ["W2V_CACHE_DIR"] = str(corpus.with_name("cache"))
     cold, warm = (train(sample)[0].seconds for _ in range(2))
     print_row("Compiling, on the first run", f"{cold - warm:.1f} s")
-    rest = sorted(cost.seconds - epochs for cost, epochs in (train(corpus, "-iter", 1) for _ in range(3)))
-    print_row("Start-up, reading, tables and writing text vectors", f"{rest[1]:.2f} s")
+    train(corpus, "-iter", 1)  # Only a large run compiles the printer.
+    rest = sorted(cost.seconds - epochs for cost, epochs in (train(corpus, "-iter", 1) for _ in range(5)))
+    print_row("Start-up, reading, tables and writing text vectors", f"{rest[2]:.2f} s ({rest[0]:.2f} to {rest[4]:.2f})")
 
 
 def threads(corpus: Path, sample: Path) -> None:

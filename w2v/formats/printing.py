@@ -32,6 +32,6 @@ def _print_compiled(starts: list[str], block: Floats, separator: str, end: str) 
 
     if not max(block.max(), -block.min()) < LARGEST:
         return None
-    lines = np.frombuffer("".join(f"{start}\n" for start in starts).encode(), np.uint8)
+    lines = np.frombuffer("\n".join([*starts, ""]).encode(), np.uint8)
     text = np.empty(len(lines) + block.size * WIDEST + len(block) * len(end), np.uint8)
     return text[: print_rows(lines, block, ord(separator), np.frombuffer(end.encode(), np.uint8), text)].tobytes()
