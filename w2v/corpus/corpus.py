@@ -16,7 +16,7 @@ from w2v.errors import Error
 from w2v.native.jit import kernel
 from w2v.settings.corpus import Reading
 
-_BLOCK_TOKENS = 1 << 17
+_BLOCK_TOKENS = 1 << 20
 
 
 @dataclass(frozen=True)

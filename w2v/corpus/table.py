@@ -126,14 +126,15 @@ def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
 @kernel
 def _look_up(table: _Table, spans: Spans, ids: Ids) -> None:
     words = np.uint64(len(ids))
-    homes = ids.view(np.uint32)  # Until a word has its id, this is where its search starts, to be fetched ahead.
+    # Until a word has its id, `ids` holds the slot where its search starts, to be fetched ahead.
     for word in range(words):
-        homes[word] = _home(table, *_word(spans, word))
+        ids[word] = _home(table, *_word(spans, word))
     for word in range(words):
         ahead = min(word + np.uint64(_PREFETCHED_WORDS), words - np.uint64(1))
-        _prefetch(table, homes[ahead])
+        _prefetch(table, np.uint64(np.uint32(ids[ahead])))
         address, length = _word(spans, word)
-        ids[word] = _search(table, table.size, np.uint64(homes[word]), address, length)[0] if length else 0
+        home = np.uint64(np.uint32(ids[word]))
+        ids[word] = _search(table, table.size, home, address, length)[0] if length else 0
 
 
 @kernel
