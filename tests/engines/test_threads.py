@@ -15,13 +15,18 @@ from w2v.models.word2vec.weights import new_weights
 @pytest.mark.parametrize("threads", [1, 2, 3, 40])
 @pytest.mark.parametrize("line", [7, 7000])
 def test_every_token_is_trained_exactly_once_an_epoch(monkeypatch, threads, line):
-    centers, real_train = [], worker_module.train
+    centers = []
 
-    def recording_train(network, examples, *rest):
-        centers.extend(examples.words[examples.windows[:, 0]].tolist())
-        return real_train(network, examples, *rest)
+    def recording(kernel, *_):
+        def call(*arguments):
+            if kernel is worker_module.train:
+                examples = arguments[1]
+                centers.extend(examples.words[examples.windows[:, 0]].tolist())
+            return kernel(*arguments)
 
-    monkeypatch.setattr(worker_module, "train", recording_train)
+        return call
+
+    monkeypatch.setattr(worker_module, "specialized", recording)
     text = "".join(f"{word}{' ' if (word + 1) % line else chr(10)}" for word in range(7000))
     settings, corpus = settings_and_corpus(text, sample=0, size=4)
     engine = Threads(Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), threads)

@@ -4,7 +4,7 @@ import pytest
 from w2v.native import simd
 from w2v.native.functions import absolute, exp_minus, if_positive, log1p, maximum
 from w2v.native.jit import kernel
-from w2v.native.rows import add_row, address, randomize, row_of, set_row, zero_rows
+from w2v.native.rows import add_row, address, randomize, row_of, set_row, zero_buffers, zero_rows
 from w2v.native.simd import LANES, TILE, load, store
 
 
@@ -12,8 +12,9 @@ from w2v.native.simd import LANES, TILE, load, store
 def vector_operations(x, y, out):
     a, b = load(address(x), 0), load(address(y), 0)
     results = (
-        a + b, a - b, a * b, a / b, 2 * a + 1, 1 - a, simd.splat(3), maximum(a, b), absolute(a), if_positive(a, b, a),
-        simd.splat(simd.total(a)), simd.splat(simd.largest(a)), exp_minus(a), log1p(a),
+        a + b, a - b, a * b, a / b, 2 * a + 1, 1 - a, simd.load_splat(address(y), 3), maximum(a, b),
+        absolute(a), if_positive(a, b, a), simd.splat(simd.total(a)), simd.splat(simd.largest(a)),
+        exp_minus(a), log1p(a),
     )  # fmt: skip
     for index, result in enumerate(results):
         store(row_of(out, index), 0, result)
@@ -24,8 +25,9 @@ def tile_operations(addresses, x, out):
     rows, a = simd.rows_at(address(addresses), 1), load(address(x), 0)
     tile = simd.load_tile(rows, LANES)
     store(row_of(out, 0), 0, simd.totals(tile * a + simd.zero_tile()))
-    store(row_of(out, 1), 0, simd.add_all(a, simd.splat_tile(address(x), 1) * tile))
-    simd.add_tile(rows, 0, tile)
+    moved, changes = simd.cross_add(address(x) + 4, a, tile, tile)
+    store(row_of(out, 1), 0, moved)
+    simd.add_tile(rows, 0, changes)
 
 
 @kernel
@@ -46,7 +48,7 @@ def results(x, y=None):
 
 def test_vector_operations_agree_with_numpy():
     a, b = normal(2, LANES)
-    expected = [a + b, a - b, a * b, a / b, 2 * a + 1, 1 - a, 3, np.maximum(a, b), abs(a), np.where(a > 0, b, a)]
+    expected = [a + b, a - b, a * b, a / b, 2 * a + 1, 1 - a, b[3], np.maximum(a, b), abs(a), np.where(a > 0, b, a)]
     for found, wanted in zip(results(a, b)[:12], [*expected, a.sum(), a.max()], strict=True):
         np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-6)
 
@@ -70,7 +72,7 @@ def test_maximum_lets_nan_through():
 def test_tile_operations_agree_with_numpy(chosen):
     matrix, x, out = normal(8, 2 * LANES), normal(LANES), np.ones((2, LANES), np.float32)
     tile, expected = matrix[chosen, LANES:], matrix.copy()
-    np.add.at(expected[:, :LANES], chosen, tile)
+    np.add.at(expected[:, :LANES], chosen, tile + np.outer(x[1 : TILE + 1], x))
     tile_operations(np.array([0] + [matrix[row].ctypes.data for row in chosen]), x, out)
     np.testing.assert_allclose(out[0], [*tile @ x, *[0] * (LANES - TILE)], atol=1e-5)
     np.testing.assert_allclose(out[1], x + x[1 : TILE + 1] @ tile, atol=1e-5)
@@ -93,3 +95,13 @@ def test_rows_start_on_cache_lines_and_random_values_stay_out_of_the_padding(siz
     assert 0.49 / size < matrix.max() <= 0.5 / size
     assert -0.49 / size > matrix.min() >= -0.5 / size
     assert matrix[:, :size].std() == pytest.approx(1 / size / 12**0.5, rel=0.03)
+
+
+def test_buffers_start_on_cache_lines_and_do_not_overlap():
+    shapes = [(1, 3), (5, 17), (2, 16)]
+    buffers = zero_buffers(*shapes)
+    for number, buffer in enumerate(buffers):
+        buffer += number
+    for number, (buffer, (rows, size)) in enumerate(zip(buffers, shapes, strict=True)):
+        assert buffer.ctypes.data % 64 == 0
+        assert buffer[:, :size].tolist() == [[number] * size] * rows

@@ -1,29 +1,37 @@
 """Elementary functions on every lane of a vector, without tables or library calls."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 
-from w2v.native.operations import call, operation
-from w2v.native.simd import CPU_FEATURES, FUSE, LANES, floats, ints, vector
+from w2v.native.operations import call, int32, operation
+from w2v.native.simd import CPU_FEATURES, FUSE, LANES, floats, ints, multiply_add, vector
 
 _LEAST_POWER_OF_TWO = -40.0  # Far below any gradient that matters, and far above the slow denormal numbers.
 _ROUNDER = 1.5 * 2**23  # Adding it rounds a float32 to a whole number, which then stands in the low bits.
 
 
-def _constant(number: float) -> Any:
-    return floats(float(np.float32(number)))
+def _constants(builder: Any, *numbers: float) -> list[Any]:
+    """From one table, so that each is an operand in memory. Left to itself, LLVM spends two instructions on each."""
+    kind = ir.ArrayType(floats, len(numbers))
+    content = kind([floats(float(np.float32(number))) for number in numbers])
+    table = cgutils.global_constant(builder, f"constants{numbers}", content, "weak")  # Weak, or LLVM would look inside.
+    return [builder.load(builder.gep(table, [int32(0), int32(index)])) for index in range(len(numbers))]
 
 
-def _polynomial(builder: Any, x: Any, function: Callable[[Any], Any], domain: tuple[float, float], degree: int) -> Any:
-    """`function` of `x` by its Chebyshev interpolation, which is fitted when the kernel is compiled."""
+def _fit(function: Callable[[Any], Any], domain: tuple[float, float], degree: int) -> list[float]:
+    """The coefficients of a Chebyshev interpolation, highest first."""
     fit = np.polynomial.Chebyshev.interpolate(function, degree, domain).convert(kind=np.polynomial.Polynomial)
-    result = _constant(fit.coef[-1])
-    for coefficient in fit.coef[-2::-1]:
-        result = builder.fadd(builder.fmul(result, x, flags=FUSE), _constant(coefficient), flags=FUSE)
-    return result
+    return list(fit.coef[::-1])
+
+
+def _polynomial(builder: Any, x: Any, coefficients: list[Any]) -> Any:
+    return functools.reduce(lambda result, next_: multiply_add(builder, result, x, next_), coefficients)
 
 
 def _maximum(builder: Any, x: Any, floor: Any) -> Any:
@@ -49,10 +57,12 @@ def if_positive(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
 @operation(vector, vector)
 def exp_minus(builder: Any, x: Any) -> Any:
     """e^-x for x >= 0, to 5 digits, and never below 2^-40. It is 2^whole * 2^fraction."""
-    power = _maximum(builder, builder.fmul(x, _constant(-math.log2(math.e))), _constant(_LEAST_POWER_OF_TWO))
-    rounded = builder.fadd(power, _constant(_ROUNDER))
-    fraction = builder.fsub(power, builder.fsub(rounded, _constant(_ROUNDER)))
-    mantissa = _polynomial(builder, fraction, np.exp2, (-0.5, 0.5), 4)
+    scale, least, rounder, *coefficients = _constants(
+        builder, -math.log2(math.e), _LEAST_POWER_OF_TWO, _ROUNDER, *_fit(np.exp2, (-0.5, 0.5), 4)
+    )
+    power = _maximum(builder, builder.fmul(x, scale), least)
+    rounded = builder.fadd(power, rounder)
+    mantissa = _polynomial(builder, builder.fsub(power, builder.fsub(rounded, rounder)), coefficients)
     exponent = builder.shl(builder.bitcast(rounded, ints), ints(23))
     return builder.bitcast(builder.add(builder.bitcast(mantissa, ints), exponent), floats)
 
@@ -60,7 +70,8 @@ def exp_minus(builder: Any, x: Any) -> Any:
 @operation(vector, vector)
 def log1p(builder: Any, x: Any) -> Any:
     """ln(1 + x) for x from 0 to 1, to 4 digits."""
-    return builder.fmul(x, _polynomial(builder, x, lambda x: np.log1p(x) / x, (0.0, 1.0), 4), flags=FUSE)
+    coefficients = _constants(builder, *_fit(lambda x: np.log1p(x) / x, (0.0, 1.0), 4))
+    return builder.fmul(x, _polynomial(builder, x, coefficients), flags=FUSE)
 
 
 @operation(vector, vector, vector)

@@ -26,3 +26,12 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """Compile a function that only kernels call. It becomes part of its callers, and of their cache."""
     return cast(F, numba.njit(**_FLAGS, forceinline=True, no_cpython_wrapper=True)(function))
+
+
+def specialized(function: F, *arguments: Any) -> F:
+    """A kernel for arguments of these very types, compiled by now.
+
+    Numba otherwise works out the types at each call, holding the GIL, and for nested tuples that would bound the
+    number of threads that one process can keep busy.
+    """
+    return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))

@@ -51,9 +51,31 @@ def eight_bytes(builder: Any, address: Any) -> Any:
 @operation(types.void, types.intp)
 def prefetch(builder: Any, address: Any) -> None:
     """Start fetching the cache line at an address, to be written. Any address will do: it cannot fault."""
-    pointer = builder.inttoptr(address, ir.IntType(8).as_pointer())
-    for_writing, keep_close, data = int32(1), int32(3), int32(1)
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, for_writing, keep_close, data)
+    _prefetch(builder, address, for_writing=True)
+
+
+@operation(types.void, types.intp)
+def prefetch_shared(builder: Any, address: Any) -> None:
+    """The same for a table that all cores read. `prefetch` would take the line away from the others."""
+    _prefetch(builder, address, for_writing=False)
+
+
+def _prefetch(builder: Any, address: Any, for_writing: bool) -> None:
+    pointer, keep_close, data = builder.inttoptr(address, ir.IntType(8).as_pointer()), int32(3), int32(1)
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, int32(int(for_writing)), keep_close, data)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def part(context: Any, array: Any, start: Any, stop: Any) -> Any:
+    """`array[start:stop]` for bounds that are known to be in order and in range, which saves twenty instructions."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        view, length = context.make_array(array)(context, builder, values[0]), builder.sub(values[2], values[1])
+        view.data = builder.gep(view.data, [values[1]])
+        view.nitems, view.shape = length, cgutils.pack_array(builder, [length])
+        return view._getvalue()
+
+    return array(array, types.intp, types.intp), generate
 
 
 @operation(types.int64, types.boolean, types.int64, types.int64)

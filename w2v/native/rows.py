@@ -32,6 +32,14 @@ def zero_rows(rows: int, size: int) -> Floats:
     return np.ndarray((rows, stride), np.float32, memory)
 
 
+def zero_buffers(*shapes: tuple[int, int]) -> list[Floats]:
+    """Small matrices side by side. On pages of their own they would all start in the same few sets of the cache."""
+    strides = [round_up(size, LINE_FLOATS) for _, size in shapes]
+    ends = np.cumsum([rows * stride for (rows, _), stride in zip(shapes, strides, strict=True)])
+    pieces = np.split(zero_rows(1, int(ends[-1]))[0], ends[:-1])
+    return [piece.reshape(-1, stride) for piece, stride in zip(pieces, strides, strict=True)]
+
+
 def randomize(matrix: Floats, size: int, seed: int) -> None:
     """Fill the first `size` columns uniformly within ±0.5 / size."""
     generator = np.random.default_rng(seed)

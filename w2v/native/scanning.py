@@ -1,4 +1,4 @@
-"""Operations for scanning text: testing many bytes at once, and fetching ahead from a table that threads share."""
+"""Operations for scanning text: testing many bytes at once."""
 
 from typing import Any
 
@@ -25,14 +25,6 @@ def bytes_between(builder: Any, address: Any, lowest: Any, highest: Any) -> Any:
 def lowest_bit(builder: Any, mask: Any) -> Any:
     """The place of the lowest bit that is set."""
     return call(builder, "llvm.cttz.i64", int64, mask, ir.IntType(1)(0))
-
-
-@operation(types.void, types.intp)
-def prefetch_shared(builder: Any, address: Any) -> None:
-    """Start fetching a cache line to be read. Unlike `prefetch`, this leaves other cores their copies."""
-    pointer = builder.inttoptr(address, ir.IntType(8).as_pointer())
-    for_reading, keep_close, data = int32(0), int32(3), int32(1)
-    call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, for_reading, keep_close, data)
 
 
 def _repeated(builder: Any, byte: Any) -> Any:

@@ -63,12 +63,16 @@ def pointer(builder: Any, row: Any, column: Any, kind: Any = floats) -> Any:
     return builder.bitcast(builder.gep(first, [column]), kind.as_pointer())
 
 
+def multiply_add(builder: Any, factor: Any, value: Any, addend: Any) -> Any:
+    return builder.fadd(addend, builder.fmul(factor, value, flags=FUSE), flags=FUSE)
+
+
 def _shuffle(builder: Any, low: Any, high: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(low, high, ir.VectorType(int32, len(lanes))(lanes))
 
 
-def _splat(builder: Any, number: Any) -> Any:
-    one = builder.insert_element(floats(ir.Undefined), number, int32(0))
+def repeated(builder: Any, number: Any) -> Any:
+    one = builder.insert_element(ir.VectorType(number.type, LANES)(ir.Undefined), number, int32(0))
     return _shuffle(builder, one, one, [0] * LANES)
 
 
@@ -85,7 +89,7 @@ def _define_arithmetic(symbol: Callable[..., Any], instruction: str) -> None:
         count, operands = signature.return_type.count, []
         for value, kind in zip(values, signature.args, strict=True):
             if not isinstance(kind, Registers):
-                value = _splat(builder, context.cast(builder, value, kind, types.float32))
+                value = repeated(builder, context.cast(builder, value, kind, types.float32))
             operands.append([value] * max(count, 1) if value.type == floats else unpack(builder, value))
         results = [getattr(builder, instruction)(*pair, flags=FUSE) for pair in zip(*operands, strict=True)]
         return pack(builder, results) if count else results[0]
@@ -102,12 +106,18 @@ for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), (
 @operation(vector, types.float32)
 def splat(builder: Any, number: Any) -> Any:
     """A number in every lane."""
-    return _splat(builder, number)
+    return repeated(builder, number)
 
 
 @operation(vector, types.intp, types.intp)
 def load(builder: Any, row: Any, column: Any) -> Any:
     return builder.load(pointer(builder, row, column), align=4)
+
+
+@operation(vector, types.intp, types.intp)
+def load_splat(builder: Any, row: Any, column: Any) -> Any:
+    """One number from memory in every lane."""
+    return repeated(builder, builder.load(pointer(builder, row, column, ir.FloatType())))
 
 
 @operation(types.void, types.intp, types.intp, vector)
@@ -138,19 +148,12 @@ def rows_at(builder: Any, addresses: Any, first: Any) -> Any:
 
 @operation(tile)
 def zero_tile(builder: Any) -> Any:
-    return pack(builder, [floats(-0.0)] * TILE)  # Adding -0.0 changes nothing, so the compiler drops it.
+    return pack(builder, [floats(0.0)] * TILE)
 
 
 @operation(tile, _rows, types.intp)
 def load_tile(builder: Any, rows: Any, column: Any) -> Any:
     return pack(builder, [builder.load(pointer(builder, row, column), align=4) for row in unpack(builder, rows)])
-
-
-@operation(tile, types.intp, types.intp)
-def splat_tile(builder: Any, row: Any, column: Any) -> Any:
-    """`TILE` consecutive numbers, each in every lane of its own vector."""
-    first = pointer(builder, row, column, ir.FloatType())
-    return pack(builder, [_splat(builder, builder.load(builder.gep(first, [int64(index)]))) for index in range(TILE)])
 
 
 @operation(types.void, _rows, types.intp, tile)
@@ -161,25 +164,18 @@ def add_tile(builder: Any, rows: Any, column: Any, changes: Any) -> None:
         builder.store(builder.fadd(builder.load(place, align=4), change, flags=FUSE), place, align=4)
 
 
-@operation(vector, vector, tile)
-def add_all(builder: Any, start: Any, values: Any) -> Any:
-    """A vector plus every vector of a tile."""
-    for value in unpack(builder, values):
-        start = builder.fadd(start, value, flags=FUSE)
-    return start
-
-
 @operation(types.Tuple((vector, tile)), types.intp, vector, tile, tile)
 def cross_add(builder: Any, factors: Any, value: Any, values: Any, sums: Any) -> Any:
     """With f the `TILE` numbers at `factors`: (value + Σ f * values, sums + f * value).
 
-    It is `add_all` and a tile product taken one factor at a time, which spares five registers.
+    Taking one factor at a time spares five registers.
     """
-    moved, results = value, []
+    halves, results = [value, floats(-0.0)], []  # Two short chains of additions finish sooner than one.
     for index, (member, partial) in enumerate(zip(unpack(builder, values), unpack(builder, sums), strict=True)):
-        factor = _splat(builder, builder.load(pointer(builder, factors, int64(index), ir.FloatType())))
-        moved = builder.fadd(moved, builder.fmul(factor, member, flags=FUSE), flags=FUSE)
-        results.append(builder.fadd(partial, builder.fmul(factor, value, flags=FUSE), flags=FUSE))
+        factor = repeated(builder, builder.load(pointer(builder, factors, int64(index), ir.FloatType())))
+        results.append(multiply_add(builder, factor, value, partial))
+        halves[index % 2] = multiply_add(builder, factor, member, halves[index % 2])
+    moved = builder.fadd(*halves)
     return cgutils.make_anonymous_struct(builder, [moved, pack(builder, results)])
 
 

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from w2v.native.jit import inlined
 from w2v.native.operations import int64, keep_rolled, prefetch
 from w2v.native.rows import LINE_FLOATS
-from w2v.native.simd import LANES, Registers, floats, pack, pointer, unpack
+from w2v.native.simd import LANES, Registers, floats, multiply_add, pack, pointer, unpack
 
 _LONGEST, _SHORTEST_OF_SEVERAL = 13, 7
 
@@ -76,12 +76,29 @@ def add_strip(context: Any, row: Any, start: Any, strip: Any) -> Any:
     return types.void(types.intp, types.intp, strip), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def add_scaled_strip(context: Any, row: Any, start: Any, factor: Any, strip: Any) -> Any:
+    """`add_strip` of `factor * strip`, without the registers for that product."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        for value, each in zip(unpack(builder, values[3]), _pointers(builder, values, strip.count), strict=True):
+            builder.store(multiply_add(builder, values[2], value, builder.load(each, align=4)), each, align=4)
+        return context.get_dummy_value()
+
+    return types.void(types.intp, types.intp, factor, strip), generate
+
+
+@inlined
+def prefetch_strip(row: int, start: int, width: Width) -> None:
+    for column in range(0, len(width.strip) * LANES, LINE_FLOATS):
+        prefetch(row + 4 * (start + column))
+
+
 @inlined
 def prefetch_strips(row: int, width: Width) -> None:
     for start in strip_starts(width):
         keep_rolled()
-        for column in range(0, len(width.strip) * LANES, LINE_FLOATS):
-            prefetch(row + 4 * (start + column))
+        prefetch_strip(row, start, width)
 
 
 def _length(width_type: Any) -> int:
@@ -89,5 +106,5 @@ def _length(width_type: Any) -> int:
 
 
 def _pointers(builder: Any, values: Any, length: int) -> list[Any]:
-    row, start, _ = values
+    row, start = values[:2]
     return [pointer(builder, row, builder.add(start, int64(index * LANES))) for index in range(length)]

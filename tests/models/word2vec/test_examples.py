@@ -1,4 +1,4 @@
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -8,12 +8,18 @@ from hypothesis import strategies as st
 from tests.corpora import settings_and_corpus
 from w2v.models.word2vec.examples import make_examples
 from w2v.models.word2vec.learner import Word2Vec
-from w2v.models.word2vec.sampling import alias_table
+from w2v.models.word2vec.sampling import alias_table, draw_many
 from w2v.models.word2vec.weights import new_weights
 from w2v.models.word2vec.worker import empty_examples
+from w2v.native.jit import kernel
 
 COUNTS = {"a": 40_000, "b": 8000, "c": 1500, "d": 500}
 SKEWED = " ".join(np.random.default_rng(0).permutation([word for word, n in COUNTS.items() for _ in range(n)]))
+
+
+@kernel
+def draw(table, key, words, uses):
+    draw_many(table, key, words, uses)
 
 
 def epoch(text, number=0, **flags):
@@ -110,6 +116,17 @@ def test_unshared_negatives_are_drawn_for_each_pair():
     examples = epoch(text_of(numbered(200)), cbow=0, share_negatives=0)
     assert {len(context) for _, context, _ in examples} == {1}
     assert len({tuple(noise) for _, _, noise in examples}) == len(examples)
+
+
+@pytest.mark.parametrize("negative", [1, 4, 5, 25])
+def test_a_draw_serves_four_examples_that_are_far_apart(negative):
+    table, drawn = alias_table(np.full(10**6, 1e-6)), np.zeros((1000, negative), np.int32)
+    draw(table, np.uint64(1), drawn, 4)
+    users = defaultdict(list)
+    for (example, _), word in np.ndenumerate(drawn):
+        users[word].append(example)
+    assert np.mean([len(users[word]) == 4 for word in drawn[200:800].flat]) > 0.97  # A few are drawn twice by chance.
+    assert np.mean(np.concatenate([np.diff(examples) for examples in users.values()]) >= 32) > 0.99
 
 
 def test_each_epoch_and_seed_has_its_own_draws_and_order():

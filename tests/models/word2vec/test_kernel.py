@@ -8,6 +8,7 @@ from tests.models.word2vec.twin import Twin
 from w2v.models.word2vec.examples import make_examples
 from w2v.models.word2vec.huffman import huffman_tree
 from w2v.models.word2vec.learner import Word2Vec
+from w2v.models.word2vec.private import Matrix
 from w2v.models.word2vec.weights import new_weights
 from w2v.models.word2vec.worker import empty_examples
 from w2v.native.rows import zero_rows
@@ -18,7 +19,7 @@ MATRICES = ("inputs", "outputs", "nodes")
 
 
 def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
-    """The kernel updates in place tile by tile, and the twin all at once. At a small rate the two agree."""
+    """The kernel takes many targets in parts, and composes a word only once a window. A small rate hides that."""
     settings, corpus = settings_and_corpus(text, sample=0, alpha=alpha, **flags)
     weights, random = new_weights(settings, corpus.vocabulary), np.random.default_rng(1)
     views = [getattr(weights, name)[:, : weights.size] for name in MATRICES]
@@ -72,9 +73,19 @@ def test_any_window_and_number_of_negatives_agrees_with_the_twin(cbow, flags):
     compare_with_twin(size=12, cbow=cbow, alpha=1e-4, **flags)
 
 
-@pytest.mark.parametrize("cbow", [0, 1])
-def test_with_one_tile_and_no_repeated_word_the_agreement_is_exact_at_a_real_rate(cbow):
-    compare_with_twin(" ".join(map(str, range(40))), alpha=0.05, tolerance=1e-4, size=16, cbow=cbow)
+@pytest.mark.parametrize("mode", MODES)
+def test_with_no_repeated_word_the_agreement_is_exact_at_a_real_rate(mode):
+    compare_with_twin(" ".join(map(str, range(40))), alpha=0.05, tolerance=1e-4, size=16, **MODES[mode])
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_private_copies_of_the_first_rows_change_nothing_for_a_lone_worker(monkeypatch, mode):
+    def with_copies(shared, *_):
+        copies, originals = (zero_rows(min(len(shared), 7), shared.shape[1]) for _ in range(2))
+        return Matrix(shared, copies, originals, 1.0)
+
+    monkeypatch.setattr("w2v.models.word2vec.worker.worker_matrix", with_copies)
+    compare_with_twin(size=12, **MODES[mode])
 
 
 def test_rows_beyond_two_to_the_31_elements_are_the_ones_trained():

@@ -8,7 +8,7 @@ from w2v.arrays import Ids
 from w2v.models.word2vec.chunks import Chunk
 from w2v.models.word2vec.sampling import Thresholds, draw_many
 from w2v.native.jit import inlined, kernel
-from w2v.native.random import below, low_half, random_bits
+from w2v.native.random import below, low_half, next_bits, random_bits
 
 
 class Sampler(NamedTuple):
@@ -21,6 +21,9 @@ class Sampler(NamedTuple):
     right: bool
     batch: int
     """The most context words that one example has. A wider window makes several examples."""
+    first_unthinned: int
+    """Subsampling keeps this word and all after it, so their part of `keep` need never enter the cache."""
+    uses_of_a_draw: int
 
 
 class Examples(NamedTuple):
@@ -40,7 +43,7 @@ def make_examples(sampler: Sampler, chunk: Chunk, examples: Examples) -> tuple[i
     end = _subsample(sampler, chunk, chunk.stop, len(chunk.tokens), examples.words, stop)
     key = random_bits(~chunk.key, chunk.offset + chunk.start)
     count = _cut_windows(sampler, examples.words[:end], start, stop, key, examples.windows)
-    draw_many(sampler.noise, ~key, examples.negatives[:count])
+    draw_many(sampler.noise, random_bits(key, 0), examples.negatives[:count], sampler.uses_of_a_draw)
     words = 0
     for position in range(chunk.start, chunk.stop):
         words += chunk.tokens[np.uint64(position)] > 0
@@ -52,7 +55,8 @@ def _subsample(sampler: Sampler, chunk: Chunk, start: int, stop: int, words: Ids
     """A token's fate depends on its place in the corpus, so two chunks agree about the margin that they share."""
     for position in range(start, stop):
         word = words[np.uint64(kept)] = chunk.tokens[np.uint64(position)]
-        kept += low_half(random_bits(chunk.key, chunk.offset + position)) <= sampler.keep[np.uint32(word)]
+        threshold = sampler.keep[np.uint32(min(word, sampler.first_unthinned))]
+        kept += low_half(random_bits(chunk.key, chunk.offset + position)) <= threshold
     return kept
 
 
@@ -68,7 +72,8 @@ def _cut_windows(sampler: Sampler, words: Ids, start: int, stop: int, key: np.ui
             continue
         while sentence_stop < len(words) and words[sentence_stop]:
             sentence_stop += 1
-        reach = 1 + int(below(random_bits(key, center), sampler.window)) if sampler.shrinks else sampler.window
+        key = next_bits(key)
+        reach = 1 + int(below(key, sampler.window)) if sampler.shrinks else sampler.window
         first = max(center - reach * sampler.left, sentence_start)
         last = min(center + reach * sampler.right + 1, sentence_stop)
         unused = last - first - 1

@@ -6,6 +6,7 @@ import numpy as np
 
 from w2v.arrays import Ids, Ints
 from w2v.native.jit import kernel
+from w2v.native.simd import LANES
 
 
 class Tree(NamedTuple):
@@ -25,7 +26,7 @@ def huffman_tree(counts: Ints) -> Tree:
     weights = np.concatenate([np.maximum(counts, 1)[lightest_first], np.zeros(words - 1, np.int64)])
     parents, depths = np.zeros((2, 2 * words - 1), np.int64)
     _merge(weights, parents, depths)
-    paths = np.zeros((words, 1 + depths.max()), np.int32)
+    paths = np.zeros((words + LANES, 1 + depths.max()), np.int32)[:words]  # Kernels read a vector past a path.
     _trace(parents, depths, lightest_first.copy(), paths)
     return Tree(paths, weights[words:][::-1])
 

@@ -6,121 +6,87 @@ import numpy as np
 
 from w2v.arrays import Floats, Ids, Ints
 from w2v.models.word2vec.examples import Examples
-from w2v.models.word2vec.inputs import Inputs, Window, release, slide, word_at
-from w2v.models.word2vec.mean import Rows, mean_floats, spread_change, take_mean
-from w2v.models.word2vec.step import Step, learn
-from w2v.models.word2vec.targets import Objective, list_targets
+from w2v.models.word2vec.inputs import Inputs, Window, locate, release, slide
+from w2v.models.word2vec.lookahead import GROUP, Queue, plan_group, queued, upcoming
+from w2v.models.word2vec.mean import Rows, take_mean
+from w2v.models.word2vec.private import check_in, check_out
+from w2v.models.word2vec.step import learn
+from w2v.models.word2vec.targets import Objective
+from w2v.models.word2vec.update import Step
 from w2v.native.jit import inlined, kernel
-from w2v.native.operations import keep_rolled, prefetch
-from w2v.native.rows import address, row_of, zero_rows
-from w2v.native.simd import LANES, TILE, Vector, splat, total
+from w2v.native.operations import keep_rolled, part
+from w2v.native.simd import Vector, splat, total
 from w2v.native.strips import Width
 
-QUEUE = 4
-AHEAD = QUEUE - 1
-"""Targets are listed, and fetched from memory, this many examples before their turn."""
-_FAR_AHEAD = 32
-_TILES_IN_A_STEP = 5
-"""A step's targets all push an input from where it stood. Hundreds at once would overshoot."""
-
-
-class Workspace(NamedTuple):
-    """One worker's buffers."""
-
-    targets: Ints
-    signs: Floats
-    tiles: Ints
-    """These three are a queue, in which an example has row `example % QUEUE`."""
-    mean: Floats
-    mean_address: Ints
-    """CBOW's hidden vector, and the list of inputs that has only that."""
-    scores: Floats
-
-
-def new_workspace(inputs: int, targets: int, width: Width) -> Workspace:
-    """Room for the largest step. What is written has pages of its own, so no two workers share a cache line."""
-    mean = zero_rows(1, mean_floats(width))
-    return Workspace(
-        targets=zero_rows(QUEUE, 2 * (targets + LANES)).view(np.int64),
-        signs=zero_rows(QUEUE, targets + LANES),
-        tiles=zero_rows(1, 2 * QUEUE).view(np.int64)[0],
-        mean=mean,
-        mean_address=np.array([mean.ctypes.data]),
-        scores=zero_rows(targets // TILE * inputs, LANES),
-    )
+_TARGETS_IN_A_STEP = 32
+"""A step's targets all push an input from where it stood. Hundreds at once would overshoot. It is whole vectors."""
 
 
 class Network(NamedTuple):
+    """The model as one worker sees it, and that worker's buffers."""
+
     inputs: Inputs
     objective: Objective
     cbow: bool
     width: Width
+    queue: Queue
+    mean: Ints
+    """A list of one address: that of the scratch row for a lone input."""
+    scores: Floats
+    spare: Floats
 
 
 @kernel
-def train(network: Network, examples: Examples, rates: tuple[float, float], space: Workspace) -> tuple[int, float]:
+def train(network: Network, examples: Examples, rates: tuple[float, float]) -> tuple[int, float]:
     """Learn from each example in turn, as the rate falls from the first to the second. Returns predictions and loss."""
-    windows, words, inputs = examples.windows, examples.words, network.inputs
+    windows, words, inputs, objective = examples.windows, examples.words, network.inputs, network.objective
+    matrices = (inputs.matrix, objective.outputs, objective.nodes)
+    for matrix in matrices:
+        check_out(matrix)
+    locate(inputs, words)
     rate, slope = rates[0], (rates[1] - rates[0]) / max(len(windows), 1)
-    predictions, losses = 0, splat(0)
-    listed, window = 0, Window(0, 0, 0)
-    for example in range(len(windows)):
-        bounds = windows[np.uint64(example)]
-        window = slide(inputs, words, window, int(np.int64(bounds[0])), network.width)
-        while listed < min(example + AHEAD + 1, len(windows)):
+    predictions, losses, window = 0, splat(0), Window(0, 0, 0)
+    for first in range(-GROUP, len(windows), GROUP):
+        plan_group(network.queue, inputs, objective, examples, first + GROUP)
+        for example in range(max(first, 0), min(first + GROUP, len(windows))):
             keep_rolled()
-            _look_ahead(network, examples, listed, space)
-            listed += 1
-        made, loss = _learn_example(network, bounds, example, rate + slope * example, space)
-        predictions, losses = predictions + made, losses + loss
+            bounds = windows[np.uint64(example)]
+            window = slide(inputs, words, window, int(np.int64(bounds[0])), network.width)
+            made, loss = _learn_example(network, bounds, example, np.float32(rate + slope * example))
+            predictions, losses = predictions + made, losses + loss
     release(inputs, words[window.start : window.stop], network.width)
+    for matrix in matrices:
+        check_in(matrix)
     return predictions, total(losses)
 
 
 @inlined
-def _look_ahead(network: Network, examples: Examples, example: int, space: Workspace) -> None:
-    center, slot = examples.windows[np.uint64(example), 0], example % QUEUE
-    word, negatives = examples.words[np.uint64(center)], examples.negatives[np.uint64(example)]
-    space.tiles[slot] = list_targets(network.objective, word, negatives, space.targets[slot], space.signs[slot])
-    prefetch(row_of(network.objective.paths, word_at(examples.words, center + AHEAD)))
-    prefetch(row_of(network.objective.paths, word_at(examples.words, center + AHEAD) + 1) - 1)
-    # The hardware would fetch these lists ahead by itself, if the rows left it any room to.
-    prefetch(row_of(examples.windows, example + _FAR_AHEAD))
-    prefetch(row_of(examples.negatives, example + _FAR_AHEAD))
-    prefetch(row_of(examples.words, center + _FAR_AHEAD))
-    prefetch(row_of(network.inputs.addresses, center + _FAR_AHEAD))
-
-
-@inlined
-def _learn_example(network: Network, bounds: Ids, example: int, rate: float, space: Workspace) -> tuple[int, Vector]:
-    """Skip-gram's inputs are the context words. CBOW's one input is their mean."""
+def _learn_example(network: Network, bounds: Ids, example: int, rate: np.float32) -> tuple[int, Vector]:
     center, first, stop = bounds[0], bounds[1], bounds[2]
     # With the window's last word standing in for the center, the context is one run of addresses.
     addresses = network.inputs.addresses
     displaced = addresses[np.uint64(center)]
     addresses[np.uint64(center)] = addresses[np.uint64(stop - 1)]
-    context = addresses[np.uint64(first) : np.uint64(stop - ((first <= center) & (center < stop)))]
-
-    inputs = space.mean_address if network.cbow else context
-    if network.cbow:
-        take_mean(Rows(context, 0, 1), network.inputs.composes, address(space.mean), network.width)
-    loss = _learn_targets(network, inputs, example, np.float32(rate), space)
-    if network.cbow:
-        spread_change(Rows(context, 0, 1), address(space.mean), network.width)
-
+    context = part(addresses, first, stop - ((first <= center) & (center < stop)))
+    loss = _predict(network, context, example, rate)
     addresses[np.uint64(center)] = displaced
-    return len(inputs), loss
+    return 1 if network.cbow else len(context), loss
 
 
 @inlined
-def _learn_targets(network: Network, inputs: Ints, example: int, rate: np.float32, space: Workspace) -> Vector:
-    slot, upcoming = example % QUEUE, space.targets[(example + AHEAD) % QUEUE]
-    first, end, loss = 0, space.tiles[slot], splat(0)
+def _predict(network: Network, context: Ints, example: int, rate: np.float32) -> Vector:
+    """Skip-gram's inputs are the context words. CBOW's lone input is their mean, as is that of a single word."""
+    queue, width, softmax = network.queue, network.width, network.objective.softmax
+    is_lone = network.cbow or len(context) == 1
+    inputs = network.mean if is_lone else context
+    (first, end), later, loss = queued(queue, example), upcoming(queue, example), splat(0)
     while first < end:
         keep_rolled()
-        last = end if network.objective.softmax else min(first + _TILES_IN_A_STEP, end)
-        step = Step(
-            inputs, space.targets[slot], space.signs[slot], range(first, last), upcoming, space.scores, network.width
-        )
-        first, loss = last, loss + learn(step, rate, network.objective.softmax)
+        if is_lone:
+            take_mean(Rows(context, 0, 1), network.inputs.composes, network.mean[0], width)
+        last = end if softmax else min(first + _TARGETS_IN_A_STEP, end)
+        targets, signs = part(queue.targets, first, last), part(queue.signs, first, last)
+        to_fetch = part(queue.targets, first + later, last + later)
+        step = Step(inputs, context, targets, signs, to_fetch, network.scores, network.spare, width)
+        first, loss = last, loss + learn(step, rate, softmax)
     return loss

@@ -39,10 +39,16 @@ def take_mean(rows: Rows, of_means: bool, mean: int, width: Width) -> None:
             weight = load(row, 2 * width.floats) if of_means else splat(1)
             strip += weight * load_strip(row, start, width)
             count += weight
-        strip *= 1 / count
-        store_strip(mean, start, strip)
-        store_strip(mean, width.floats + start, strip)
+        store_strip(mean, start, strip * (1 / count))
         store(mean, 2 * width.floats, count)
+
+
+@inlined
+def remember(mean: int, width: Width) -> None:
+    """Note where a mean stands, for `spread_change` to measure from."""
+    for start in strip_starts(width):
+        keep_rolled()
+        store_strip(mean, width.floats + start, load_strip(mean, start, width))
 
 
 @inlined

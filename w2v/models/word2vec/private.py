@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Doubles, Floats
-from w2v.native.jit import inlined, kernel
+from w2v.native.jit import inlined
 from w2v.native.operations import either
 from w2v.native.rows import add_row, address, row_of, set_row, zero_rows
 
@@ -52,7 +52,7 @@ def row(matrix: Matrix, index: int) -> int:
     return first + index * matrix.shared.strides[0]
 
 
-@kernel
+@inlined
 def check_out(matrix: Matrix) -> None:
     width = matrix.shared.shape[1]
     for index in range(len(matrix.copies)):
@@ -60,7 +60,7 @@ def check_out(matrix: Matrix) -> None:
         set_row(row_of(matrix.copies, index), 1, row_of(matrix.originals, index), width)
 
 
-@kernel
+@inlined
 def check_in(matrix: Matrix) -> None:
     width = matrix.shared.shape[1]
     for index in range(len(matrix.copies)):

@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.native.jit import inlined, kernel
-from w2v.native.operations import either, prefetch
+from w2v.native.operations import either, prefetch_shared
 from w2v.native.random import below, low_half, next_bits
 from w2v.native.rows import row_of
 
 _DRAWS_AHEAD = 32
+_EXAMPLES_APART = 32
 
 Thresholds = NDArray[np.uint32]
 """Probabilities as the largest 32-bit random number that passes."""
@@ -61,13 +62,23 @@ def _pair_up(mass: Doubles, light: Ints, heavy: Ints, others: Ids) -> None:
 
 
 @inlined
-def draw_many(table: Thresholds, key: np.uint64, words: Ids) -> None:
-    """A second generator runs ahead through the same numbers, to fetch their slots in time."""
+def draw_many(table: Thresholds, key: np.uint64, words: Ids, uses: int) -> None:
+    """Fill a row of `words` for each example. A draw serves `uses` examples, while its vector is still in the cache.
+
+    Every place has the table's distribution, and those of one example are independent. The examples that share a
+    draw are far enough apart to have other contexts: for neighbours it would act as one draw at a higher rate.
+    """
+    lag = _EXAMPLES_APART * words.shape[1] // uses * uses + 1  # A copy lands one place further from a fresh draw.
     bits = later_bits = key
-    for _ in range(_DRAWS_AHEAD):
+    for _ in range(_DRAWS_AHEAD):  # A second generator runs ahead through the same numbers, to fetch their slots.
         later_bits = next_bits(later_bits)
+    turn = 0
     for index in range(words.size):
-        bits, later_bits = next_bits(bits), next_bits(later_bits)
-        prefetch(row_of(table, below(later_bits, len(table))))
-        slot = np.uint64(below(bits, len(table)))
-        words.flat[index] = either(low_half(bits) < table[slot, 0], slot, table[slot, 1])
+        if turn and index >= lag:
+            words.flat[index] = words.flat[index - lag]
+        else:
+            bits, later_bits = next_bits(bits), next_bits(later_bits)
+            prefetch_shared(row_of(table, below(later_bits, len(table))))
+            slot = np.uint64(below(bits, len(table)))
+            words.flat[index] = either(low_half(bits) < table[slot, 0], slot, table[slot, 1])
+        turn = turn + 1 if turn + 1 < uses else 0

@@ -13,6 +13,7 @@ from w2v.settings.word2vec import Word2VecSettings
 
 _SHARED_BATCH = 16
 """Skip-gram's inputs all push a target from where it stood. Many more at once would overshoot."""
+_USES_OF_A_DRAW = 4
 
 
 class Uses(NamedTuple):
@@ -65,4 +66,6 @@ def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: 
         left=settings.context != "right",
         right=settings.context != "left",
         batch=2 * window if settings.cbow else shared,
+        first_unthinned=min(int(np.flatnonzero(keep < 1).max(initial=0)) + 1, len(keep) - 1),
+        uses_of_a_draw=_USES_OF_A_DRAW if settings.share_negatives else 1,
     )

@@ -6,10 +6,11 @@ import numpy as np
 
 from w2v.arrays import Floats, Ids, Ints
 from w2v.models.word2vec.private import Matrix, row
+from w2v.native.codes import bit_signs, store_row_addresses
 from w2v.native.jit import inlined
 from w2v.native.operations import keep_rolled
-from w2v.native.rows import row_of
-from w2v.native.simd import TILE
+from w2v.native.rows import address, row_of
+from w2v.native.simd import LANES, TILE, splat, store
 
 
 class Objective(NamedTuple):
@@ -20,37 +21,42 @@ class Objective(NamedTuple):
     paths: Ids
     """`Tree.paths`, or no rows without hierarchical softmax."""
     softmax: bool
-    fillers: Floats
-    """Rows of zeros to fill the last tile with."""
+    filler: int
+    """The address of a row of zeros, to fill the last tile with."""
 
 
 @inlined
 def list_targets(objective: Objective, word: int, negatives: Ids, targets: Ints, signs: Floats) -> int:
-    """Write the addresses and signs for predicting `word`, and return how many tiles they take.
+    """Write the addresses and signs for predicting `word`, and return how many there are.
 
-    The rarest rows come first, because a step prefetches only as many tiles as it has itself.
+    The rarest rows come last.
     """
-    count = 0
+    count = _list_path(objective.nodes, objective.paths[np.uint64(word)], targets, signs) if len(objective.paths) else 0
     if len(negatives):
-        targets[0], signs[0] = row(objective.outputs, word), 1
-        count = 1
+        count = _put(targets, signs, count, row(objective.outputs, word), 1)
         for negative in negatives:
             keep_rolled()
             # As in the C tool, a draw of the word itself is skipped and not drawn again.
             count = _put(targets, signs, count, row(objective.outputs, negative), -int(negative != word))
-    if len(objective.paths):
-        path = objective.paths[word]
-        for depth in range(path[0], 0, -1):
-            keep_rolled()
-            decision = path[np.uint64(depth)]
-            count = _put(targets, signs, count, row(objective.nodes, decision >> 1), 1 - 2 * (decision & 1))
     if objective.softmax:
         for other in range(1, len(objective.outputs.shared)):
             keep_rolled()
             count = _put(targets, signs, count, row(objective.outputs, other), 1 if other == word else -1)
     for spare in range(TILE - 1):
-        _put(targets, signs, count + spare, row_of(objective.fillers, spare), 0)
-    return (count + TILE - 1) // TILE
+        targets[np.uint64(count + spare)] = objective.filler
+    store(address(signs), count, splat(0))
+    return count
+
+
+@inlined
+def _list_path(nodes: Matrix, path: Ids, targets: Ints, signs: Floats) -> int:
+    """A vector of decisions at a time, and so a few more than the path has."""
+    layout = (len(nodes.copies), address(nodes.copies), address(nodes.shared), nodes.shared.strides[0])
+    for first in range(0, path[0], LANES):
+        keep_rolled()
+        store_row_addresses(row_of(targets, first), row_of(path, 1 + first), layout)
+        store(address(signs), first, bit_signs(row_of(path, 1 + first)))
+    return int(np.int64(path[0]))
 
 
 @inlined

@@ -7,13 +7,16 @@ from w2v.models.learner import Tally
 from w2v.models.word2vec.chunks import Chunk, Chunks
 from w2v.models.word2vec.examples import Examples, make_examples
 from w2v.models.word2vec.inputs import new_inputs
-from w2v.models.word2vec.kernel import Network, new_workspace, train
-from w2v.models.word2vec.private import Matrix, check_in, check_out, worker_matrix
+from w2v.models.word2vec.kernel import Network, train
+from w2v.models.word2vec.lookahead import SLOTS, Queue
+from w2v.models.word2vec.mean import mean_floats
+from w2v.models.word2vec.private import Matrix, worker_matrix
 from w2v.models.word2vec.tables import Tables
 from w2v.models.word2vec.targets import Objective
 from w2v.models.word2vec.weights import Weights
-from w2v.native.rows import round_up, zero_rows
-from w2v.native.simd import TILE
+from w2v.native.jit import specialized
+from w2v.native.rows import zero_buffers
+from w2v.native.simd import LANES
 from w2v.native.strips import width_of
 from w2v.settings.word2vec import Word2VecSettings
 
@@ -25,34 +28,38 @@ class ChunkTrainer:
         self, settings: Word2VecSettings, tables: Tables, chunks: Chunks, weights: Weights, workers: int
     ) -> None:
         self._sampler, self._room = tables.sampler, empty_examples(settings, tables, chunks)
-        width = width_of(weights.size)
+        width, room = width_of(weights.size), tables.most_targets + 2 * LANES
+        most_inputs = 1 if settings.cbow else tables.sampler.batch
+        targets, signs, counts, mean, filler, scores, spare = zero_buffers(
+            (1, 2 * SLOTS * room), (1, SLOTS * room), (1, 2 * SLOTS), (1, mean_floats(width)), (1, width.floats),
+            (most_inputs, room), (most_inputs, len(width.strip) * LANES),
+        )  # fmt: skip
 
         def own_view(shared: Floats, writes: Doubles) -> Matrix:
             return worker_matrix(shared, writes[: len(shared)], chunks.count * settings.iter, workers)
 
         inputs = own_view(weights.inputs, tables.uses.centers * (not weights.composes))
         outputs, nodes = own_view(weights.outputs, tables.uses.outputs), own_view(weights.nodes, tables.uses.nodes)
-        self._copied = [matrix for matrix in (inputs, outputs, nodes) if len(matrix.copies)]
         self._network = Network(
-            new_inputs(inputs, weights, tables.window, len(self._room.words)),
-            Objective(outputs, nodes, tables.tree.paths, settings.softmax, zero_rows(TILE, width.floats)),
-            settings.cbow,
-            width,
+            inputs=new_inputs(inputs, weights, tables.window, len(self._room.words)),
+            objective=Objective(outputs, nodes, tables.tree.paths, settings.softmax, filler.ctypes.data),
+            cbow=settings.cbow,
+            width=width,
+            queue=Queue(targets[0].view(np.int64), signs[0], counts[0].view(np.int64), room),
+            mean=np.array([mean.ctypes.data]),
+            scores=scores,
+            spare=spare,
         )
-        most_inputs = 1 if settings.cbow else tables.sampler.batch
-        self._space = new_workspace(most_inputs, round_up(tables.most_targets, TILE), width)
         nothing = Chunk(self._room.words[:0], 0, 0, 0, np.uint64(0))
-        self.train(nothing, (0.0, 0.0))  # Compiles, while signals are still heard.
+        # Compiles, while signals are still heard.
+        self._make_examples = specialized(make_examples, self._sampler, nothing, self._room)
+        self._train = specialized(train, self._network, self._room, (0.0, 0.0))
 
     def train(self, chunk: Chunk, rates: tuple[float, float]) -> Tally:
         """The rate falls from the first to the second."""
-        count, words = make_examples(self._sampler, chunk, self._room)
-        examples = self._room._replace(windows=self._room.windows[:count])
-        for matrix in self._copied:
-            check_out(matrix)
-        predictions, loss = train(self._network, examples, rates, self._space)
-        for matrix in self._copied:
-            check_in(matrix)
+        count, words = self._make_examples(self._sampler, chunk, self._room)
+        examples = Examples(self._room.words, self._room.windows[:count], self._room.negatives)
+        predictions, loss = self._train(self._network, examples, rates)
         return Tally(words, predictions, loss)
 
 
