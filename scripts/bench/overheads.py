@@ -8,7 +8,6 @@ from pathlib import Path
 
 from scripts.bench.measure import W2V, Cost, median, print_header, print_row, run, scores
 from scripts.bench.training import WORD2VEC, plain_copy
-from w2v.machine import default_threads
 
 
 def train(corpus: Path, *flags: object) -> tuple[Cost, float]:
@@ -26,27 +25,6 @@ def startup(corpus: Path, sample: Path) -> None:
     train(corpus, "-iter", 1)  # Only a large run compiles the printer.
     rest = sorted(cost.seconds - epochs for cost, epochs in (train(corpus, "-iter", 1) for _ in range(5)))
     print_row("Start-up, reading, tables and writing text vectors", f"{rest[2]:.2f} s ({rest[0]:.2f} to {rest[4]:.2f})")
-
-
-def threads(corpus: Path, sample: Path) -> None:
-    for mode in list(WORD2VEC)[:4]:
-        flags = [*WORD2VEC[mode].split(), "-iter", 1, "-threads"]
-        before, one, after = (train(corpus, *flags, count)[1] for count in (default_threads(), 1, default_threads()))
-        print_row(f"{mode}: {default_threads()} threads over one", f"{2 * one / (before + after):.2f}x")
-
-
-def short_lines(corpus: Path, sample: Path) -> None:
-    """With the reach uniform from 1 to 5, a word has 6 partners in an endless line and 2.6 in a line of 4."""
-    words = corpus.read_bytes().split()
-    seconds = []
-    for length in (4, len(words)):
-        lines = (b" ".join(words[start : start + length]) + b"\n" for start in range(0, len(words), length))
-        corpus.with_name("lines.txt").write_bytes(b"".join(lines))
-        seconds.append(train(corpus.with_name("lines.txt"), "-cbow", 0, "-iter", 1, "-sample", 0)[1])
-    print_row(
-        "Skip-gram, time for a pair in lines of 4 words over that in long lines",
-        f"{seconds[0] / 2.6 / (seconds[1] / 6):.2f}x",
-    )
 
 
 def growth(corpus: Path, sample: Path) -> None:
@@ -93,7 +71,7 @@ def model(corpus: Path, sample: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (startup, threads, short_lines, growth, checkpoints, update, model)}
+    parts = {part.__name__: part for part in (startup, growth, checkpoints, update, model)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))

@@ -34,6 +34,9 @@ from w2v.native.strips import (
     zero_strip,
 )
 
+_INPUTS_FOR_A_TILE = 4
+"""With fewer, loading and storing the tile costs more than it saves."""
+
 
 class Step(NamedTuple):
     inputs: Ints
@@ -57,7 +60,7 @@ class Step(NamedTuple):
 def update(step: Step) -> None:
     if len(step.inputs) == 1:
         _update_lone_input(step)
-    elif len(step.targets) == TILE:
+    elif len(step.targets) == TILE and len(step.inputs) >= _INPUTS_FOR_A_TILE:
         _update_tile(step)
     else:
         _update_rows(step)
