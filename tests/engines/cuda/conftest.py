@@ -1,0 +1,49 @@
+import functools
+import shutil
+import sys
+
+import pytest
+
+from tests.engines.cuda.emulator import EmulatedCupy
+from w2v.engines.cuda.card import Card
+from w2v.errors import Error
+
+
+@functools.cache
+def has_card():
+    try:
+        Card()
+    except Error:
+        return False
+    return True
+
+
+@pytest.fixture
+def real():
+    if not has_card():
+        pytest.skip("there is no card")
+
+
+@pytest.fixture
+def no_card():
+    if has_card():
+        pytest.skip("there is a card")
+
+
+@pytest.fixture
+def emulate(monkeypatch):
+    """Call it to put an emulated card with these properties in CuPy's place."""
+    if sys.platform != "linux" or not shutil.which("g++"):
+        pytest.skip("the emulator needs Linux and g++")
+
+    def install(**properties):
+        monkeypatch.setitem(sys.modules, "cupy", EmulatedCupy(**properties))
+        return sys.modules["cupy"]
+
+    return install
+
+
+@pytest.fixture(params=["emulated", "real"])
+def card(request):
+    """Runs a test on both. The emulated one is returned."""
+    return request.getfixturevalue("real") if request.param == "real" else request.getfixturevalue("emulate")()

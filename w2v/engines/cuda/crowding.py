@@ -1,0 +1,64 @@
+"""How many warps may train at once, and how their fight over the busiest rows is settled.
+
+A warp works out a change from a row as it read it, while other warps do the same. If many are at one row, each makes
+the whole of a correction that all of them saw the need for, and the sum overshoots. What counts is the number of
+changes on their way to a row, times the rate. Where that would pass `_MOST_PENDING`, the row takes only a random
+share of its changes, which also shortens the queue of atomic operations at it.
+"""
+
+import numpy as np
+
+from w2v.arrays import Doubles, Floats
+from w2v.corpus.subwords import Parts
+from w2v.models.word2vec.learner import Word2Vec
+
+_MOST_PENDING = 0.5
+"""With 50 words and every change a whole round of the warps late, 1 still learns and 2 diverges."""
+_AMPLE_STEPS = 10_000
+"""A crowded row learns only as fast as a few warps would teach it, so each warp must have this much to teach."""
+
+
+def most_warps(learner: Word2Vec) -> int:
+    """Few enough that each has ample steps, and that the words which make up half of the text are not crowded."""
+    shares = np.sort(_word_shares(learner))
+    typical = shares[np.searchsorted(np.cumsum(shares), shares.sum() / 2)]
+    pending = learner.settings.rate * typical * _predictions(learner) * max(learner.tables.mean_targets, 1)
+    return max(1, int(min(learner.tables.steps / _AMPLE_STEPS, _MOST_PENDING / max(pending, 1e-12))))
+
+
+def crowding(learner: Word2Vec, warps: int) -> Floats:
+    """For each input, output and node row: the changes that other warps have pending, over `_MOST_PENDING`."""
+    weights, tables, shares = learner.weights, learner.tables, _word_shares(learner)
+    inputs = _row_shares(weights.parts, shares, len(weights.inputs))
+    if weights.composes:  # A word's changes are held back while it is in the window.
+        inputs *= tables.window
+    outputs = tables.uses.outputs[: len(weights.outputs)] / tables.steps
+    pending = np.concatenate([inputs, outputs, _node_shares(learner, shares)]) * _predictions(learner) * (warps - 1)
+    return np.asarray(pending / _MOST_PENDING, np.float32)
+
+
+def _word_shares(learner: Word2Vec) -> Doubles:
+    """Of the positions that subsampling keeps."""
+    return learner.tables.uses.centers / learner.tables.steps
+
+
+def _predictions(learner: Word2Vec) -> float:
+    """How many share their targets. In CBOW a word is in several means, but is as small a part of each."""
+    settings, tables = learner.settings, learner.tables
+    if settings.cbow:
+        return 1
+    reach = (tables.window + 1) / 2 if tables.sampler.shrinks else tables.window / 2
+    return min(reach * (tables.sampler.left + tables.sampler.right), tables.sampler.batch)
+
+
+def _row_shares(parts: Parts, shares: Doubles, rows: int) -> Doubles:
+    return np.bincount(parts.rows, np.repeat(shares, np.diff(parts.offsets)), rows).astype(np.float64)
+
+
+def _node_shares(learner: Word2Vec, shares: Doubles) -> Doubles:
+    """By this corpus. The tree's own weights may be those of `-init` or `-read-vocab`."""
+    paths, nodes = learner.tables.tree.paths, np.zeros(len(learner.weights.nodes))
+    for depth in range(1, paths.shape[1]):
+        deep = np.flatnonzero(paths[:, 0] >= depth)
+        nodes += np.bincount(paths[deep, depth] >> 1, shares[deep], len(nodes))
+    return nodes
