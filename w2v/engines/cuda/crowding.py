@@ -22,19 +22,19 @@ def most_warps(learner: Word2Vec) -> int:
     """Few enough that each has ample steps, and that the words which make up half of the text are not crowded."""
     shares = np.sort(_word_shares(learner))
     typical = shares[np.searchsorted(np.cumsum(shares), shares.sum() / 2)]
-    pending = learner.settings.rate * typical * _predictions(learner) * max(learner.tables.mean_targets, 1)
+    pending = learner.settings.rate * typical * _sharing(learner) * max(learner.tables.mean_targets, 1)
     return max(1, int(min(learner.tables.steps / _AMPLE_STEPS, _MOST_PENDING / max(pending, 1e-12))))
 
 
 def crowding(learner: Word2Vec, warps: int) -> Floats:
     """For each input, output and node row: the changes that other warps have pending, over `_MOST_PENDING`."""
     weights, tables, shares = learner.weights, learner.tables, _word_shares(learner)
-    inputs = _row_shares(weights.parts, shares, len(weights.inputs))
-    if weights.composes:  # A word's changes are held back while it is in the window.
-        inputs *= tables.window
-    outputs = tables.uses.outputs[: len(weights.outputs)] / tables.steps
-    pending = np.concatenate([inputs, outputs, _node_shares(learner, shares)]) * _predictions(learner) * (warps - 1)
-    return np.asarray(pending / _MOST_PENDING, np.float32)
+    # A composed word's changes are held back for as long as it is in the window.
+    held = tables.window * _predictions(learner) if weights.composes else _sharing(learner)
+    inputs = _row_shares(weights.parts, shares, len(weights.inputs)) * held
+    outputs = tables.uses.outputs[: len(weights.outputs)] / tables.steps * _sharing(learner)
+    nodes = _node_shares(learner, shares) * _sharing(learner)
+    return np.asarray(np.concatenate([inputs, outputs, nodes]) * (warps - 1) / _MOST_PENDING, np.float32)
 
 
 def _word_shares(learner: Word2Vec) -> Doubles:
@@ -43,12 +43,17 @@ def _word_shares(learner: Word2Vec) -> Doubles:
 
 
 def _predictions(learner: Word2Vec) -> float:
-    """How many share their targets. In CBOW a word is in several means, but is as small a part of each."""
+    """At an average position. In CBOW a word is in several means, but is as small a part of each."""
     settings, tables = learner.settings, learner.tables
     if settings.cbow:
         return 1
     reach = (tables.window + 1) / 2 if tables.sampler.shrinks else tables.window / 2
-    return min(reach * (tables.sampler.left + tables.sampler.right), tables.sampler.batch)
+    return reach * (tables.sampler.left + tables.sampler.right)
+
+
+def _sharing(learner: Word2Vec) -> float:
+    """The predictions that have the same targets."""
+    return min(_predictions(learner), learner.tables.sampler.batch)
 
 
 def _row_shares(parts: Parts, shares: Doubles, rows: int) -> Doubles:

@@ -37,6 +37,7 @@ struct Sampler {
     const uint2* noise;  // The alias table: a threshold and another word for each word.
     int words;
     int window;
+    int farthest;  // Less than the window, if no sentence is as long.
     int batch;
     bool shrinks, left, right;
 

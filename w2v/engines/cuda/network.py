@@ -59,6 +59,7 @@ class Network:
                 noise=self._copy(sampler.noise),
                 words=np.int32(len(sampler.noise)),
                 window=np.int32(sampler.window),
+                farthest=np.int32(learner.tables.window),
                 batch=np.int32(sampler.batch),
                 shrinks=np.bool_(sampler.shrinks),
                 left=np.bool_(sampler.left),

@@ -81,7 +81,7 @@ struct Trainer {
     __device__ void learn_stretch(const Slab& slab, int number) {
         const Chunk chunk = slab.chunks[number % slab.count];
         const int* words = slab.tokens_of(number % slab.count);
-        const int stretch = number / slab.count, own = chunk.stop - chunk.start, window = network.sampler.window;
+        const int stretch = number / slab.count, own = chunk.stop - chunk.start, farthest = network.sampler.farthest;
         const int start = chunk.start + own * stretch / slab.stretches;
         const int stop = chunk.start + own * (stretch + 1) / slab.stretches;
         const Bits key = random_bits(~slab.key, chunk.offset);
@@ -89,7 +89,7 @@ struct Trainer {
         for (int center = start; center < stop; center++) {
             rate = slab.first_rate - fall * (number + __fdividef(center - start, stop - start));
             if (words[center]) learn_position(words, chunk.length, center, random_bits(key, center));
-            if (center >= window) inputs.release(words[center - window]);
+            if (center >= farthest) inputs.release(words[center - farthest]);
         }
         inputs.release_all();
     }
