@@ -8,8 +8,11 @@ from typing import Any
 
 from w2v import report
 from w2v.embeddings.embeddings import Embeddings
+from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
+from w2v.formats.model import Model
 from w2v.settings.word2vec import Word2VecSettings
+from w2v.training.cluster import follow
 from w2v.training.job import Job
 from w2v.training.word2vec import train_word2vec
 
@@ -20,15 +23,21 @@ def train(corpus: Path | Iterable[Path] | Iterable[Iterable[object]], **flags: o
     """Train on files and folders, or on an iterable of token lists, which is read once.
 
     Flags are those of `w2v train`, as keywords: `min_count=5`. No file is written unless a flag names one, and
-    nothing is printed unless `debug` is given.
+    nothing is printed unless `debug` is given. With `mpi=1` every rank calls this and gets the vectors, and only
+    rank 0's corpus and flags count.
     """
     settings = Word2VecSettings.parse(flags)
-    paths, sentences = _paths_or_sentences(corpus)
     if settings.train:
         raise UsageError("pass the corpus as the first argument, not as train=")
     messages = report.showing(settings.debug) if "debug" in settings.given else nullcontext()
-    with messages, Job(settings, paths, settings.output, sentences) as job:
-        return train_word2vec(settings, job).embeddings()
+
+    def run() -> Model:
+        paths, sentences = _paths_or_sentences(corpus)
+        with Job(settings, paths, settings.output, sentences) as job:
+            return train_word2vec(settings, job)
+
+    with messages:
+        return (world().run(run, follow) if settings.mpi else run()).embeddings()
 
 
 def _paths_or_sentences(corpus: Any) -> tuple[list[str], Iterable[Iterable[object]]]:

@@ -1,25 +1,50 @@
-"""How many cores and how much memory this process may really use."""
+"""How many cores and how much memory this process may really use, and what was started along with it."""
 
 import ctypes
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from w2v.errors import Error
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
+_LAUNCHERS = {
+    "OMPI_COMM_WORLD_SIZE": "OMPI_COMM_WORLD_LOCAL_RANK",
+    "PMI_SIZE": "MPI_LOCALRANKID",
+    "SLURM_STEP_NUM_TASKS": "SLURM_LOCALID",
+}
+"""What Open MPI, MPICH and srun tell a process: how many they started, and which it is on its machine."""
+
+
+class Launch(NamedTuple):
+    among_others: bool = False
+    first_here: bool = True
+
+
+def launch() -> Launch:
+    """What can be known of an MPI job without joining it."""
+    for processes, place in _LAUNCHERS.items():
+        if processes in os.environ:
+            return Launch(os.environ[processes] != "1", os.environ.get(place, "0") == "0")
+    return Launch()
 
 
 def hardware_cores() -> int:
     """The cores left by the process's affinity and its cgroup's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(own_cpus())
     for folder in _cgroup_folders("cpu"):
         quota = _numbers(folder, "cpu.max") or _numbers(folder, "cpu.cfs_quota_us", "cpu.cfs_period_us")
         if quota:
             cores = min(cores, math.ceil(quota[0] / quota[1]))
     return cores
+
+
+def own_cpus() -> set[int]:
+    """Those that the process's affinity allows."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
 
 
 def default_threads() -> int:

@@ -12,10 +12,25 @@ _SECONDS_BETWEEN_LINES = 30.0
 
 _logger = logging.getLogger("w2v")
 _logger.addHandler(logging.NullHandler())
+_withheld: list[str] | None = None
 
 
 def warning(message: str) -> None:
-    _logger.warning("w2v: warning: %s", message)
+    if _withheld is None:
+        _logger.warning("w2v: warning: %s", message)
+    else:
+        _withheld.append(message)
+
+
+@contextmanager
+def withheld_warnings() -> Iterator[list[str]]:
+    """Collect the block's warnings in a list, in place of showing them."""
+    global _withheld
+    previous, _withheld = _withheld, []
+    try:
+        yield _withheld
+    finally:
+        _withheld = previous
 
 
 def summary(message: str) -> None:
@@ -73,3 +88,14 @@ def showing(debug: int, handler: logging.Handler | None = None, meters: MeterFac
         _logger.removeHandler(handler)
         _logger.setLevel(level)
         _new_meter = previous_meters
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Show nothing for the length of the block, whoever has asked to."""
+    was_disabled, _logger.disabled = _logger.disabled, True
+    try:
+        with showing(0):
+            yield
+    finally:
+        _logger.disabled = was_disabled

@@ -101,19 +101,27 @@ def open_input(path: str) -> Iterator[Input]:
         yield Input(display_name(path), file, stream)
 
 
-def read_text(path: str, decoding: Decoding) -> Iterator[str]:
-    """A file's text in pieces of any length, with CRLF and CR turned into LF. Byte-order marks are kept."""
+def read_text(path: str, decoding: Decoding, span: range | None = None) -> Iterator[str]:
+    """A file's text in pieces of any length, with CRLF and CR turned into LF. Byte-order marks are kept.
+
+    `span` limits it to some whole lines of a plain file, as offsets of bytes.
+    """
     decoder = codecs.getincrementaldecoder(decoding.encoding)(decoding.encoding_errors)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
+    line, left = 1, len(span) if span else sys.maxsize
     with open_input(path) as source:
+        if span:
+            source.file.seek(span.start)
         while True:
-            data, state = source.read(TEXT_BYTES), decoder.getstate()
+            data, state = source.read(min(TEXT_BYTES, left)), decoder.getstate()
+            left -= len(data)
             try:
                 piece = newlines.decode(decoder.decode(data, final=not data), final=not data)
             except UnicodeError as error:
                 decoder.setstate(state)
                 line += newlines.decode(_text_before(error, data, decoder), final=True).count("\n")
+                if span and span.start:
+                    line += sum(earlier.count("\n") for earlier in read_text(path, decoding, range(span.start)))
                 raise Undecodable(f"{source.name}, line {line}", decoding.encoding) from None
             line += piece.count("\n")
             if piece:

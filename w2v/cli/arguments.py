@@ -1,6 +1,7 @@
 """A command's arguments other than flags."""
 
 from w2v.errors import UsageError
+from w2v.settings.general import refuse_shared_stdin
 
 
 def required(arguments: list[str], *names: str, optional: int | None = 0) -> list[str]:
@@ -15,12 +16,6 @@ def required(arguments: list[str], *names: str, optional: int | None = 0) -> lis
 def as_word(argument: str) -> str:
     """Words are UTF-8 even where the locale says ASCII."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")
-
-
-def refuse_shared_stdin(**paths: str | None) -> None:
-    readers = [name for name, path in paths.items() if path in ("-", "/dev/stdin")]
-    if len(readers) > 1:
-        raise UsageError(f"{' and '.join(readers)} cannot both come from stdin; put one of them in a file")
 
 
 def query_arguments(arguments: list[str]) -> tuple[str, list[str]]:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import click
 
 from w2v.cli.console import showing
 from w2v.errors import UsageError
+from w2v.settings.engines import Engines
 from w2v.settings.flags import Flag, Settings, spelling, unknown_flag
 
 S = TypeVar("S", bound=Settings)
@@ -33,8 +36,7 @@ class Command(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click's own parser would read `-sise` as `-s -i -s -e`, and `-output -size` as a file's name."""
-        before_dashes = args[: args.index("--")] if "--" in args else args
-        if any(word in HELP_FLAGS for word in before_dashes):
+        if _asks_for_help(args):
             click.echo(ctx.get_help())
             ctx.exit()
         given: dict[str, str] = {}
@@ -87,6 +89,24 @@ class Command(click.Command):
         with formatter.section("Example"):
             for line in self.example.splitlines():
                 formatter.write(f"{'':{formatter.current_indent}}{line}\n")
+
+
+def asks_for_mpi(args: list[str]) -> bool:
+    """Whether the command line has `-mpi 1`, however wrong the rest of it may be."""
+    words = [piece for word in _before_dashes(args) for piece in word.split("=", 1)]
+    for flag, value in pairwise(words):
+        if flag in ("-mpi", "--mpi") and not _asks_for_help(args):
+            with suppress(UsageError):
+                return bool(Engines.flags()["mpi"].parse("mpi", value))
+    return False
+
+
+def _asks_for_help(args: list[str]) -> bool:
+    return any(word in HELP_FLAGS for word in _before_dashes(args))
+
+
+def _before_dashes(args: list[str]) -> list[str]:
+    return args[: args.index("--")] if "--" in args else args
 
 
 def shown_default(flag: Flag) -> str:

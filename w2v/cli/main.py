@@ -8,6 +8,7 @@ import pkgutil
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
@@ -16,9 +17,10 @@ from typing import Any, NoReturn
 import click
 
 import w2v
+from w2v import machine
 from w2v.cli import commands
-from w2v.cli.command import HELP_FLAGS
-from w2v.errors import Error, UsageError, reason
+from w2v.cli.command import HELP_FLAGS, asks_for_mpi
+from w2v.errors import Error, Failure, Signalled, UsageError
 from w2v.settings.flags import near_miss
 
 
@@ -62,17 +64,13 @@ def cli() -> None:
     """
 
 
-class _Signalled(KeyboardInterrupt):
-    """SIGINT or SIGTERM, raised in the main thread so that outputs are discarded and checkpoints saved."""
-
-
 def _on_signal(number: int, frame: FrameType | None) -> NoReturn:
-    raise _Signalled(number)
+    raise Signalled(number)
 
 
 def _on_unraisable(failure: Any) -> None:
     """Python drops an exception raised in a finalizer or in a callback from LLVM, so the signal has to come again."""
-    if isinstance(failure.exc_value, _Signalled):
+    if isinstance(failure.exc_value, Signalled):
         threading.Timer(0.01, os.kill, [os.getpid(), failure.exc_value.args[0]]).start()
     else:
         sys.__unraisablehook__(failure)
@@ -97,28 +95,48 @@ def main() -> NoReturn:
 
 
 def _run(args: list[str]) -> int:
+    return _run_as_rank(args) if asks_for_mpi(args) else _status(lambda: _invoke(args))
+
+
+def _run_as_rank(args: list[str]) -> int:
+    """Only rank 0 reads the command line, so a mistake in it is reported once."""
+    from w2v.engines.mpi.ranks import world
+
+    def follow() -> NoReturn:
+        from w2v.training import cluster
+
+        cluster.follow()
+
+    try:
+        ranks = world()
+    except (Error, Signalled) as error:
+        return _fail(error, speaks=machine.launch().first_here)
+    status = _status(lambda: ranks.run(lambda: _invoke(args), follow), speaks=ranks.rank == 0)
+    ranks.leave()
+    return status
+
+
+def _invoke(args: list[str]) -> int:
     try:
         with cli.make_context("w2v", list(args)) as context:
             return cli.invoke(context) or 0
     except click.exceptions.Exit as done:
         return done.exit_code
-    except _Signalled as signalled:
-        return 128 + int(signalled.args[0])
-    except BrokenPipeError:
-        return 128 + signal.SIGPIPE
-    except (UsageError, click.UsageError) as error:
-        return _fail(str(error), 2)
-    except Error as error:
-        return _fail(str(error), 1)
-    except MemoryError:
-        return _fail("out of memory; lower -size or -max-vocab, or raise the limit (ulimit -v)", 1)
-    except Exception as error:
-        if os.environ.get("W2V_TRACEBACK"):
-            raise
-        return _fail(f"unexpected {type(error).__name__}: {reason(error)}; W2V_TRACEBACK=1 shows where", 1)
+    except click.UsageError as error:
+        raise UsageError(str(error)) from None
 
 
-def _fail(message: str, status: int) -> int:
-    with suppress(OSError):
-        print(f"w2v: error: {message}", file=sys.stderr)
-    return status
+def _status(work: Callable[[], int], speaks: bool = True) -> int:
+    try:
+        return work()
+    except (Exception, Signalled) as error:
+        return _fail(error, speaks)
+
+
+def _fail(error: BaseException, speaks: bool) -> int:
+    failure = Failure.of(error)
+    if not failure.expected and os.environ.get("W2V_TRACEBACK"):
+        raise error
+    if speaks:
+        failure.show()
+    return failure.status

@@ -23,12 +23,12 @@ def is_word(text: str) -> bool:
 
 def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
     """The text of files and folders. A missing one is refused now, before any is read."""
-    return whole_word_blocks(_pieces(list_files(paths), decoding))
+    return whole_word_blocks(_pieces(paths, decoding))
 
 
 def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     """The same as large pieces that may end anywhere. Each file ends with a line end."""
-    return _joined(_pieces(list_files(paths), decoding), "", BLOCK_LENGTH)
+    return _joined(_pieces(paths, decoding), "", BLOCK_LENGTH)
 
 
 def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -82,10 +82,15 @@ def _joined(pieces: Iterable[AnyStr], empty: AnyStr, least: int) -> Iterator[Any
     yield empty.join(batch)
 
 
-def _pieces(files: Sequence[str], decoding: Decoding) -> Iterator[str]:
-    for file in files:
+def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
+    return line_ended(read_text(file, decoding) for file in list_files(paths))
+
+
+def line_ended(texts: Iterable[Iterable[str]]) -> Iterator[str]:
+    """The pieces of one text after another, with a line end after each text that lacks one."""
+    for text in texts:
         piece = "\n"
-        for piece in read_text(file, decoding):
+        for piece in text:
             yield piece
         if not piece.endswith("\n"):
             yield "\n"

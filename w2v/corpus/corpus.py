@@ -8,7 +8,7 @@ import numpy as np
 
 from w2v import machine, report
 from w2v.arrays import Ids, Ints
-from w2v.corpus.counting import count_words
+from w2v.corpus.counting import Counter, count_words
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import WordTable
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
@@ -50,10 +50,10 @@ class Corpus:
             )
 
 
-def read_corpus(blocks: Iterable[bytes], settings: Reading) -> Corpus:
+def read_corpus(blocks: Iterable[bytes], settings: Reading, count: Counter = count_words) -> Corpus:
     """Read the text once, with the vocabulary that the settings ask for."""
     given = read_vocabulary(settings.read_vocab, settings) if settings.read_vocab else None
-    table, tokens = scan(blocks, settings)
+    table, tokens = scan(blocks, settings, count)
     corpus = encode(table, tokens, given or frequent_words(table, settings))
     summarize(corpus, table)
     del table
@@ -65,10 +65,10 @@ def read_corpus(blocks: Iterable[bytes], settings: Reading) -> Corpus:
     return corpus
 
 
-def scan(blocks: Iterable[bytes], settings: Reading) -> tuple[WordTable, ScratchArray]:
+def scan(blocks: Iterable[bytes], settings: Reading, count: Counter = count_words) -> tuple[WordTable, ScratchArray]:
     """Every distinct word, and the text as their ids."""
     tokens = ScratchArray(np.int32, settings.temp_dir)
-    return count_words(blocks, settings.workers, tokens), tokens
+    return count(blocks, settings.workers, tokens), tokens
 
 
 def encode(table: WordTable, tokens: ScratchArray, vocabulary: Vocabulary) -> Corpus:

@@ -1,7 +1,7 @@
 """The one pass over the text: many threads find and look up the words of blocks, and one adds them in order."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,9 @@ from w2v.parallel import ordered_map
 _MOST_WORKERS = 8  # One thread decodes and adds, and cannot feed more.
 _SAMPLE_BYTES = 2000
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+
+Counter = Callable[[Iterable[bytes], int, ScratchArray | None], WordTable]
+"""`count_words`, or something that gets the same result with the help of other processes."""
 
 
 class _Scanned(NamedTuple):

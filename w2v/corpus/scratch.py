@@ -19,10 +19,10 @@ class ScratchArray:
 
     def __init__(self, dtype: DTypeLike, folder: str | None) -> None:
         self._dtype = np.dtype(dtype)
-        self._folder = folder or os.environ.get("TMPDIR") or "/tmp"
+        self.folder = folder or os.environ.get("TMPDIR") or "/tmp"
         self._length = 0
         with self._explained():
-            self._file = tempfile.TemporaryFile(dir=self._folder, buffering=0)  # noqa: SIM115
+            self._file = tempfile.TemporaryFile(dir=self.folder, buffering=0)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
 
     def __len__(self) -> int:
@@ -63,6 +63,6 @@ class ScratchArray:
         except OSError as error:
             limit = " or raise the limit (ulimit -f)" if error.errno == errno.EFBIG else ""
             raise Error(
-                f"cannot keep a scratch file in {self._folder}: {reason(error)}; "
+                f"cannot keep a scratch file in {self.folder}: {reason(error)}; "
                 f"choose another folder with -temp-dir{limit}"
             ) from None

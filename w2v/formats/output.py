@@ -15,10 +15,9 @@ from typing import BinaryIO
 from xopen import xopen
 
 from w2v.errors import Error, UsageError, reason
+from w2v.settings.results import COMPRESSIONS
 from w2v.signals import deferred_signals
 from w2v.streams import list_files
-
-COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 
 
 class Outputs:

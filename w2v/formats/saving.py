@@ -14,9 +14,10 @@ from w2v.embeddings.search import blocks
 from w2v.errors import UsageError
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import model_of
-from w2v.formats.output import COMPRESSIONS, Outputs
+from w2v.formats.output import Outputs
 from w2v.formats.printing import printed_lines
 from w2v.formats.word2vec import refuse_unwritable, write_vectors
+from w2v.settings.results import COMPRESSIONS
 
 Writer = Callable[[BinaryIO, Embeddings], None]
 

@@ -13,7 +13,7 @@ _TRAIN_NAMES = {
     "input": "train", "dim": "size", "ws": "window", "epoch": "iter", "minCount": "min_count", "lr": "alpha",
     "neg": "negative", "t": "sample", "thread": "threads", "verbose": "debug", "pretrainedVectors": "init",
 }  # fmt: skip
-_SAME_NAMES = ("minn", "maxn", "bucket", "seed", "encoding", "encoding_errors", "temp_dir")
+_SAME_NAMES = ("minn", "maxn", "bucket", "seed", "encoding", "encoding_errors", "temp_dir", "mpi", "deterministic")
 _CLASSIFICATION = "serves only classification, and w2v trains word vectors"
 
 
@@ -45,6 +45,8 @@ class FastTextSettings(Decoding):
     pretrainedVectors: str | None = text(None, "Start from these vectors. Their words join the vocabulary.")
     saveOutput: bool = bare_switch("Also write the output matrix as PREFIX.output.")
     temp_dir: str | None = like(Train, "temp_dir")
+    mpi: bool = like(Train, "mpi")
+    deterministic: bool = like(Train, "deterministic")
 
     @classmethod
     def refusal(cls, name: str, value: object = None) -> str | None:
@@ -68,7 +70,7 @@ class FastTextSettings(Decoding):
         flags |= {"ns_exponent": 0.5} if self.loss == "ns" else {"negative": 0}
         left_out = [
             ours
-            for theirs, ours in (("dim", "size"), ("minn", "minn"), ("bucket", "bucket"))
+            for theirs, ours in (("dim", "size"), ("minn", "minn"), ("bucket", "bucket"), ("mpi", "mpi"))
             if theirs not in self.given
         ]
         # The same defaults hold there, unless pretrained vectors have their own or there are no subwords.

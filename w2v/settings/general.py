@@ -7,6 +7,14 @@ from w2v import machine
 from w2v.errors import UsageError
 from w2v.settings.flags import Settings, choice, integer, text
 
+STDIN = ("-", "/dev/stdin")
+
+
+def refuse_shared_stdin(**paths: str | None) -> None:
+    readers = [name for name, path in paths.items() if path in STDIN]
+    if len(readers) > 1:
+        raise UsageError(f"{readers[0]} and {readers[1]} cannot both come from stdin; put one of them in a file")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Messages(Settings):

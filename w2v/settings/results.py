@@ -8,13 +8,14 @@ from typing import ClassVar
 from w2v.errors import UsageError
 from w2v.settings.corpus import Reading
 from w2v.settings.flags import ABOVE_ZERO, choice, integer, number, switch, text
-from w2v.settings.general import Resources
+from w2v.settings.general import STDIN, Resources
 
-_TEXT_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSIONS = ("gz", "bz2", "xz", "zst")
+"""Suffixes of file names."""
 _NOT_STORED = {
     "train", "read_vocab", "init", "valid", "encoding", "encoding_errors",
     "output", "binary", "format", "classes", "save_model", "save_vocab", "log", "checkpoint", "checkpoint_seconds",
-    "debug", "threads", "temp_dir", "memory", "device",
+    "debug", "threads", "temp_dir", "memory", "device", "mpi",
 }  # fmt: skip
 
 
@@ -62,13 +63,11 @@ class Results(Reading):
         """`-output`, or else a name in the current folder made from the first corpus's."""
         if self.output:
             return self.output
-        if corpus in ("-", "/dev/stdin") or (
-            os.path.exists(corpus) and not (os.path.isfile(corpus) or os.path.isdir(corpus))
-        ):
+        if corpus in STDIN or (os.path.exists(corpus) and not (os.path.isfile(corpus) or os.path.isdir(corpus))):
             return "-"
         name = PurePath(os.path.abspath(corpus))
         if not os.path.isdir(corpus):
-            name = (name.with_suffix("") if name.suffix in _TEXT_SUFFIXES else name).with_suffix("")
+            name = (name.with_suffix("") if name.suffix[1:] in COMPRESSIONS else name).with_suffix("")
         suffix = "classes" if self.classes else "bin" if self.layout in ("binary", "fasttext") else "vec"
         return ".".join(filter(None, (name.name, model, suffix)))
 

@@ -64,7 +64,12 @@ class Word2VecSettings(Engines, Subwords, Epochs, Results):
             raise UsageError(f"-format fasttext has no room for -vectors {self.vectors}; pass -vectors input")
 
     def stored(self) -> dict[str, object]:
-        return super().stored() | {"alpha": self.rate}
+        return super().stored() | {"alpha": self.rate} | ({"threads": self.asked_threads} if self.deterministic else {})
+
+    @property
+    def asked_threads(self) -> int:
+        """Unlike `workers`, the same on any machine if the user gave a number."""
+        return self.threads or self.workers
 
     @property
     def rate(self) -> float:

@@ -69,7 +69,7 @@ class Checkpoint:
             raise Error(f"{self.path} exists and is no checkpoint; name another file for -checkpoint")
         if saved.settings["model"] != settings["model"]:
             raise self._refusal(f"belongs to a {saved.settings['model']} run", "run that command")
-        for name, value in saved.settings.items():
+        for name, value in {"deterministic": False, **saved.settings}.items():  # Early files lack that one.
             if settings.get(name, value) != value:
                 then, now = (_shown(each) for each in (value, settings[name]))
                 raise self._refusal(f"was made with {spelling(name)} {then}, not {now}", "pass the same")

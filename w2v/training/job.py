@@ -9,16 +9,17 @@ import numpy as np
 
 from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
-from w2v.corpus.counting import count_words
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
 from w2v.embeddings.clustering import classes
-from w2v.errors import UsageError
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import Model
 from w2v.formats.native import write_model
 from w2v.formats.output import Output, Outputs
 from w2v.formats.word2vec import write_classes, write_vectors
+from w2v.settings.flags import spelling
+from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.results import Results
+from w2v.training.engines import choose_counter
 
 Writer = Callable[[BinaryIO, Model], None]
 
@@ -33,9 +34,10 @@ class Job(ExitStack):
         self._settings = settings
         self._results: list[tuple[Output, Writer]] = []
         self.blocks: Iterator[bytes] = file_blocks(paths, settings) if paths else sentence_blocks(sentences)
+        self.count = choose_counter(settings, paths)
         others = settings.other_inputs()
-        if sum(path in ("-", "/dev/stdin") for path in (*paths, *others.values())) > 1:
-            raise UsageError("stdin can be read only once; put the other input in a file")
+        corpora = {f"corpus {number}" if paths[1:] else "the corpus": path for number, path in enumerate(paths, 1)}
+        refuse_shared_stdin(**corpora, **{spelling(name): path for name, path in others.items()})
         self.outputs = self.enter_context(Outputs([*paths, *others.values()]))
         self.outputs.after_commit.append(self._summarize)
         self.writes_vectors = output is not None
@@ -82,7 +84,7 @@ def run_command(
     """What a training command does. `name` goes into the default name of the output."""
     paths = settings.corpus_paths(arguments)
     if settings.save_vocab and not settings.output and not settings.save_model:
-        training_only = ("init", "valid", "log", "checkpoint")
+        training_only = ("init", "valid", "log", "checkpoint", "deterministic")
         settings.refuse_idle(True, "when -save-vocab without -output stops after the vocabulary", *training_only)
         _save_vocabulary(settings, paths, settings.save_vocab)
     else:
@@ -97,7 +99,7 @@ def _save_vocabulary(settings: Results, paths: Sequence[str], path: str) -> None
         if settings.read_vocab:
             vocabulary = read_vocabulary(settings.read_vocab, settings)
         else:
-            vocabulary = frequent_words(count_words(blocks, settings.workers), settings)
+            vocabulary = frequent_words(choose_counter(settings, paths)(blocks, settings.workers, None), settings)
         with output.open() as stream:
             vocabulary.write(stream)
     report.warning(f"wrote {output.name} and trained nothing, since -save-vocab is given without -output")

@@ -1,7 +1,5 @@
 """A word2vec run from start to end: read, set up, train, write."""
 
-from collections.abc import Iterator
-
 from w2v import report
 from w2v.arrays import Floats
 from w2v.corpus.blocks import file_blocks
@@ -35,7 +33,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
             "the n-grams are not kept, so unknown words will have no vectors; add -save-model FILE to keep them"
         )
 
-    corpus = _read_update(job.blocks, settings, start.vocabulary) if start else read_corpus(job.blocks, settings)
+    corpus = _read_update(job, settings, start.vocabulary) if start else read_corpus(job.blocks, settings, job.count)
     if start and corpus.longest_sentence < 2:
         loop.skip(start.model)
         report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
@@ -60,8 +58,8 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     return job.write(_finished(live, weights, unmoved))
 
 
-def _read_update(blocks: Iterator[bytes], settings: Word2VecSettings, old: Vocabulary) -> Corpus:
-    table, tokens = scan(blocks, settings)
+def _read_update(job: Job, settings: Word2VecSettings, old: Vocabulary) -> Corpus:
+    table, tokens = scan(job.blocks, settings, job.count)
     corpus = encode(table, tokens, extended(old, table, settings))
     summarize(corpus, table)
     report.summary(f"{len(corpus.vocabulary) - len(old):,} words are new")

@@ -96,7 +96,7 @@ def test_save_vocab_alone_stops_there_equals_vocab_and_reads_back(tmp_path, capf
         ("corpus.txt -save-vocab corpus.txt", 2, "is an input"),
         ("corpus.txt -valid old.log", 2, "old.log is an input"),
         ("corpus.txt -read-vocab old.vec", 2, "old.vec is an input"),
-        ("- -valid -", 2, "stdin can be read only once"),
+        ("- -valid -", 2, "the corpus and -valid cannot both come from stdin"),
         ("corpus.txt -valid empty", 1, "-valid empty"),
         (
             "corpus.txt -temp-dir no",

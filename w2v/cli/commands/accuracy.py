@@ -1,6 +1,7 @@
-from w2v.cli.arguments import refuse_shared_stdin, required
+from w2v.cli.arguments import required
 from w2v.cli.command import command
 from w2v.errors import UsageError
+from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.queries import Accuracy
 
 

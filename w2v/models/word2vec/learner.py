@@ -27,6 +27,7 @@ class Word2Vec:
 
     def __init__(self, settings: Word2VecSettings, corpus: Corpus, weights: Weights, learns: bool = True) -> None:
         self.settings, self.weights, self._learns = settings, weights, learns
+        self.vocabulary = corpus.vocabulary
         tables = self.tables = make_tables(settings, corpus)
         self.most_workers = most_workers(tables.steps)
         guesses = math.log(2) * max(tables.mean_targets, 1)
@@ -53,8 +54,8 @@ class Word2Vec:
     def chunk(self, epoch: int, place: int) -> Chunk:
         return self.chunking.read(epoch if self._learns else 0, place)
 
-    def worker(self, workers: int) -> Worker:
-        trainer = ChunkTrainer(self.settings, self.tables, self.chunking, self.weights, workers)
+    def worker(self, workers: int, replica: Weights | None = None) -> Worker:
+        trainer = ChunkTrainer(self.settings, self.tables, self.chunking, replica or self.weights, workers)
 
         def worker(epoch: int, place: int) -> Tally:
             return trainer.train(self.chunk(epoch, place), (self.rate(epoch, place), self.rate(epoch, place + 1)))

@@ -1,6 +1,6 @@
 """The matrices that word2vec trains."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,17 @@ class Weights:
     @property
     def composes(self) -> bool:
         return len(self.buckets) > 0 or self.trainable_parts is not self.parts
+
+    @property
+    def matrices(self) -> tuple[Floats, Floats, Floats]:
+        return self.inputs, self.outputs, self.nodes
+
+    def replica(self) -> "Weights":
+        """The same with matrices of its own."""
+        inputs, outputs, nodes = copies = [zero_rows(*matrix.shape) for matrix in self.matrices]
+        for copy, matrix in zip(copies, self.matrices, strict=True):
+            copy[:] = matrix
+        return replace(self, inputs=inputs, outputs=outputs, nodes=nodes)
 
     def freeze(self, frozen: NDArray[np.bool_]) -> None:
         """Hold these rows of `inputs` fixed."""

@@ -1,0 +1,76 @@
+"""Cutting a corpus into shares that several processes read at once. In their order, the shares are the corpus."""
+
+import codecs
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from w2v.corpus.blocks import line_ended, whole_word_blocks
+from w2v.errors import Error, reason
+from w2v.settings.general import Decoding
+from w2v.streams import list_files, open_input, read_text
+
+_CUT_AT_LINES = ("utf-8", "ascii", "iso8859-", "cp125", "koi8-", "gb", "big5", "euc_", "shift_jis")
+"""How the names of encodings begin that keep no state, and in which the byte of LF is never part of a character."""
+_OF_ONE_PROCESS = ("/dev/stdin", "/dev/fd/", "/proc/")
+_SEARCH_BYTES = 1 << 14
+
+
+class Part(NamedTuple):
+    path: str
+    size: int
+    """Of the whole file as it is stored."""
+    span: range | None
+    """Some whole lines, as offsets of bytes. None is the whole file."""
+
+
+def plan_shares(paths: Sequence[str], encoding: str, count: int) -> list[list[Part]] | None:
+    """Shares of about equal stored size, or None if the corpus has a stream, which only this process can read."""
+    files = list_files(paths)
+    if not files or any(file == "-" or file.startswith(_OF_ONE_PROCESS) or not os.path.isfile(file) for file in files):
+        return None
+    sizes = [_size(file) for file in files]
+    shares: list[list[Part]] = [[] for _ in range(count)]
+    total, before = sum(sizes) + 1, 0
+    for file, size in zip(files, sizes, strict=True):
+        first, last = (offset * count // total for offset in (before, before + size))
+        if first == last or not _can_cut(file, encoding):
+            shares[(before + size // 2) * count // total].append(Part(file, size, None))
+        else:
+            start = 0
+            for share in range(first, last + 1):
+                goal = (share + 1) * total // count - before
+                stop = size if share == last else _line_start(file, goal) if goal > start else start
+                shares[share] += [Part(file, size, range(start, stop))] * (stop > start)
+                start = stop
+        before += size
+    return shares
+
+
+def share_blocks(share: Sequence[Part], decoding: Decoding) -> Iterator[bytes]:
+    for part in share:
+        if (size := _size(part.path)) != part.size:
+            raise Error(f"{part.path} has {size:,} bytes here and {part.size:,} for rank 0; give all the same files")
+    texts = (read_text(part.path, decoding, part.span) for part in share)
+    return whole_word_blocks(line_ended(texts))
+
+
+def _size(file: str) -> int:
+    try:
+        return os.path.getsize(file)
+    except OSError as error:
+        raise Error(f"cannot read {file}: {reason(error)}; every rank needs the corpus under the same path") from None
+
+
+def _can_cut(file: str, encoding: str) -> bool:
+    with open_input(file) as source:
+        return not source.compressed and codecs.lookup(encoding).name.startswith(_CUT_AT_LINES)
+
+
+def _line_start(file: str, offset: int) -> int:
+    """The first after `offset`, or else the end of the file."""
+    with open_input(file) as source:
+        source.file.seek(offset)
+        while (block := source.read(_SEARCH_BYTES)) and b"\n" not in block:
+            offset += len(block)
+    return offset + block.find(b"\n") + 1
