@@ -45,14 +45,15 @@ def commands(ranks: list[int]) -> dict[str, list[object]]:
     }
 
 
-def measure(command: list[object], vectors: Path) -> tuple[float, float, str]:
-    """Seconds, percent of analogies right, and the bytes that a rank merges for each word that it trains."""
-    started = time.perf_counter()
-    messages = _run(*command, "-binary", 1, "-output", vectors).stderr
+def measure(command: list[object], vectors: Path) -> tuple[float, float, float, str]:
+    """Seconds in all and in training, percent of analogies right, and the bytes merged for each word."""
+    log, started = vectors.with_name("log"), time.perf_counter()
+    messages = _run(*command, "-binary", 1, "-output", vectors, "-log", log).stderr
     seconds = time.perf_counter() - started
+    training = sum(json.loads(line)["seconds"] for line in log.read_text().splitlines())
     report = _run(*W2V, "accuracy", vectors, 30_000, "-questions", test_set("questions-words.txt"), "-json", 1)
     traffic = re.search(r"merges (\S+) bytes", messages)
-    return seconds, 100 * json.loads(report.stdout)["accuracy"], traffic[1] if traffic else ""
+    return seconds, training, 100 * json.loads(report.stdout)["accuracy"], traffic[1] if traffic else ""
 
 
 def _run(*words: object) -> subprocess.CompletedProcess[str]:
@@ -61,7 +62,7 @@ def _run(*words: object) -> subprocess.CompletedProcess[str]:
 
 def compare(options: argparse.Namespace, folder: Path) -> None:
     corpus, sample = plain_copy(options.corpus, folder)
-    print_header("Mode", "Run", "Seconds", "Analogy", "Bytes a word")
+    print_header("Mode", "Run", "Seconds", "In training", "Analogy", "Bytes a word")
     for mode in options.modes:
         flags, results = MODES[mode].split(), defaultdict(list)
         _run(*W2V, "train", sample, *flags, "-threads", 2, "-deterministic", 1, "-output", "/dev/null")  # Compiles.
@@ -69,8 +70,9 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
             for name, command in commands(options.ranks).items():
                 results[name].append(measure([*command, corpus, *flags, "-seed", seed], folder / "vectors"))
         for name, each in results.items():
-            seconds, analogy, traffic = zip(*each, strict=True)
-            print_row(mode, name, f"{statistics.median(seconds):.1f}", f"{statistics.mean(analogy):.1f}", traffic[0])
+            *times, analogy, traffic = zip(*each, strict=True)
+            medians = (f"{statistics.median(seconds):.1f}" for seconds in times)
+            print_row(mode, name, *medians, f"{statistics.mean(analogy):.1f}", traffic[0])
 
 
 def zipf_learner(words: int) -> Word2Vec:
