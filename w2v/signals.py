@@ -1,4 +1,4 @@
-"""Holding back SIGINT and SIGTERM while something must not be left half done."""
+"""Holding back SIGINT and SIGTERM while something must not be left half done, or giving way to them at once."""
 
 import signal
 import threading
@@ -22,3 +22,15 @@ def deferred_signals() -> Iterator[list[int]]:
             signal.signal(number, handler)
     if received:
         signal.raise_signal(received[0])
+
+
+@contextmanager
+def fatal_signals() -> Iterator[None]:
+    """Let the signals end the process on the spot, for a block that leaves nothing to clean up."""
+    heard = [number for number in (signal.SIGINT, signal.SIGTERM) if callable(signal.getsignal(number))]
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in heard}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

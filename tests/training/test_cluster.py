@@ -184,6 +184,13 @@ def test_without_mpi4py_the_extra_is_named(tmp_path, cli):
     assert "pip install 'w2v[mpi]'" in cli("train", "c.txt", "-mpi", 1, status=1).stderr
 
 
+def test_one_rank_without_mpi4py_ends_the_job(tmp_path):
+    program = f"import os, sys\nif os.environ['PMI_RANK'] == '0': sys.modules['mpi4py'] = None\n{COMMAND}"
+    with job(tmp_path, 2, program, "train", "c.txt", "-mpi", 1) as process:
+        status, _, messages = ending(process)
+    assert (status != 0, messages.count("pip install 'w2v[mpi]'")) == (True, 1)
+
+
 def test_a_launcher_that_mpi_does_not_know_is_refused(cli):
     launched = {"SLURM_STEP_NUM_TASKS": "4"}
     assert "MPI sees each alone" in cli("train", "c.txt", "-mpi", 1, status=1, env=launched).stderr

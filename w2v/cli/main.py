@@ -8,6 +8,7 @@ import pkgutil
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -22,6 +23,7 @@ from w2v.cli import commands
 from w2v.cli.command import HELP_FLAGS, asks_for_mpi
 from w2v.errors import Error, Failure, Signalled, UsageError
 from w2v.settings.flags import near_miss
+from w2v.signals import fatal_signals
 
 
 class _Commands(click.Group):
@@ -100,7 +102,7 @@ def _run(args: list[str]) -> int:
 
 def _run_as_rank(args: list[str]) -> int:
     """Only rank 0 reads the command line, so a mistake in it is reported once."""
-    from w2v.engines.mpi.ranks import world
+    from w2v.engines.mpi.ranks import NoLibrary, world
 
     def follow() -> NoReturn:
         from w2v.training import cluster
@@ -108,9 +110,14 @@ def _run_as_rank(args: list[str]) -> int:
         cluster.follow()
 
     try:
-        ranks = world()
+        with fatal_signals():  # Joining waits for every rank inside MPI, where no handler of Python's can run.
+            ranks = world()
     except (Error, Signalled) as error:
-        return _fail(error, speaks=machine.launch().first_here)
+        status = _fail(error, speaks=machine.launch().first_here)
+        if isinstance(error, NoLibrary) and machine.launch().among_others:
+            time.sleep(1)  # For the message of this machine's first rank.
+            signal.raise_signal(signal.SIGKILL)  # MPICH ends the others after a death, but not after an early exit.
+        return status
     status = _status(lambda: ranks.run(lambda: _invoke(args), follow), speaks=ranks.rank == 0)
     ranks.leave()
     return status

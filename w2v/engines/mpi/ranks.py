@@ -28,6 +28,10 @@ PATIENCE_SECONDS = 5.0
 _EAGER_SECONDS, _LONGEST_NAP = 0.01, 0.02
 
 
+class NoLibrary(Error):
+    """This process cannot join the job, and those that can will wait for it."""
+
+
 class _Over(BaseException):
     """Another rank has ended the run."""
 
@@ -161,10 +165,10 @@ def world() -> Ranks:
     try:
         from mpi4py import MPI
     except ModuleNotFoundError:
-        raise Error("-mpi 1 needs mpi4py; install the mpi extra: pip install 'w2v[mpi]'") from None
+        raise NoLibrary("-mpi 1 needs mpi4py; install the mpi extra: pip install 'w2v[mpi]'") from None
     except (ImportError, RuntimeError) as error:
         cause = reason(error).splitlines()[0]
-        raise Error(f"mpi4py finds no MPI library ({cause}); load your cluster's, or pip install mpich") from None
+        raise NoLibrary(f"mpi4py finds no MPI library ({cause}); load your cluster's, or pip install mpich") from None
     if MPI.COMM_WORLD.size == 1 and machine.launch().among_others:
         raise Error(
             "several processes were started, but MPI sees each alone; "
