@@ -181,14 +181,14 @@ def test_a_rank_that_fails_does_not_wait_for_ever_for_one_that_is_busy(tmp_path)
 
 def test_without_mpi4py_the_extra_is_named(tmp_path, cli):
     (tmp_path / "mpi4py.py").write_text("raise ModuleNotFoundError")
-    assert "pip install 'w2v[mpi]'" in cli("train", "c.txt", "-mpi", 1, status=1).stderr
+    assert 'pip install ".[mpi]"' in cli("train", "c.txt", "-mpi", 1, status=1).stderr
 
 
 def test_one_rank_without_mpi4py_ends_the_job(tmp_path):
     program = f"import os, sys\nif os.environ['PMI_RANK'] == '0': sys.modules['mpi4py'] = None\n{COMMAND}"
     with job(tmp_path, 2, program, "train", "c.txt", "-mpi", 1) as process:
         status, _, messages = ending(process)
-    assert (status != 0, messages.count("pip install 'w2v[mpi]'")) == (True, 1)
+    assert (status != 0, messages.count('pip install ".[mpi]"')) == (True, 1)
 
 
 def test_a_launcher_that_mpi_does_not_know_is_refused(cli):

@@ -4,7 +4,7 @@ import errno
 import os
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,13 +32,18 @@ class ScratchArray:
         """A copy of the elements in a range, which is clipped to the array. Unlike a map, it keeps no memory."""
         start = max(start, 0)
         values = np.empty(max(min(stop, self._length) - start, 0), self._dtype)
-        rest, offset = values.view(np.uint8).data, start * self._dtype.itemsize
-        with self._explained():
-            while rest:
-                if not (done := os.preadv(self._file.fileno(), [rest], offset)):
-                    raise OSError(errno.EIO, "it was cut short")
-                rest, offset = rest[done:], offset + done
+        self.read_into([(start, values)])
         return values
+
+    def read_into(self, pieces: Iterable[tuple[int, NDArray[Any]]]) -> None:
+        """Fill each contiguous array with the elements from its start on."""
+        with self._explained():
+            for start, values in pieces:
+                rest, offset = values.view(np.uint8).data, start * self._dtype.itemsize
+                while rest:
+                    if not (done := os.preadv(self._file.fileno(), [rest], offset)):
+                        raise OSError(errno.EIO, "it was cut short")
+                    rest, offset = rest[done:], offset + done
 
     def write(self, start: int, values: NDArray[Any]) -> None:
         rest, offset = np.ascontiguousarray(values, self._dtype).view(np.uint8).data, start * self._dtype.itemsize

@@ -30,7 +30,7 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
     if (len(arguments) - 1) * (settings.top + 1) > _MOST_LABELS:
         raise UsageError(f"a map holds at most {_MOST_LABELS:,} labels; give fewer words, or lower -top")
     if not importlib.util.find_spec("matplotlib"):
-        raise Error("plot needs Matplotlib; install the plot extra: pip install 'w2v[plot]'")
+        raise Error('plot needs Matplotlib, the plot extra; in a clone of w2v, run: pip install ".[plot]"')
 
     from w2v.embeddings.plotting import loss_curve, write_picture
     from w2v.formats.loss_curves import read_loss_curves

@@ -133,8 +133,8 @@ class Queue:
 
 def _missing(cause: str) -> Error:
     return Error(
-        f"-device cuda needs an NVIDIA card, its driver and the gpu extra (pip install 'w2v[gpu]'), but: {cause}; "
-        "set up what is missing, or use -device cpu"
+        '-device cuda needs an NVIDIA card, its driver and the gpu extra (in a clone of w2v: pip install ".[gpu]"), '
+        f"but: {cause}; set up what is missing, or use -device cpu"
     )
 
 

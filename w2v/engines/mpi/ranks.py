@@ -165,7 +165,7 @@ def world() -> Ranks:
     try:
         from mpi4py import MPI
     except ModuleNotFoundError:
-        raise NoLibrary("-mpi 1 needs mpi4py; install the mpi extra: pip install 'w2v[mpi]'") from None
+        raise NoLibrary('-mpi 1 needs mpi4py, the mpi extra; in a clone of w2v, run: pip install ".[mpi]"') from None
     except (ImportError, RuntimeError) as error:
         cause = reason(error).splitlines()[0]
         raise NoLibrary(f"mpi4py finds no MPI library ({cause}); load your cluster's, or pip install mpich") from None

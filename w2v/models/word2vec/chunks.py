@@ -30,21 +30,31 @@ class Chunk(NamedTuple):
     """The epoch's random stream."""
 
 
+class Plan(NamedTuple):
+    """An epoch's random stream, and the bounds in the corpus of the chunk at each place."""
+
+    key: np.uint64
+    starts: Ints
+    stops: Ints
+
+
 class Chunks:
     def __init__(self, corpus: Corpus, window: int, products_per_word: int, seed: int) -> None:
-        self._tokens, self._seed = corpus.tokens, seed
+        self.tokens, self._seed = corpus.tokens, seed
         affordable, shuffled = _MOST_PRODUCTS // products_per_word, max(len(corpus.tokens) // _FEWEST, _SHORTEST)
         self.length = max(1, min(_LONGEST, affordable, shuffled))
         self.count = max(1, -(-len(corpus.tokens) // self.length))
         self.margin = min(_MARGIN_WINDOWS * window, corpus.longest_sentence)
-        self._plan = functools.lru_cache(2)(self._plan_epoch)
+        self.plan = functools.lru_cache(2)(self._plan_epoch)
 
     def read(self, epoch: int, place: int) -> Chunk:
-        key, order = self._plan(epoch)
-        start, stop = ((int(order[place]) + edge) * len(self._tokens) // self.count for edge in (0, 1))
+        key, starts, stops = self.plan(epoch)
+        start, stop = starts.item(place), stops.item(place)
         offset = max(start - self.margin, 0)
-        return Chunk(self._tokens.read(offset, stop + self.margin), offset, start - offset, stop - offset, key)
+        return Chunk(self.tokens.read(offset, stop + self.margin), offset, start - offset, stop - offset, key)
 
-    def _plan_epoch(self, epoch: int) -> tuple[np.uint64, Ints]:
+    def _plan_epoch(self, epoch: int) -> Plan:
         key = stream_key(self._seed, epoch)
-        return key, np.random.default_rng(int(key)).permutation(self.count)
+        order = np.random.default_rng(int(key)).permutation(self.count)
+        whole, part = divmod(len(self.tokens), self.count)  # A chunk's number times the length could overflow.
+        return Plan(key, *(number * whole + number * part // self.count for number in (order, order + 1)))
