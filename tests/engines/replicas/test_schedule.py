@@ -46,10 +46,3 @@ def test_a_row_is_merged_the_more_often_the_more_it_is_written_and_an_ngram_coun
 
 def test_a_short_run_gets_few_replicas():
     assert [most_replicas(learner_of("a b c\n" * 5000, iter=epochs)) for epochs in (1, 155)] == [2, 16]
-
-
-@pytest.mark.parametrize(("cbow", "replicas", "lone"), [(0, 3, 64), (0, 2, 0), (1, 3, 0)])
-def test_only_many_replicas_of_skipgram_leave_the_first_tenth_to_one(cbow, replicas, lone):
-    learner = learner_of("a b c\n" * 4096, cbow=cbow, iter=10)
-    schedule = Schedule(learner, replicas, replicas)
-    assert [schedule.is_lone(*divmod(chunk, 64)) for chunk in range(640)] == [chunk < lone for chunk in range(640)]

@@ -52,7 +52,7 @@ class Distributed:
         own = [weights.replica()] if threads else []
         self._crew, self._schedule = Crew(threads), Schedule(learner, replicas, len(self._takers))
         self._workers = [learner.worker(threads, own[0]) for _ in range(threads)]
-        self._merger = Merger(weights, own, self._schedule.writes, self._crew, ranks.add_up)
+        self._merger = Merger(weights, own, self._schedule.uses, self._schedule.writes, self._crew, ranks.add_up)
         self._settled = True
         traffic = self._schedule.rows_in_epoch() * self._merger.row_bytes * replicas / learner.words
         report.summary(
@@ -89,7 +89,7 @@ class Distributed:
     def _do_round(self, epoch: int, place: int, signals: Sequence[int] = ()) -> tuple[int, Tally]:
         """Returns the next place, and the tally of all ranks."""
         round_ = self._schedule.round_at(place)
-        own = [each for each in round_.places if self._taker(epoch, each) == self._ranks.rank]
+        own = [each for each in round_.places if self._takers[each % len(self._takers)] == self._ranks.rank]
         tallies = self._crew.map(lambda member, each: self._workers[member](epoch, each), own)
         news = np.array([*functools.reduce(Tally.plus, tallies, Tally()), *(each in signals for each in _SIGNALS)])
         self._ranks.add_up(news)
@@ -100,9 +100,6 @@ class Distributed:
             if heard and not self._ranks.rank:
                 signal.raise_signal(number)
         return round_.places.stop, Tally(int(words), int(predictions), loss)
-
-    def _taker(self, epoch: int, place: int) -> int:
-        return 0 if self._schedule.is_lone(epoch, place) else int(self._takers[place % len(self._takers)])
 
     def _merge_all(self) -> None:
         self._merger.merge(self._schedule.all_rows)

@@ -35,7 +35,7 @@ class Deterministic:
         self._crew, self._schedule = Crew(threads), Schedule(learner, replicas, replicas)
         copies = [learner.weights.replica() for _ in range(replicas)]
         self._workers = [learner.worker(1, copy) for copy in copies]
-        self._merger = Merger(learner.weights, copies, self._schedule.writes, self._crew)
+        self._merger = Merger(learner.weights, copies, self._schedule.uses, self._schedule.writes, self._crew)
 
     def run(self, progress: Progress, keep_going: Callable[[], bool]) -> None:
         while progress.place < self._chunks:
@@ -51,8 +51,5 @@ class Deterministic:
         """A merge out of turn would change the bytes, so a run that may be saved stops only where all is merged."""
 
     def _train(self, epoch: int, places: range, member: int, replica: int) -> Tally:
-        own = [each for each in places if self._taker(epoch, each) == replica]
+        own = places[replica :: len(self._workers)]
         return functools.reduce(Tally.plus, (self._workers[replica](epoch, place) for place in own), Tally())
-
-    def _taker(self, epoch: int, place: int) -> int:
-        return 0 if self._schedule.is_lone(epoch, place) else place % len(self._workers)

@@ -7,12 +7,16 @@ import numpy as np
 
 from w2v.arrays import Doubles, Floats, Ids
 from w2v.engines.replicas.crew import Crew
-from w2v.engines.replicas.merge import Copies, apply_changes, copies_of, empty_sums, sum_changes
+from w2v.engines.replicas.directions import Directions
+from w2v.engines.replicas.merge import Copies, apply_changes, boldness, empty_sums, sum_changes
 from w2v.models.word2vec.weights import Weights
+from w2v.native.rows import zero_rows
+from w2v.native.simd import LANES
 
 _PIECE_FLOATS = 1 << 15
 """A piece's rows stay in a core's cache between the summing and the applying."""
 _PIECES_IN_A_MESSAGE = 16
+_MERGES_ON_THE_SAME_DIRECTIONS = 4
 
 
 class _Piece(NamedTuple):
@@ -23,6 +27,7 @@ class _Piece(NamedTuple):
 class Merger:
     """Merges this process's `own` replicas into `merged` and each other.
 
+    Each row has its `uses` in the run, and the `writes` of one replica between its merges.
     `add_up` sums an array over the processes that hold the other replicas. No result depends on the size of the crew.
     """
 
@@ -30,12 +35,22 @@ class Merger:
         self,
         merged: Weights,
         own: Sequence[Weights],
+        uses: Sequence[Doubles],
         writes: Sequence[Doubles],
         crew: Crew,
         add_up: Callable[[Floats], None] | None = None,
     ) -> None:
         self._own = own  # The kernels have only addresses, which keep nothing alive.
-        self._copies = copies_of(merged, own, writes)
+        of_inputs = Directions(merged.matrices[:1], uses[:1], merged.size)
+        of_targets = Directions(merged.matrices[1:], uses[1:], merged.size)
+        self._directions, self._merges_since_refresh = (of_inputs, of_targets), 0
+        self._copies = []
+        for index, (matrix, partners) in enumerate(
+            zip(merged.matrices, (of_targets, of_inputs, of_inputs), strict=True)
+        ):
+            offsets = np.array([replica.matrices[index].ctypes.data - matrix.ctypes.data for replica in own], np.int64)
+            self._copies.append(Copies(matrix, offsets, boldness(writes[index]), partners.addresses))
+        self._lanes = zero_rows(crew.size, LANES)
         self._crew, self._add_up = crew, add_up
         self._piece_rows = -(-_PIECE_FLOATS // merged.size)
         pieces = _PIECES_IN_A_MESSAGE if add_up else crew.size
@@ -47,16 +62,26 @@ class Merger:
     def merge(self, rows: Sequence[Ids]) -> None:
         """These rows of each of `Weights.matrices`."""
         pieces = list(self._pieces(rows))
-        if not self._add_up:
+        if self._add_up:
+            self._merge_messages(pieces, self._add_up)
+        else:
             self._crew.map(self._merge_piece, pieces)
-            return
+        # After a full merge, all is as in a run that resumes from there.
+        is_full = all(len(listed) == len(copies.merged) for copies, listed in zip(self._copies, rows, strict=True))
+        self._merges_since_refresh += 1
+        if is_full or self._merges_since_refresh == _MERGES_ON_THE_SAME_DIRECTIONS:
+            self._merges_since_refresh = 0
+            for directions in self._directions:
+                directions.refresh()
+
+    def _merge_messages(self, pieces: list[_Piece], add_up: Callable[[Floats], None]) -> None:
         for first in range(0, len(pieces), _PIECES_IN_A_MESSAGE):
             message, length = [], 0
             for piece in pieces[first : first + _PIECES_IN_A_MESSAGE]:
                 message.append((piece, self._sums[length : length + len(piece.rows)]))
                 length += len(piece.rows)
             self._crew.map(self._sum, message)
-            self._add_up(self._sums[:length])
+            add_up(self._sums[:length])
             self._crew.map(self._apply, message)
 
     def _pieces(self, rows: Sequence[Ids]) -> Iterator[_Piece]:
@@ -70,7 +95,7 @@ class Merger:
         self._apply(member, task)
 
     def _sum(self, member: int, task: tuple[_Piece, Floats]) -> None:
-        sum_changes(*task[0], task[1])
+        sum_changes(*task[0], task[1], self._lanes[member])
 
     def _apply(self, member: int, task: tuple[_Piece, Floats]) -> None:
-        apply_changes(*task[0], task[1])
+        apply_changes(*task[0], task[1], self._lanes[member])

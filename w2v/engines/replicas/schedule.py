@@ -14,15 +14,13 @@ from w2v.arrays import Doubles, Ids
 from w2v.models.word2vec.learner import Word2Vec
 
 _FEWEST_ROUNDS = 600
-_ROUNDS_FOR_A_REPLICA = 300
-_MOST_CHUNKS_IN_A_TURN = 8
+_ROUNDS_OF_TWO = 300
+_MOST_CHUNKS_IN_A_TURN = 16
 """Enough that threads lose little by waiting for the slowest."""
-_WRITES_OF_TWO, _FEWEST_WRITES = 128, 4
+_WRITES_OF_TWO, _FEWEST_WRITES = 256, 4
 """Of one replica to a row between its merges, when there are two replicas and when there are many."""
 _FULL_MERGES_FOR_A_REPLICA, _AMPLE_FULL_MERGES = 5, 20
 """In a run, however large the model is."""
-_LONE_CHUNKS, _LONE_SHARE = 1000, 0.1
-"""While skip-gram's vectors grow from their random start, the sum of many replicas overshoots. So one trains alone."""
 _ROWS_FOR_A_CHUNK = 256
 """A replica merges so many rows in a few hundredths of the time that it takes to train a chunk."""
 
@@ -44,18 +42,17 @@ class Schedule:
 
     def __init__(self, learner: Word2Vec, replicas: int, threads: int) -> None:
         self._chunks, run_chunks = learner.chunks, learner.chunks * learner.settings.iter
-        turn = min(max(run_chunks // (_ROUNDS_FOR_A_REPLICA * replicas * threads), 1), _MOST_CHUNKS_IN_A_TURN)
+        wanted_rounds = _ROUNDS_OF_TWO * replicas**2 // 4
+        turn = min(max(run_chunks // (wanted_rounds * threads), 1), _MOST_CHUNKS_IN_A_TURN)
         self._round_chunks = threads * turn
-        starts_alone = replicas > 2 and not learner.settings.cbow
-        self._lone_chunks = min(_LONE_CHUNKS, _LONE_SHARE * run_chunks) * starts_alone
         rounds = run_chunks / self._round_chunks
 
-        # Of one replica in one round.
-        writes = [each / (rounds * replicas) for each in _writes_in_run(learner)]
+        self.uses = _writes_in_run(learner)
+        writes = [each / (rounds * replicas) for each in self.uses]  # Of one replica in one round.
         affordable = sum(map(len, writes)) / _ROWS_FOR_A_CHUNK / (self._round_chunks / replicas)
         needed = rounds / min(_FULL_MERGES_FOR_A_REPLICA * replicas, _AMPLE_FULL_MERGES)
         deepest = round(math.log2(max(1, min(affordable, needed))))
-        wanted = max(_WRITES_OF_TWO * (2 / replicas) ** 2, _FEWEST_WRITES)
+        wanted = max(_WRITES_OF_TWO * (2 / replicas) ** 3, _FEWEST_WRITES)
         # A row's period is 2 to the power of its level.
         levels = [np.log2(wanted / np.maximum(each, 1e-9)).round().clip(0, deepest) for each in writes]
 
@@ -73,10 +70,6 @@ class Schedule:
         level = min(level, ((self._chunks - stop) // self._round_chunks).bit_length())
         merges_all = stop == self._chunks or level >= len(self._due) - 1
         return Round(range(place, stop), self.all_rows if merges_all else self._due[level], merges_all)
-
-    def is_lone(self, epoch: int, place: int) -> bool:
-        """Whether the first replica trains this chunk, whoever's turn it is."""
-        return epoch * self._chunks + place < self._lone_chunks
 
     def rows_in_epoch(self) -> int:
         """How many its merges have in all."""
