@@ -45,9 +45,8 @@ class Merger:
         of_targets = Directions(merged.matrices[1:], uses[1:], merged.size)
         self._directions, self._merges_since_refresh = (of_inputs, of_targets), 0
         self._copies = []
-        for index, (matrix, partners) in enumerate(
-            zip(merged.matrices, (of_targets, of_inputs, of_inputs), strict=True)
-        ):
+        for index, matrix in enumerate(merged.matrices):
+            partners = of_targets if matrix is merged.inputs else of_inputs
             offsets = np.array([replica.matrices[index].ctypes.data - matrix.ctypes.data for replica in own], np.int64)
             self._copies.append(Copies(matrix, offsets, boldness(writes[index]), partners.addresses))
         self._lanes = zero_rows(crew.size, LANES)

@@ -19,7 +19,10 @@ from w2v.native.simd import Vector, splat, total
 from w2v.native.strips import Width
 
 _TARGETS_IN_A_STEP = 32
-"""A step's targets all push an input from where it stood. Hundreds at once would overshoot. It is whole vectors."""
+"""A step's targets all push an input from where it stood, and hundreds at once would overshoot.
+
+It is a multiple of the lanes, so that no step reads the signs of the next.
+"""
 
 
 class Network(NamedTuple):
