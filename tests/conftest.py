@@ -1,6 +1,7 @@
 """Fixtures for every test: seeded Hypothesis, and the command line as a real process."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -39,3 +40,9 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, and the tests that send it would then see nothing."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
