@@ -1,10 +1,10 @@
 """`-device cuda` against its targets, and against the CPU engine on the same machine.
 
-    python -m scripts.bench.gpu CORPUS [-modes MODE...] [-threads N...] [-repeats N]
+    python -m scripts.bench.gpu CORPUS QUESTIONS [-modes MODE...] [-threads N...] [-repeats N]
 
 Speed is the corpus's words times the epochs, over the training time that `-log` records. A row has the median times
-and the mean score of its repeats, each with another seed. The CPU is timed once with each of `-threads`, and repeated
-with all cores. The exit status is 1 if a target is missed. The targets are for an H100 or H200 and 17M words.
+and the mean score of its repeats, each with another seed. The CPU is repeated with all cores, and timed for one epoch
+with each of `-threads`. The exit status is 1 if a target is missed. The targets are for an H100 or H200 and 17M words.
 """
 
 import argparse
@@ -16,9 +16,13 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from scripts.bench.measure import W2V, print_header, print_row, run, scores
+from scripts.bench.measure import W2V, print_header, print_row, run
 from scripts.bench.training import WORD2VEC, plain_copy
+from w2v.embeddings.evaluation import Tally, score_analogies
+from w2v.formats.loading import read_vector_file
+from w2v.formats.questions import read_questions
 from w2v.machine import hardware_cores
+from w2v.settings.general import Decoding
 
 MODES = {name: WORD2VEC[name] for name in ("cbow-neg", "skipgram-neg", "cbow-hs", "skipgram-hs")}
 MODES |= {f"{name}-subwords": f"{flags} -maxn 6" for name, flags in MODES.items()}
@@ -38,21 +42,39 @@ class Verdict(NamedTuple):
     met: bool
 
 
-def train(corpus: Path, flags: str, seed: int) -> Result:
-    vectors, log = corpus.with_name("vectors.vec"), corpus.with_name("log")
-    cost = run([*W2V, "train", corpus, "-output", vectors, "-log", log, "-seed", seed, *flags.split()])
-    epochs = [json.loads(line) for line in log.read_text().splitlines()]
-    words, seconds = (sum(epoch[name] for epoch in epochs) for name in ("words", "seconds"))
-    return Result(words / seconds, cost.seconds, scores(vectors)[0])
+class Bench(NamedTuple):
+    corpus: Path
+    sample: Path
+    questions: str
 
+    @property
+    def vectors(self) -> Path:
+        return self.sample.with_name("vectors.vec")
 
-def measure(mode: str, engine: str, repeats: int, corpus: Path, sample: Path) -> Result:
-    flags = f"{MODES[mode]} {engine}"
-    run([*W2V, "train", sample, "-output", sample.with_name("vectors.vec"), *flags.split()])  # Warms the caches.
-    speeds, seconds, analogies = zip(*(train(corpus, flags, 1 + seed) for seed in range(repeats)), strict=True)
-    result = Result(statistics.median(speeds), statistics.median(seconds), statistics.mean(analogies))
-    print_row(mode, f"`{engine}`", f"{result.speed / 1e6:.1f}", f"{result.seconds:.1f}", f"{result.analogy:.1f}")
-    return result
+    def train(self, text: Path, flags: str) -> tuple[float, float]:
+        """Words a second in training, and the seconds of the whole process."""
+        log = self.sample.with_name("log")
+        cost = run([*W2V, "train", text, "-output", self.vectors, "-log", log, *flags.split()])
+        epochs = [json.loads(line) for line in log.read_text().splitlines()]
+        words, seconds = (sum(epoch[name] for epoch in epochs) for name in ("words", "seconds"))
+        return words / max(seconds, 1e-3), cost.seconds
+
+    def analogy(self) -> float:
+        embeddings = read_vector_file(str(self.vectors), Decoding(), 30_000).embeddings
+        return 100 * Tally.sum(score_analogies(embeddings, read_questions(self.questions))).accuracy
+
+    def measure(self, mode: str, engine: str, repeats: int) -> Result:
+        flags = f"{MODES[mode]} {engine}"
+        self.train(self.sample, f"{flags} -iter 1")  # Warms the caches.
+        runs = [(*self.train(self.corpus, f"{flags} -seed {1 + seed}"), self.analogy()) for seed in range(repeats)]
+        speeds, seconds, analogies = zip(*runs, strict=True)
+        result = Result(statistics.median(speeds), statistics.median(seconds), statistics.mean(analogies))
+        print_row(mode, f"`{engine}`", f"{result.speed / 1e6:.1f}", f"{result.seconds:.1f}", f"{result.analogy:.1f}")
+        return result
+
+    def time_one_epoch(self, mode: str, engine: str) -> None:
+        speed, _ = self.train(self.corpus, f"{MODES[mode]} {engine} -iter 1")
+        print_row(mode, f"`{engine}`", f"{speed / 1e6:.1f}", "", "")
 
 
 def verdicts(mode: str, card: Result, cpu: Result) -> list[Verdict]:
@@ -81,20 +103,21 @@ def card_name() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
+    parser.add_argument("questions", help="analogy questions, such as questions-words.txt")
     parser.add_argument("-modes", nargs="+", choices=MODES, default=list(MODES))
     parser.add_argument("-threads", nargs="*", type=int, default=[1, 4, 16])
     parser.add_argument("-repeats", type=int, default=3)
     options, cores, found = parser.parse_args(), hardware_cores(), {}
     print(f"{card_name()}, {cores} cores\n")
     with tempfile.TemporaryDirectory() as folder:
-        texts = plain_copy(options.corpus, Path(folder))
+        bench = Bench(*plain_copy(options.corpus, Path(folder)), options.questions)
         print_header("Mode", "Engine", "M words/s", "Whole process, s", "Analogy")
         for mode in options.modes:
-            card = measure(mode, "-device cuda", options.repeats, *texts)
+            card, cpu = (bench.measure(mode, each, options.repeats) for each in ("-device cuda", f"-threads {cores}"))
+            found[mode] = verdicts(mode, card, cpu)
             for threads in options.threads:
                 if threads < cores:
-                    measure(mode, f"-threads {threads}", 1, *texts)
-            found[mode] = verdicts(mode, card, measure(mode, f"-threads {cores}", options.repeats, *texts))
+                    bench.time_one_epoch(mode, f"-threads {threads}")
     print()
     print_header("Mode", "Target", "Measured", "Met")
     for mode, each in found.items():
