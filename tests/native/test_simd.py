@@ -4,7 +4,7 @@ import pytest
 from w2v.native import simd
 from w2v.native.functions import absolute, exp_minus, if_positive, log1p, maximum
 from w2v.native.jit import kernel
-from w2v.native.rows import add_row, address, randomize, row_of, set_row, zero_buffers, zero_rows
+from w2v.native.rows import address, randomize, row_of, zero_buffers, zero_rows
 from w2v.native.simd import LANES, TILE, load, store
 
 
@@ -28,12 +28,6 @@ def tile_operations(addresses, x, out):
     moved, changes = simd.cross_add(address(x) + 4, a, tile, tile)
     store(row_of(out, 1), 0, moved)
     simd.add_tile(rows, 0, changes)
-
-
-@kernel
-def row_operations(matrix):
-    set_row(row_of(matrix, 0), 2, row_of(matrix, 1), matrix.shape[1])
-    add_row(row_of(matrix, 2), -3, row_of(matrix, 1), matrix.shape[1])
 
 
 def normal(*shape):
@@ -77,13 +71,6 @@ def test_tile_operations_agree_with_numpy(chosen):
     np.testing.assert_allclose(out[0], [*tile @ x, *[0] * (LANES - TILE)], atol=1e-5)
     np.testing.assert_allclose(out[1], x + x[1 : TILE + 1] @ tile, atol=1e-5)
     np.testing.assert_allclose(matrix, expected, atol=1e-5)
-
-
-def test_row_operations_agree_with_numpy():
-    matrix = normal(3, 3 * LANES)
-    expected = [2 * matrix[1], matrix[1].copy(), matrix[2] - 3 * matrix[1]]
-    row_operations(matrix)
-    np.testing.assert_allclose(matrix, expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("size", [1, 16, 17, 100])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Bytes, Floats, Ids, Ints
+from w2v.arrays import Bytes, Doubles, Floats, Ids, Ints
 from w2v.corpus.ngrams import FNV_BASIS, FNV_PRIME, wrapped
 from w2v.native.jit import inlined, kernel
 
@@ -18,6 +18,10 @@ class Parts(NamedTuple):
 
     offsets: Ints
     rows: Ids
+
+    def totals(self, values: Doubles, rows: int) -> Doubles:
+        """For each of so many rows, the sum of the values of the words that have it."""
+        return np.bincount(self.rows, np.repeat(values, np.diff(self.offsets)), rows).astype(np.float64)
 
 
 def whole_words(words: int) -> Parts:

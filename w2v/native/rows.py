@@ -1,4 +1,4 @@
-"""Matrices laid out for SIMD, and whole-row operations on them."""
+"""Matrices laid out for SIMD, and the addresses of their rows."""
 
 import mmap
 from contextlib import suppress
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from w2v.arrays import Floats
 from w2v.native.jit import inlined
 from w2v.native.operations import prefetch
-from w2v.native.simd import LANES, load, store
 
 LINE_FLOATS = 16
 """Floats in a cache line. Rows start on one, so no two rows share a line for cores to fight over."""
@@ -64,17 +63,3 @@ def row_of(matrix: NDArray[Any], index: int | np.integer[Any]) -> int:
 def prefetch_row(row: int, width: int) -> None:
     for column in range(0, width, LINE_FLOATS):
         prefetch(row + 4 * column)
-
-
-@inlined
-def set_row(row: int, scale: float, source: int, width: int) -> None:
-    """row = scale * source"""
-    for column in range(0, width, LANES):
-        store(row, column, scale * load(source, column))
-
-
-@inlined
-def add_row(row: int, scale: float, source: int, width: int) -> None:
-    """row += scale * source"""
-    for column in range(0, width, LANES):
-        store(row, column, load(row, column) + scale * load(source, column))

@@ -4,13 +4,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2v.models.word2vec.huffman import huffman_tree
+from w2v.models.word2vec.huffman import huffman_paths, node_totals
 
 counts_lists = st.lists(st.integers(1, 5) | st.integers(1, 2**40), min_size=2, max_size=60)
 
 
 def decisions(counts):
-    return [[divmod(int(code), 2) for code in path[1 : 1 + path[0]]] for path in huffman_tree(np.array(counts)).paths]
+    return [[divmod(int(code), 2) for code in path[1 : 1 + path[0]]] for path in huffman_paths(np.array(counts))]
 
 
 @given(counts_lists)
@@ -37,7 +37,10 @@ def test_codes_are_prefix_free_and_each_prefix_is_one_node(counts):
 
 def test_the_heavier_child_has_bit_one_and_the_root_comes_first():
     assert decisions([10, 3, 2]) == [[(0, 1)], [(0, 0), (1, 1)], [(0, 0), (1, 0)]]
-    assert huffman_tree(np.array([10, 3, 2])).weights.tolist() == [15, 5]
+
+
+def test_a_node_has_the_total_of_the_words_under_it():
+    assert node_totals(huffman_paths(np.array([10, 3, 2])), np.array([1.0, 20, 300])).tolist() == [321, 320]
 
 
 def test_words_without_counts_do_not_make_a_chain():

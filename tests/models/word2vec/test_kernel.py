@@ -6,7 +6,7 @@ import pytest
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus
 from tests.models.word2vec.twin import Twin
 from w2v.models.word2vec.examples import make_examples
-from w2v.models.word2vec.huffman import huffman_tree
+from w2v.models.word2vec.huffman import huffman_paths
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.private import Matrix
 from w2v.models.word2vec.weights import new_weights
@@ -26,7 +26,7 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
     for view in views:
         view[:] = random.normal(size=view.shape) * weights.size**-0.25
     before = [view.astype(np.float64) for view in views]
-    paths = huffman_tree(corpus.vocabulary.counts).paths
+    paths = huffman_paths(corpus.vocabulary.counts)
     codes = [[divmod(code, 2) for code in path[1 : 1 + path[0]]] for path in paths] if settings.uses_tree else None
     parts = np.split(weights.parts.rows, weights.parts.offsets[1:-1])
     twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, settings.softmax)
@@ -82,9 +82,9 @@ def test_with_no_repeated_word_the_agreement_is_exact_at_a_real_rate(mode):
 def test_private_copies_of_the_first_rows_change_nothing_for_a_lone_worker(monkeypatch, mode):
     def with_copies(shared, *_):
         copies, originals = (zero_rows(min(len(shared), 7), shared.shape[1]) for _ in range(2))
-        return Matrix(shared, copies, originals, 1.0)
+        return Matrix(shared, copies, originals, np.zeros(len(copies), np.float32), 1)
 
-    monkeypatch.setattr("w2v.models.word2vec.worker.worker_matrix", with_copies)
+    monkeypatch.setattr("w2v.models.word2vec.private._worker_matrix", with_copies)
     compare_with_twin(size=12, **MODES[mode])
 
 

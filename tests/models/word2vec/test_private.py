@@ -1,12 +1,15 @@
-"""Many workers, simulated: each round, all of them start from the same weights and see nothing of each other."""
+"""Many workers, simulated: each round, all of them start from the same weights, and then check in one by one."""
 
+import numba
 import numpy as np
 import pytest
 
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
 from w2v.models.learner import Tally
+from w2v.models.word2vec import private
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
+from w2v.native.rows import zero_rows
 
 SENTENCES, GROUP_OF = planted_groups(lines=100_000)
 TEXT = as_text(SENTENCES)
@@ -14,26 +17,60 @@ TEXT = as_text(SENTENCES)
 BEST_LOSS = {"skipgram-hs": np.log(10), "cbow-neg": np.log(1.9) + 0.9 * np.log(1.9 / 0.9)}
 
 
+@numba.njit
+def check_in(matrix, rate):
+    private.check_in(matrix, rate)
+
+
 def last_loss_and_quality(workers, **flags):
     settings, corpus = settings_and_corpus(TEXT, size=16, sample=0, iter=20, window=2, **flags)
     weights = new_weights(settings, corpus.vocabulary)
     learner = Word2Vec(settings, corpus, weights)
     assert learner.most_workers >= workers
-    worker, matrices = learner.worker(workers), (weights.inputs, weights.outputs, weights.nodes)
+    views = private.worker_matrices(settings, learner.tables, weights, learner.chunks * settings.iter, workers)
+    assert all(len(view.copies) == len(view.shared) for view in views)
+    worker = learner.worker(1)
     for epoch in range(settings.iter):
         tally = Tally()
         for first in range(0, learner.chunks, workers):
-            starts = [matrix.copy() for matrix in matrices]
-            merged = [matrix.copy() for matrix in matrices]
+            start, merged = weights.replica(), weights.replica()
             for place in range(first, min(first + workers, learner.chunks)):
                 tally = tally.plus(worker(epoch, place))
-                for matrix, start, result in zip(matrices, starts, merged, strict=True):
-                    result += matrix - start
-                    matrix[:] = start
-            for matrix, result in zip(matrices, merged, strict=True):
+                for view, shared, original in zip(views, merged.matrices, start.matrices, strict=True):
+                    trained = view._replace(shared=shared, copies=view.shared, originals=original)
+                    check_in(trained, learner.rate(epoch, place))
+                    view.shared[:] = original
+            for matrix, result in zip(weights.matrices, merged.matrices, strict=True):
                 matrix[:] = result
     assert np.isfinite(weights.inputs).all()
     return tally.mean_loss, share_in_own_group(corpus.vocabulary.words, weights.inputs, GROUP_OF)
+
+
+def merged_change(theirs, ours, crowding, rate=1.0, workers=2):
+    rows = [zero_rows(1, 2) for _ in range(3)]
+    for row, change in zip(rows, (theirs, ours, [0, 0]), strict=True):
+        row[0, :2] = np.add([5, 7], change)
+    check_in(private.Matrix(*rows, np.array([crowding], np.float32), workers), rate)
+    return (rows[0][0, :2] - [5, 7]).tolist()
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours", "together"),
+    [
+        pytest.param([0, 0], [2, 3], [2, 3], id="alone"),
+        pytest.param([2, 0], [0, 3], [2, 3], id="another lesson"),
+        pytest.param([2, 0], [1, 3], [2, 3], id="less of the same correction"),
+        pytest.param([2, 0], [5, 3], [2, 3], id="more of it"),
+        pytest.param([2, 0], [-1, 3], [1, 3], id="a contrary one"),
+    ],
+)
+def test_a_change_counts_in_full_except_where_it_repeats_that_of_the_others(theirs, ours, together):
+    assert merged_change(theirs, ours, crowding=0) == together
+
+
+@pytest.mark.parametrize(("crowding", "change"), [(2, 8), (4, 4.5), (1e9, 1)])
+def test_on_a_crowded_row_the_sum_gives_way_to_the_mean(crowding, change):
+    assert merged_change([0, 0], [8, 0], crowding, rate=0.5, workers=8) == [change, 0]
 
 
 @pytest.mark.parametrize("mode", BEST_LOSS)

@@ -9,7 +9,6 @@ share of its changes, which also shortens the queue of atomic operations at it.
 import numpy as np
 
 from w2v.arrays import Doubles, Floats
-from w2v.corpus.subwords import Parts
 from w2v.models.word2vec.learner import Word2Vec
 
 _MOST_PENDING = 0.5
@@ -30,10 +29,10 @@ def crowding(learner: Word2Vec, warps: int) -> Floats:
     """For each input, output and node row: the changes that other warps have pending, over `_MOST_PENDING`."""
     weights, tables, shares = learner.weights, learner.tables, _word_shares(learner)
     # A composed word's changes are held back for as long as it is in the window.
-    held = tables.window * _predictions(learner) if weights.composes else _sharing(learner)
-    inputs = _row_shares(weights.parts, shares, len(weights.inputs)) * held
+    held = tables.window * tables.predictions if weights.composes else _sharing(learner)
+    inputs = weights.parts.totals(shares, len(weights.inputs)) * held
     outputs = tables.uses.outputs[: len(weights.outputs)] / tables.steps * _sharing(learner)
-    nodes = _node_shares(learner, shares) * _sharing(learner)
+    nodes = tables.uses.nodes / tables.steps * _sharing(learner)
     return np.asarray(np.concatenate([inputs, outputs, nodes]) * (warps - 1) / _MOST_PENDING, np.float32)
 
 
@@ -42,28 +41,6 @@ def _word_shares(learner: Word2Vec) -> Doubles:
     return learner.tables.uses.centers / learner.tables.steps
 
 
-def _predictions(learner: Word2Vec) -> float:
-    """At an average position. In CBOW a word is in several means, but is as small a part of each."""
-    settings, tables = learner.settings, learner.tables
-    if settings.cbow:
-        return 1
-    reach = (tables.window + 1) / 2 if tables.sampler.shrinks else tables.window / 2
-    return reach * (tables.sampler.left + tables.sampler.right)
-
-
 def _sharing(learner: Word2Vec) -> float:
     """The predictions that have the same targets."""
-    return min(_predictions(learner), learner.tables.sampler.batch)
-
-
-def _row_shares(parts: Parts, shares: Doubles, rows: int) -> Doubles:
-    return np.bincount(parts.rows, np.repeat(shares, np.diff(parts.offsets)), rows).astype(np.float64)
-
-
-def _node_shares(learner: Word2Vec, shares: Doubles) -> Doubles:
-    """By this corpus. The tree's own weights may be those of `-init` or `-read-vocab`."""
-    paths, nodes = learner.tables.tree.paths, np.zeros(len(learner.weights.nodes))
-    for depth in range(1, paths.shape[1]):
-        deep = np.flatnonzero(paths[:, 0] >= depth)
-        nodes += np.bincount(paths[deep, depth] >> 1, shares[deep], len(nodes))
-    return nodes
+    return min(learner.tables.predictions, learner.tables.sampler.batch)

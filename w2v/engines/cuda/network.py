@@ -21,7 +21,7 @@ class Network:
         settings, weights, sampler = learner.settings, learner.weights, learner.tables.sampler
         self._card, self._kept = card, list[Any]()
         self._matrices = (weights.inputs, weights.outputs, weights.nodes)
-        paths, crowded = learner.tables.tree.paths, crowding(learner, warps)
+        paths, crowded = learner.tables.paths, crowding(learner, warps)
         parts = (weights.parts, weights.trainable_parts)
         scratch = warps * LANES * 2 * register_bytes(weights.size) * weights.composes
 

@@ -84,6 +84,5 @@ def _up_to(level: int, levels: Doubles) -> Ids:
 def _writes_in_run(learner: Word2Vec) -> list[Doubles]:
     """How many steps of the run write each row of each matrix. An n-gram has those of all its words."""
     uses, weights = learner.tables.uses, learner.weights
-    offsets, rows = weights.trainable_parts
-    inputs = np.bincount(rows, np.repeat(uses.centers, np.diff(offsets)), len(weights.inputs)).astype(np.float64)
-    return [inputs, uses.outputs[: len(weights.outputs)], uses.nodes[: len(weights.nodes)]]
+    inputs = weights.trainable_parts.totals(uses.centers, len(weights.inputs))
+    return [inputs, uses.outputs[: len(weights.outputs)], uses.nodes]

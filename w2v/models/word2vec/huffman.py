@@ -1,25 +1,18 @@
 """The Huffman tree of hierarchical softmax, in which frequent words are few decisions from the root."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from w2v.arrays import Ids, Ints
+from w2v.arrays import Doubles, Ids, Ints
 from w2v.native.jit import kernel
 from w2v.native.simd import LANES
 
 
-class Tree(NamedTuple):
-    """Inner nodes are numbered by falling weight, so the root is 0 and the busiest nodes come first."""
+def huffman_paths(counts: Ints) -> Ids:
+    """A row for each word: its depth, then `2 * node + bit` for each decision from the root down.
 
-    paths: Ids
-    """A row for each word: its depth, then `2 * node + bit` for each decision from the root down."""
-    weights: Ints
-    """The total count of the words under each inner node."""
-
-
-def huffman_tree(counts: Ints) -> Tree:
-    """The tree of the C tool: the heavier child has bit 1, and on a tie an inner node is merged before a leaf."""
+    It is the tree of the C tool: the heavier child has bit 1, and on a tie an inner node is merged before a leaf.
+    Inner nodes are numbered by falling weight, so the root is 0 and the busiest nodes come first.
+    """
     words = len(counts)
     # A count of 0, which a word from a vector file can have, would make the tree a chain.
     lightest_first = np.argsort(-counts, kind="stable")[::-1]
@@ -28,7 +21,16 @@ def huffman_tree(counts: Ints) -> Tree:
     _merge(weights, parents, depths)
     paths = np.zeros((words + LANES, 1 + depths.max()), np.int32)[:words]  # Kernels read a vector past a path.
     _trace(parents, depths, lightest_first.copy(), paths)
-    return Tree(paths, weights[words:][::-1])
+    return paths
+
+
+def node_totals(paths: Ids, values: Doubles) -> Doubles:
+    """For each inner node, the sum of the values of the words under it."""
+    totals = np.zeros(max(len(paths) - 1, 0))
+    for depth in range(1, paths.shape[1]):
+        deep = np.flatnonzero(paths[:, 0] >= depth)
+        totals += np.bincount(paths[deep, depth] >> 1, values[deep], len(totals))
+    return totals
 
 
 @kernel

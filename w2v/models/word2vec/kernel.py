@@ -59,7 +59,7 @@ def train(network: Network, examples: Examples, rates: tuple[float, float]) -> t
             predictions, losses = predictions + made, losses + loss
     release(inputs, words[window.start : window.stop], network.width)
     for matrix in matrices:
-        check_in(matrix)
+        check_in(matrix, rates[0])
     return predictions, total(losses)
 
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Doubles
+from w2v.arrays import Doubles, Ids
 from w2v.corpus.corpus import Corpus
 from w2v.models.word2vec import sampling
 from w2v.models.word2vec.examples import Sampler
-from w2v.models.word2vec.huffman import Tree, huffman_tree
+from w2v.models.word2vec.huffman import huffman_paths, node_totals
 from w2v.settings.word2vec import Word2VecSettings
 
 _SHARED_BATCH = 16
@@ -26,13 +26,15 @@ class Uses(NamedTuple):
 
 class Tables(NamedTuple):
     sampler: Sampler
-    tree: Tree
-    """It has no rows without hierarchical softmax."""
+    paths: Ids
+    """Each word's way down the Huffman tree. It has no rows without hierarchical softmax."""
     window: int
     """The farthest that a context word can be in this corpus."""
     steps: float
     """The positions that subsampling is expected to keep, over all epochs."""
     uses: Uses
+    predictions: float
+    """At an average position. In CBOW a word is in several means, but is as small a part of each."""
     mean_targets: float
     most_targets: int
 
@@ -41,18 +43,22 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus) -> Tables:
     counts = corpus.vocabulary.counts
     keep = sampling.keep_probabilities(counts, settings.sample)
     noise = sampling.noise_probabilities(counts, settings.ns_exponent)
-    tree = huffman_tree(counts) if settings.uses_tree else Tree(np.zeros((0, 1), np.int32), counts[:0])
+    paths = huffman_paths(counts) if settings.uses_tree else np.zeros((0, 1), np.int32)
     window = min(settings.reach, corpus.longest_sentence)
 
     centers = np.append(0, (corpus.counts * keep)[1:] * settings.iter)
     steps = max(float(centers.sum()), 1)
     as_noise = steps * (np.ones_like(noise) if settings.softmax else settings.negatives * noise)
-    uses = Uses(centers, centers + as_noise, steps * tree.weights / tree.weights.max(initial=1))
+    uses = Uses(centers, centers + as_noise, node_totals(paths, centers))
 
-    sampled, depths = settings.negatives + bool(settings.negatives), tree.paths[:, 0]
+    sampler = _sampler(settings, keep, noise, window)
+    reach = (window + sampler.shrinks) / 2
+    predictions = 1 if settings.cbow else reach * (sampler.left + sampler.right)
+
+    sampled, depths = settings.negatives + bool(settings.negatives), paths[:, 0]
     mean_targets = sampled + centers[: len(depths)] @ depths / steps
     most_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
-    return Tables(_sampler(settings, keep, noise, window), tree, window, steps, uses, mean_targets, most_targets)
+    return Tables(sampler, paths, window, steps, uses, predictions, mean_targets, most_targets)
 
 
 def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: int) -> Sampler:

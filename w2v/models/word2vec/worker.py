@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from w2v.arrays import Doubles, Floats
 from w2v.models.learner import Tally
 from w2v.models.word2vec.chunks import Chunk, Chunks
 from w2v.models.word2vec.examples import Examples, make_examples
@@ -10,7 +9,7 @@ from w2v.models.word2vec.inputs import new_inputs
 from w2v.models.word2vec.kernel import Network, train
 from w2v.models.word2vec.lookahead import SLOTS, Queue
 from w2v.models.word2vec.mean import mean_floats
-from w2v.models.word2vec.private import Matrix, worker_matrix
+from w2v.models.word2vec.private import worker_matrices
 from w2v.models.word2vec.tables import Tables
 from w2v.models.word2vec.targets import Objective
 from w2v.models.word2vec.weights import Weights
@@ -35,14 +34,10 @@ class ChunkTrainer:
             (most_inputs, room), (most_inputs, len(width.strip) * LANES),
         )  # fmt: skip
 
-        def own_view(shared: Floats, writes: Doubles) -> Matrix:
-            return worker_matrix(shared, writes[: len(shared)], chunks.count * settings.iter, workers)
-
-        inputs = own_view(weights.inputs, tables.uses.centers * (not weights.composes))
-        outputs, nodes = own_view(weights.outputs, tables.uses.outputs), own_view(weights.nodes, tables.uses.nodes)
+        inputs, outputs, nodes = worker_matrices(settings, tables, weights, chunks.count * settings.iter, workers)
         self._network = Network(
             inputs=new_inputs(inputs, weights, tables.window, len(self._room.words)),
-            objective=Objective(outputs, nodes, tables.tree.paths, settings.softmax, filler.ctypes.data),
+            objective=Objective(outputs, nodes, tables.paths, settings.softmax, filler.ctypes.data),
             cbow=settings.cbow,
             width=width,
             queue=Queue(targets[0].view(np.int64), signs[0], counts[0].view(np.int64), room),
