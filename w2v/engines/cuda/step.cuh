@@ -9,7 +9,7 @@ constexpr int TILE = QUADS <= 2 ? 6 : QUADS <= 4 ? 3 : 1;
 constexpr int GROUPS = TILE > 4 ? 8 : TILE > 1 ? 4 : 1, GROUP = LANES / GROUPS;
 
 struct Objective {
-    const int* paths;  // As `Tree.paths`.
+    const int* paths;  // As `Tables.paths`.
     int path_stride;   // 0 without hierarchical softmax.
     int sampled;       // The word and its negatives, or 0 without negative sampling.
     int first_output, first_node;

@@ -19,7 +19,7 @@ class Objective(NamedTuple):
     nodes: Matrix
     """A row for each inner node of the tree."""
     paths: Ids
-    """`Tree.paths`, or no rows without hierarchical softmax."""
+    """As in `Tables`."""
     softmax: bool
     filler: int
     """The address of a row of zeros, to fill the last tile with."""

@@ -34,7 +34,7 @@ from w2v.native.strips import (
     zero_strip,
 )
 
-_INPUTS_FOR_A_TILE = 4
+_INPUTS_FOR_A_TILE = 2 if LANES == 16 else 4
 """With fewer, loading and storing the tile costs more than it saves."""
 
 
