@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from scripts.bench.measure import print_header, print_row
-from scripts.bench.training import WORD2VEC
+from scripts.bench.training import WORD2VEC, word2vec_settings
 from w2v.arrays import Floats
 from w2v.corpus.blocks import file_blocks, sentence_blocks
 from w2v.corpus.corpus import Corpus, read_corpus
@@ -27,7 +27,7 @@ from w2v.native.rows import address
 from w2v.native.simd import LANES, TILE, load, load_tile, rows_at, store, totals
 from w2v.settings.word2vec import Word2VecSettings
 
-TURNS, CHUNKS_A_TURN = 15, 100
+TURNS, CHUNKS_A_TURN = 41, 100
 Rival = Callable[[int], float]
 """Takes a turn, and returns its speed."""
 
@@ -76,9 +76,7 @@ def race(*rivals: Rival) -> list[np.ndarray]:
 
 
 def learner_for(corpus: Corpus, flags: str) -> Word2Vec:
-    words = flags.split()
-    given = {name[1:].replace("-", "_"): value for name, value in zip(words[::2], words[1::2], strict=True)}
-    settings = Word2VecSettings.parse(given | {"iter": TURNS + 1})
+    settings = word2vec_settings(f"{flags} -iter {TURNS + 1}")
     return Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary))
 
 

@@ -18,6 +18,7 @@ from xopen import xopen
 
 from scripts.bench.measure import W2V, c_tool, median, print_header, print_row, run, scores
 from w2v.machine import default_threads
+from w2v.settings.word2vec import Word2VecSettings
 
 WORD2VEC = {
     "cbow-neg": "-cbow 1 -hs 0 -negative 5",
@@ -29,6 +30,12 @@ WORD2VEC = {
 }
 FASTTEXT = {"fasttext-skipgram": "skipgram", "fasttext-cbow": "cbow"}
 COUNTING = {"glove": "glove", "glove-small": "glove -memory 0.25", "lsa": "lsa", "lsa-tfidf": "lsa -matrix tfidf"}
+
+
+def word2vec_settings(flags: str) -> Word2VecSettings:
+    words = flags.split()
+    pairs = zip(words[::2], words[1::2], strict=True)
+    return Word2VecSettings.parse({name[1:].replace("-", "_"): value for name, value in pairs})
 
 
 def command(mode: str, trainer: str, corpus: Path, vectors: Path, threads: int, seed: int) -> list[object] | None:

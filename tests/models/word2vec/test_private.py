@@ -1,11 +1,10 @@
-"""Many workers, simulated: each round, all of them start from the same weights, and then check in one by one."""
+"""Many workers, simulated: each trains on rows that lack what the others are learning meanwhile."""
 
-import numba
 import numpy as np
 import pytest
 
+from scripts.bench.staleness import check_in, train_stale
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
-from w2v.models.learner import Tally
 from w2v.models.word2vec import private
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
@@ -17,11 +16,6 @@ TEXT = as_text(SENTENCES)
 BEST_LOSS = {"skipgram-hs": np.log(10), "cbow-neg": np.log(1.9) + 0.9 * np.log(1.9 / 0.9)}
 
 
-@numba.njit
-def check_in(matrix, rate):
-    private.check_in(matrix, rate)
-
-
 def last_loss_and_quality(workers, **flags):
     settings, corpus = settings_and_corpus(TEXT, size=16, sample=0, iter=20, window=2, **flags)
     weights = new_weights(settings, corpus.vocabulary)
@@ -29,19 +23,7 @@ def last_loss_and_quality(workers, **flags):
     assert learner.most_workers >= workers
     views = private.worker_matrices(settings, learner.tables, weights, learner.chunks * settings.iter, workers)
     assert all(len(view.copies) == len(view.shared) for view in views)
-    worker = learner.worker(1)
-    for epoch in range(settings.iter):
-        tally = Tally()
-        for first in range(0, learner.chunks, workers):
-            start, merged = weights.replica(), weights.replica()
-            for place in range(first, min(first + workers, learner.chunks)):
-                tally = tally.plus(worker(epoch, place))
-                for view, shared, original in zip(views, merged.matrices, start.matrices, strict=True):
-                    trained = view._replace(shared=shared, copies=view.shared, originals=original)
-                    check_in(trained, learner.rate(epoch, place))
-                    view.shared[:] = original
-            for matrix, result in zip(weights.matrices, merged.matrices, strict=True):
-                matrix[:] = result
+    tally = train_stale(learner, workers)
     assert np.isfinite(weights.inputs).all()
     return tally.mean_loss, share_in_own_group(corpus.vocabulary.words, weights.inputs, GROUP_OF)
 
