@@ -1,12 +1,20 @@
 import functools
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from tests.engines.cuda.emulator import EmulatedCupy
 from w2v.engines.cuda.card import Card
 from w2v.errors import Error
+
+
+def pytest_collection_modifyitems(items):
+    """Give each test here a time limit. A call that hangs in the driver hears no signal, so a thread ends the process."""
+    for item in items:
+        if item.path.parent == Path(__file__).parent:
+            item.add_marker(pytest.mark.timeout(300, method="thread"))
 
 
 @functools.cache

@@ -75,7 +75,7 @@ class Stream:
 
 
 class Kernel:
-    num_regs = 128
+    kernel = SimpleNamespace(ptr=0)
 
     def __init__(self, card, library, name):
         self._card, self._name, self._launch = card, name, getattr(library, f"launch_{name}")
@@ -92,7 +92,7 @@ class Kernel:
 
 
 class EmulatedCupy:
-    def __init__(self, capability=90, multiprocessors=132, free_bytes=10**10):
+    def __init__(self, capability=90, multiprocessors=132, resident_warps=16, free_bytes=10**10):
         self.streams, self.current, self.launches, self.capability = [], None, [], capability
         runtime = SimpleNamespace(
             CUDARuntimeError=CUDARuntimeError,
@@ -108,7 +108,10 @@ class EmulatedCupy:
         )
         self.cuda = SimpleNamespace(
             runtime=runtime,
-            driver=SimpleNamespace(CUDADriverError=CUDARuntimeError),
+            driver=SimpleNamespace(
+                CUDADriverError=CUDARuntimeError,
+                occupancyMaxActiveBlocksPerMultiprocessor=lambda kernel, threads, shared_bytes: resident_warps,
+            ),
             compiler=SimpleNamespace(CompileException=CUDARuntimeError),
             nvrtc=SimpleNamespace(getVersion=lambda: (12, 9)),
             Device=lambda: SimpleNamespace(

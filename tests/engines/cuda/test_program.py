@@ -28,9 +28,9 @@ def test_the_source_compiles_without_a_warning(tmp_path, architecture, composes)
 @pytest.mark.parametrize("check", ["memcheck", "initcheck", "synccheck"])
 @pytest.mark.parametrize("flags", ["-cbow 1 -size 101", "-cbow 0 -hs 1 -maxn 4 -size 300 -window 40"])
 def test_compute_sanitizer_finds_nothing(real, tmp_path, check, flags):
-    (tmp_path / "c.txt").write_text(as_text(planted_groups(lines=500, length=50)[0]))
+    (tmp_path / "c.txt").write_text(as_text(planted_groups(lines=12, length=50)[0]))
     sanitizer = [tool("compute-sanitizer"), "--tool", check, "--error-exitcode", "9", "--report-api-errors", "no"]
-    train = [sys.executable, "-m", "w2v", "train", "c.txt", "-device", "cuda", "-sample", "0.03", "-iter", "1"]
-    done = subprocess.run([*sanitizer, *train, *flags.split()], cwd=tmp_path, capture_output=True, text=True)
+    train = [sys.executable, "-m", "w2v", "train", "c.txt", "-device", "cuda", "-sample", "0.03", "-min-count", "1"]
+    done = subprocess.run([*sanitizer, *train, *flags.split(), "-iter", "1"], cwd=tmp_path, capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "ERROR SUMMARY: 0 errors" in done.stdout

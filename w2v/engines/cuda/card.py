@@ -12,8 +12,6 @@ from numpy.typing import DTypeLike, NDArray
 from w2v.errors import Error, reason
 
 LANES = 32
-_REGISTERS = 1 << 16
-"""In a multiprocessor, on every card that CuPy supports."""
 _OLDEST = 60
 """The first compute capability with an atomic sum of doubles."""
 
@@ -69,8 +67,8 @@ class Card:
             raise _missing(_first_line(error)) from None
 
     def resident_warps(self, kernel: Any) -> int:
-        """How many warps of a kernel have registers at once. A warp gets them eight to a lane at a time."""
-        warps: int = _REGISTERS // (LANES * -(-kernel.num_regs // 8) * 8)
+        """Return how many warps of a kernel the GPU can run at once, as its registers and shared memory allow."""
+        warps: int = self._cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor(kernel.kernel.ptr, LANES, 0)
         return warps * self.multiprocessors
 
     def free_bytes(self) -> int:
