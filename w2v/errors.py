@@ -3,7 +3,7 @@
 import signal
 import sys
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _SIGNALLED = 128
 
@@ -11,13 +11,24 @@ _SIGNALLED = 128
 class Error(Exception):
     """Bad input or a failed run."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the message and the attributes, so that an error can leave a worker process.
+
+        Python's own way would pass the message to `__init__`, to which a subclass may have given other parameters.
+        """
+        return _restored, (type(self), self.args), self.__dict__
+
+
+def _restored(kind: type[Error], args: tuple[object, ...]) -> Error:
+    return kind.__new__(kind, *args)
+
 
 class UsageError(Error):
     """A wrong flag or argument, found before anything is read."""
 
 
 class Signalled(KeyboardInterrupt):
-    """SIGINT or SIGTERM, raised in the main thread so that outputs are discarded and checkpoints saved."""
+    """A signal to stop, raised in the main thread so that outputs are discarded and checkpoints saved."""
 
 
 def reason(error: BaseException) -> str:

@@ -67,6 +67,7 @@ class FastTextSettings(Decoding):
         flags = {ours: getattr(self, theirs) for theirs, ours in _TRAIN_NAMES.items()}
         flags |= {name: getattr(self, name) for name in _SAME_NAMES}
         flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
+        flags |= {"output": f"{self.output}.bin"}
         flags |= {"ns_exponent": 0.5} if self.loss == "ns" else {"negative": 0}
         left_out = [
             ours

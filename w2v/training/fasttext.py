@@ -13,7 +13,7 @@ from w2v.training.word2vec import train_word2vec
 def run_fasttext(flags: FastTextSettings, arguments: Sequence[str], cbow: bool) -> None:
     try:
         settings = flags.for_training(cbow)
-        with Job(settings, settings.corpus_paths(arguments), f"{flags.output}.bin") as job:
+        with Job(settings, settings.corpus_paths(arguments), settings.output) as job:
             job.add(
                 f"{flags.output}.vec",
                 lambda out, model: write_vectors(out, model.words, model.vectors, "text"),
@@ -26,4 +26,5 @@ def run_fasttext(flags: FastTextSettings, arguments: Sequence[str], cbow: bool) 
                 )
             train_word2vec(settings, job)
     except Error as error:
-        raise type(error)(in_fasttext_spelling(str(error))) from None
+        error.args = (in_fasttext_spelling(str(error)),)
+        raise
