@@ -44,5 +44,6 @@ def cli(tmp_path):
 
 @pytest.fixture(autouse=True, scope="session")
 def interruptible():
-    """A shell starts a background job with SIGINT ignored, and the tests that send it would then see nothing."""
+    """A shell starts a background job with SIGINT ignored, and nohup with SIGHUP; the tests send both."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)

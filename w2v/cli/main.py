@@ -23,7 +23,7 @@ from w2v.cli import commands
 from w2v.cli.command import HELP_FLAGS, asks_for_mpi
 from w2v.errors import Error, Failure, Signalled, UsageError
 from w2v.settings.flags import near_miss
-from w2v.signals import fatal_signals
+from w2v.signals import STOP_SIGNALS, fatal_signals
 
 
 class _Commands(click.Group):
@@ -81,7 +81,7 @@ def _on_unraisable(failure: Any) -> None:
 def main() -> NoReturn:
     gc.set_threshold(200_000)  # Imports make half as many objects, which all stay: collecting among them is idle.
     sys.unraisablehook = _on_unraisable
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _on_signal)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
