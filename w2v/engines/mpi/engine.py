@@ -15,9 +15,8 @@ from w2v.engines.replicas.merger import Merger
 from w2v.engines.replicas.schedule import Schedule, most_replicas
 from w2v.models.learner import Tally
 from w2v.models.word2vec.learner import Word2Vec
-from w2v.signals import deferred_signals
+from w2v.signals import STOP_SIGNALS, deferred_signals
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _SETTLE = -1
 """In an order, in place of the epoch."""
 
@@ -74,6 +73,9 @@ class Distributed:
             self._ranks.copy(np.array([_SETTLE, 0]))
             self._merge_all()
 
+    def close(self) -> None:
+        self._crew.close()
+
     def follow(self) -> NoReturn:
         """Do as rank 0 orders, until the run is over. A signal is passed on to it, since it has the checkpoint."""
         order = np.zeros(2, np.int64)
@@ -91,12 +93,12 @@ class Distributed:
         round_ = self._schedule.round_at(place)
         own = [each for each in round_.places if self._takers[each % len(self._takers)] == self._ranks.rank]
         tallies = self._crew.map(lambda member, each: self._workers[member](epoch, each), own)
-        news = np.array([*functools.reduce(Tally.plus, tallies, Tally()), *(each in signals for each in _SIGNALS)])
+        news = np.array([*functools.reduce(Tally.plus, tallies, Tally()), *(each in signals for each in STOP_SIGNALS)])
         self._ranks.add_up(news)
         self._merger.merge(round_.rows)
         self._settled = round_.merges_all
         words, predictions, loss, *signalled = news.tolist()
-        for number, heard in zip(_SIGNALS, signalled, strict=True):
+        for number, heard in zip(STOP_SIGNALS, signalled, strict=True):
             if heard and not self._ranks.rank:
                 signal.raise_signal(number)
         return round_.places.stop, Tally(int(words), int(predictions), loss)

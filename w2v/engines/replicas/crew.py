@@ -36,6 +36,10 @@ class Crew:
             other.result()
         return results
 
+    def close(self) -> None:
+        """End the threads."""
+        self._pool.shutdown()
+
 
 def _take(waiting: deque[T]) -> T | None:
     with suppress(IndexError):  # Another member may take the last task between a look and the taking.

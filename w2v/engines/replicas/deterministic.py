@@ -50,6 +50,9 @@ class Deterministic:
     def settle(self) -> None:
         """A merge out of turn would change the bytes, so a run that may be saved stops only where all is merged."""
 
+    def close(self) -> None:
+        self._crew.close()
+
     def _train(self, epoch: int, places: range, member: int, replica: int) -> Tally:
         own = places[replica :: len(self._workers)]
         return functools.reduce(Tally.plus, (self._workers[replica](epoch, place) for place in own), Tally())
