@@ -51,7 +51,9 @@ class ChunkTrainer:
         self._train = specialized(train, self._network, self._room, (0.0, 0.0))
 
     def train(self, chunk: Chunk, rates: tuple[float, float]) -> Tally:
-        """The rate falls from the first to the second."""
+        """Train on one chunk, while the rate falls from the first of `rates` to the second."""
+        # The last windows slide past the chunk's words. What an earlier chunk left there would change the rounding.
+        self._room.words.fill(0)
         count, words = self._make_examples(self._sampler, chunk, self._room)
         examples = Examples(self._room.words, self._room.windows[:count], self._room.negatives)
         predictions, loss = self._train(self._network, examples, rates)
