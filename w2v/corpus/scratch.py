@@ -5,13 +5,24 @@ import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from w2v.errors import Error, reason
+
+_owner: ContextVar[ExitStack | None] = ContextVar("owner", default=None)
+
+
+@contextmanager
+def closing_scratch_files() -> Iterator[None]:
+    """Close the scratch files that this thread opens in the block when it ends, whatever still refers to them."""
+    with ExitStack() as owner:
+        owner.callback(_owner.reset, _owner.set(owner))
+        yield
 
 
 class ScratchArray:
@@ -24,6 +35,8 @@ class ScratchArray:
         with self._explained():
             self._file = tempfile.TemporaryFile(dir=self.folder, buffering=0)  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
+        if owner := _owner.get():
+            owner.callback(self.close)
 
     def __len__(self) -> int:
         return self._length
