@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from w2v import report
+from w2v.corpus.scratch import closing_scratch_files
 from w2v.embeddings.embeddings import Embeddings
 from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
@@ -29,14 +30,14 @@ def train(corpus: Path | Iterable[Path] | Iterable[Iterable[object]], **flags: o
     settings = Word2VecSettings.parse(flags)
     if settings.train:
         raise UsageError("pass the corpus as the first argument, not as train=")
-    messages = report.showing(settings.debug) if "debug" in settings.given else nullcontext()
+    messages = report.showing_in_thread(settings.debug) if "debug" in settings.given else nullcontext()
 
     def run() -> Model:
         paths, sentences = _paths_or_sentences(corpus)
         with Job(settings, paths, settings.output, sentences) as job:
             return train_word2vec(settings, job)
 
-    with messages:
+    with messages, closing_scratch_files():
         return (world().run(run, follow) if settings.mpi else run()).embeddings()
 
 

@@ -4,7 +4,11 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 _PROGRESS = 15
 _LEVEL_OF_DEBUG = (logging.WARNING, logging.INFO, _PROGRESS)
@@ -12,33 +16,40 @@ _SECONDS_BETWEEN_LINES = 30.0
 
 _logger = logging.getLogger("w2v")
 _logger.addHandler(logging.NullHandler())
-_withheld: list[str] | None = None
+_withheld: ContextVar[list[str] | None] = ContextVar("withheld", default=None)
 
 
 def warning(message: str) -> None:
-    if _withheld is None:
-        _logger.warning("w2v: warning: %s", message)
+    if (withheld := _withheld.get()) is None:
+        _log(logging.WARNING, f"w2v: warning: {message}")
     else:
-        _withheld.append(message)
+        withheld.append(message)
 
 
 @contextmanager
 def withheld_warnings() -> Iterator[list[str]]:
-    """Collect the block's warnings in a list, in place of showing them."""
-    global _withheld
-    previous, _withheld = _withheld, []
-    try:
-        yield _withheld
-    finally:
-        _withheld = previous
+    """Collect the warnings that this thread gives in the block, in place of showing them."""
+    warnings: list[str] = []
+    with _set(_withheld, warnings):
+        yield warnings
 
 
 def summary(message: str) -> None:
-    _logger.info("%s", message)
+    _log(logging.INFO, message)
 
 
 def progress(message: str) -> None:
-    _logger.log(_PROGRESS, "%s", message)
+    _log(_PROGRESS, message)
+
+
+def _log(level: int, message: str) -> None:
+    """Pass a message on. A display's level counts in place of the logger's, which is the caller's to set."""
+    if (display := _display()) is None:
+        _logger.log(level, "%s", message)
+    elif level >= display.level:
+        record = _logger.makeRecord(_logger.name, level, __file__, 0, "%s", (message,), None)
+        display.handler.handle(record)
+        _logger.handle(record)
 
 
 class Meter:
@@ -60,13 +71,29 @@ class Meter:
 
 
 MeterFactory = Callable[[str, int | None, str], Meter]
-_new_meter: MeterFactory = Meter
+
+
+class _Display(NamedTuple):
+    """Which messages are shown, and how."""
+
+    level: int
+    handler: logging.Handler
+    meters: MeterFactory = Meter
+
+
+_process_display: _Display | None = None
+_thread_display: ContextVar[_Display | None] = ContextVar("display", default=None)
+
+
+def _display() -> _Display | None:
+    return _thread_display.get() or _process_display
 
 
 @contextmanager
 def meter(stage: str, total: int | None = None, unit: str = "words") -> Iterator[Meter]:
     """Show the progress of `stage` for the length of the block."""
-    shown = _new_meter(stage, total, unit)
+    display = _display()
+    shown = (display.meters if display else Meter)(stage, total, unit)
     try:
         yield shown
     finally:
@@ -75,27 +102,30 @@ def meter(stage: str, total: int | None = None, unit: str = "words") -> Iterator
 
 @contextmanager
 def showing(debug: int, handler: logging.Handler | None = None, meters: MeterFactory = Meter) -> Iterator[None]:
-    """Print what `-debug` asks for on stderr, for the length of the block."""
-    global _new_meter
-    handler = handler or logging.StreamHandler(sys.stderr)
-    level, previous_meters = _logger.level, _new_meter
-    _logger.setLevel(_LEVEL_OF_DEBUG[debug])
-    _logger.addHandler(handler)
-    _new_meter = meters
+    """Print on stderr what `-debug` asks for, from every thread, for the length of the block."""
+    global _process_display
+    previous = _process_display
+    _process_display = _Display(_LEVEL_OF_DEBUG[debug], handler or logging.StreamHandler(sys.stderr), meters)
     try:
         yield
     finally:
-        _logger.removeHandler(handler)
-        _logger.setLevel(level)
-        _new_meter = previous_meters
+        _process_display = previous
+
+
+def showing_in_thread(debug: int) -> AbstractContextManager[None]:
+    """Do as `showing` does for this thread alone, since others may be training with another `debug`."""
+    return _set(_thread_display, _Display(_LEVEL_OF_DEBUG[debug], logging.StreamHandler(sys.stderr)))
+
+
+def muted() -> AbstractContextManager[None]:
+    """Show nothing from this thread for the length of the block, whoever has asked to."""
+    return _set(_thread_display, _Display(logging.CRITICAL, logging.NullHandler()))
 
 
 @contextmanager
-def muted() -> Iterator[None]:
-    """Show nothing for the length of the block, whoever has asked to."""
-    was_disabled, _logger.disabled = _logger.disabled, True
+def _set(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
     try:
-        with showing(0):
-            yield
+        yield
     finally:
-        _logger.disabled = was_disabled
+        variable.reset(token)
