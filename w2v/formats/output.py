@@ -1,12 +1,13 @@
 """Writing files so that a reader sees the old one or the whole new one, and a failure leaves nothing behind."""
 
 import errno
+import io
 import os
-import secrets
+import resource
 import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import TracebackType
@@ -15,9 +16,15 @@ from typing import BinaryIO
 from xopen import xopen
 
 from w2v.errors import Error, UsageError, reason
-from w2v.settings.results import COMPRESSIONS
+from w2v.formats.placing import Draft, locked
+from w2v.settings.results import compression_of
 from w2v.signals import deferred_signals
-from w2v.streams import list_files
+from w2v.streams import display_name, list_files
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 class Outputs:
@@ -33,33 +40,53 @@ class Outputs:
     def __init__(self, inputs: Sequence[str] = ()) -> None:
         self._inputs = inputs
         self._outputs: list[Output] = []
+        self._locks = ExitStack()
         self.after_commit: list[Callable[[], None]] = []
 
     def add(self, path: str, *, live: bool = False, may_replace: str | None = None) -> "Output":
         """Check that `path` can be written. A `live` file, such as a log, is written in place instead."""
         output = Output(path, live)
-        if output.target and any(output.target == other.target for other in self._outputs):
+        if any(output.collides_with(other) for other in self._outputs):
             raise UsageError(f"two outputs are both {output.name}; give each a name of its own")
         inputs = list(self._inputs)
-        if may_replace:
+        if may_replace and output.file:
             inputs.remove(may_replace)
         output.check(inputs)
         self._outputs.append(output)
         return output
 
+    def lock(self, output: "Output") -> None:
+        """Keep other runs from a file that this one writes again and again, until the block ends."""
+        try:
+            if output.file:
+                self._locks.enter_context(locked(output.file))
+        except BlockingIOError:
+            raise Error(f"another run is writing {output.name}; wait for it to end, or name another file") from None
+
     def __enter__(self) -> "Outputs":
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: object, trace: TracebackType | None) -> None:
-        with ExitStack() as cleanup:
+        with self._locks, ExitStack() as cleanup:
             for output in self._outputs:
                 cleanup.callback(output.discard)
             if kind is None:
                 with deferred_signals():
-                    for output in self._outputs:
-                        output.commit()
-                    for action in self.after_commit:
-                        action()
+                    self._commit()
+
+    def _commit(self) -> None:
+        """Put every output in its place. One that fails does not stop the others, since their work is done too."""
+        failures = []
+        for output in self._outputs:
+            try:
+                output.commit()
+            except Error as error:
+                failures.append(str(error))
+        if failures:
+            others = ". The other outputs are written" if len(failures) < len(self._outputs) else ""
+            raise Error(". ".join(failures) + others)
+        for action in self.after_commit:
+            action()
 
 
 class Output:
@@ -70,35 +97,63 @@ class Output:
         self.name = "stdout" if self.path == "-" else path
         self._through = _is_stream(self.path)
         self._live = live
-        self._draft: _Draft | None = None
-        self.target = "-" if self.path == "-" else None if self._through else os.path.realpath(path)
+        self._draft: Draft | None = None
+        self.file = None if self._through else os.path.realpath(path)
+        """The real path of a regular file."""
+        self.target = "-" if self.path == "-" else self.file
         """What no other output may be as well."""
 
+    def collides_with(self, other: "Output") -> bool:
+        """Return whether both would write to one place, as they also do if stdout is redirected to the other."""
+        if self.target and self.target == other.target:
+            return True
+        return self._through != other._through and _same_file(self._status(), other._status())
+
     def check(self, inputs: Sequence[str]) -> None:
-        if self.path == "-":
-            return
+        """Refuse an output that cannot be written, or that would harm one of `inputs`."""
         with self._explained():
-            if os.path.isdir(self.path) or self.path.endswith("/"):
-                raise OSError(errno.EISDIR, "it is a folder; name a file")
-            if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
-                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-            if self.target:
-                _refuse_input(self.path, inputs)
-                _Draft(self.target).discard()
+            if self.path != "-":
+                if os.path.isdir(self.path) or self.path.endswith("/"):
+                    raise OSError(errno.EISDIR, "it is a folder; name a file")
+                if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
+                    raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+            self._refuse_input(inputs)
+            if self.file:
+                (Draft.anywhere if os.path.exists(self.file) else Draft)(self.file).discard()
+
+    def _refuse_input(self, inputs: Sequence[str]) -> None:
+        for folder in filter(os.path.isdir, inputs):
+            if self.file and folder != "-" and Path(self.file).is_relative_to(Path(folder).resolve()):
+                raise UsageError(
+                    f"{self.name} lies in the input folder {folder}, so the next run would read it; write it elsewhere"
+                )
+        status = self._status()
+        for source in list_files(inputs) if status else []:  # A folder may hold a link to the output.
+            if _same_file(status, os.stat(0 if source == "-" else source)):
+                if self.file:
+                    raise UsageError(f"{self.name} is an input and would be overwritten; choose another output")
+                raise UsageError(f"{self.name} goes to {display_name(source)}, which is an input; send it elsewhere")
+
+    def _status(self) -> os.stat_result | None:
+        """Return the status of the regular file that is now behind this output, if there is one."""
+        with suppress(OSError):
+            status = os.stat(sys.stdout.fileno() if self.path == "-" else self.path)
+            if stat.S_ISREG(status.st_mode):
+                return status
+        return None
 
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
-        """A stream for the whole content, compressed if the name says so."""
-        suffix = self.path.rpartition(".")[2] if "." in self.path else ""
+        """Open a stream for the whole content, which is compressed if the name says so."""
         with self._explained(), ExitStack() as stack:
             # The stream has a descriptor and no name, which keeps the name out of a gzip header.
             stream: BinaryIO = stack.enter_context(open(self._descriptor(stack), "wb", closefd=False))
-            if suffix in COMPRESSIONS:
-                stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix))
+            if compression := compression_of(self.path):
+                stream = stack.enter_context(_compressing(stream, compression))
             yield stream
             stack.close()
             if self._draft:
-                os.fsync(self._draft.descriptor)
+                self._draft.sync()
 
     def _descriptor(self, stack: ExitStack) -> int:
         if self.path == "-":
@@ -106,14 +161,17 @@ class Output:
         if self._through or self._live:
             return stack.enter_context(open(self.path, "ab" if self._through else "wb")).fileno()
         self.discard()
-        self._draft = _Draft(os.path.realpath(self.path))
+        self._draft = Draft.anywhere(os.path.realpath(self.path))
         return self._draft.descriptor
 
     def commit(self) -> None:
-        """Put what was written in its place."""
-        with self._explained():
-            if self._draft:
-                self._draft.commit()
+        """Put what was written in its place. If that is refused, the error says where the content is kept."""
+        if draft := self._draft:
+            try:
+                draft.commit()
+            except OSError as error:
+                kept = f"; the finished file is kept as {draft.kept_as}" if draft.kept_as else ""
+                raise Error(f"cannot write {self.name}: {reason(error)}{kept}") from None
         self.discard()
 
     def discard(self) -> None:
@@ -140,33 +198,37 @@ _REMEDIES = {
 }
 
 
-class _Draft:
-    """A file beside its target. Where the system can, it has no name, so that even SIGKILL leaves no debris."""
+def require_room(sizes: Mapping[Output, int], remedy: str) -> None:
+    """Refuse outputs that will take at least so many bytes, if their disks or the limit on file size allow fewer.
 
-    def __init__(self, target: str) -> None:
-        self._target = target
-        self._path = os.path.join(os.path.dirname(target), f".w2v-{secrets.token_hex(8)}.part")
-        self._nameless = hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd")
-        if self._nameless:
-            try:
-                self.descriptor = os.open(os.path.dirname(target), os.O_TMPFILE | os.O_WRONLY, 0o666)
-            except OSError:  # NFS and others lack it; any other cause comes up again below.
-                self._nameless = False
-        if not self._nameless:
-            self.descriptor = os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o666)
+    Streams and compressed files pass, since their room and their size are not known beforehand.
+    """
+    limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+    claimed: dict[int, int] = {}
+    for output, size in sizes.items():
+        if not output.file or compression_of(output.path):
+            continue
+        cause = f"cannot write {output.name}: it takes at least {size / 1e6:,.2f} MB"
+        if limit != resource.RLIM_INFINITY and size > limit:
+            raise Error(f"{cause}; {remedy}, or raise the limit on file size (ulimit -f)")
+        place = output.file if os.path.exists(output.file) else os.path.dirname(output.file)
+        with suppress(OSError):
+            device, disk = os.stat(place).st_dev, shutil.disk_usage(place)
+            free = disk.free - claimed.get(device, 0)
+            if disk.total and size > free:  # Some mounts of buckets report no size at all.
+                raise Error(f"{cause}, and its disk has {free / 1e6:,.2f} MB left; {remedy}, or write elsewhere")
+            claimed[device] = claimed.get(device, 0) + size
 
-    def commit(self) -> None:
-        if self._nameless:
-            # Passing a descriptor, which an absolute path ignores, makes Python call linkat and follow the link.
-            os.link(f"/proc/self/fd/{self.descriptor}", self._path, src_dir_fd=self.descriptor)
-        with suppress(FileNotFoundError):
-            shutil.copymode(self._target, self._path)
-        os.replace(self._path, self._target)
 
-    def discard(self) -> None:
-        os.close(self.descriptor)
-        with suppress(FileNotFoundError):
-            os.unlink(self._path)
+def _compressing(stream: BinaryIO, format: str) -> BinaryIO:
+    """Wrap `stream` in a compressor that adds a checksum. Only zstd has to be asked for one, and xopen does not ask."""
+    if format == "zst":
+        return io.BufferedWriter(zstd.ZstdFile(stream, "wb", options={zstd.CompressionParameter.checksum_flag: 1}))
+    return xopen(stream, "wb", threads=0, format=format)
+
+
+def _same_file(first: os.stat_result | None, second: os.stat_result | None) -> bool:
+    return bool(first and second and os.path.samestat(first, second))
 
 
 def _is_stream(path: str) -> bool:
@@ -178,15 +240,3 @@ def _is_stream(path: str) -> bool:
         return False
     except OSError as error:
         raise Error(f"cannot write {path}: {reason(error)}") from None
-
-
-def _refuse_input(path: str, inputs: Sequence[str]) -> None:
-    target = Path(path).resolve()
-    for folder in inputs:
-        if folder != "-" and os.path.isdir(folder) and target.is_relative_to(Path(folder).resolve()):
-            raise UsageError(
-                f"{path} lies in the input folder {folder}, so the next run would read it; write it elsewhere"
-            )
-    for source in list_files(inputs) if target.exists() else []:  # A folder may hold a link to the target.
-        if os.path.samestat(os.stat(0 if source == "-" else source), target.stat()):
-            raise UsageError(f"{path} is an input and would be overwritten; choose another output")

@@ -19,6 +19,16 @@ _NOT_STORED = {
 }  # fmt: skip
 
 
+def compression_of(path: str) -> str | None:
+    """Return the compression that a file's suffix stands for, in either letter case."""
+    return next((suffix for suffix in COMPRESSIONS if path.lower().endswith(f".{suffix}")), None)
+
+
+def uncompressed_name(path: str) -> PurePath:
+    """Return a file's name without the suffix of its compression."""
+    return PurePath(path).with_suffix("") if compression_of(path) else PurePath(path)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Results(Reading):
     model: ClassVar[str]
@@ -47,6 +57,11 @@ class Results(Reading):
     def layout(self) -> str:
         return self.format or ("binary" if self.binary else "text")
 
+    @property
+    def buckets(self) -> int:
+        """The number of hash buckets for n-grams, which is 0 without subwords."""
+        return 0
+
     def other_inputs(self) -> dict[str, str]:
         """The files besides the corpus that the run reads, by flag."""
         return {name: path for name in ("read_vocab", "init", "valid") if (path := getattr(self, name, None))}
@@ -65,11 +80,10 @@ class Results(Reading):
             return self.output
         if corpus in STDIN or (os.path.exists(corpus) and not (os.path.isfile(corpus) or os.path.isdir(corpus))):
             return "-"
-        name = PurePath(os.path.abspath(corpus))
-        if not os.path.isdir(corpus):
-            name = (name.with_suffix("") if name.suffix[1:] in COMPRESSIONS else name).with_suffix("")
+        path = os.path.abspath(corpus)
+        name = PurePath(path).name if os.path.isdir(path) else uncompressed_name(path).stem
         suffix = "classes" if self.classes else "bin" if self.layout in ("binary", "fasttext") else "vec"
-        return ".".join(filter(None, (name.name, model, suffix)))
+        return ".".join(filter(None, (name, model, suffix)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,139 @@
+"""Putting a finished file in its place, and locking one that a run keeps writing, on any kind of file system."""
+
+import errno
+import fcntl
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+_WRITE_FAILURES = (errno.EIO, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+"""With these `fsync` reports lost data. With any other it only declines the call, as some network mounts do."""
+
+
+class Draft:
+    """A new file that is to replace `target`.
+
+    It lies beside the target unless a `folder` is given. Where the system can, it has no name until it is committed,
+    so that even SIGKILL leaves nothing behind.
+    """
+
+    def __init__(self, target: str, folder: str | None = None) -> None:
+        self._target = target
+        place = folder or os.path.dirname(target)
+        self._path = os.path.join(place, f".w2v-{secrets.token_hex(8)}.part")
+        self.kept_as: str | None = None
+        """Where the content is after a commit that failed."""
+        self._mode = 0o600 if folder else 0o666  # Other users may look into the temporary folder.
+        self._nameless = hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd")
+        if self._nameless:
+            try:
+                self.descriptor = os.open(place, os.O_TMPFILE | os.O_RDWR, self._mode)
+            except OSError:  # NFS and others lack it; any other cause comes up again below.
+                self._nameless = False
+        if not self._nameless:
+            self.descriptor = os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_RDWR, self._mode)
+
+    @staticmethod
+    def anywhere(target: str) -> "Draft":
+        """Make a draft beside the target, or in the temporary folder if the target's folder takes no new file."""
+        try:
+            return Draft(target)
+        except OSError:
+            return Draft(target, tempfile.gettempdir())
+
+    def sync(self) -> None:
+        """Wait until the content is on the disk, if the file system can tell."""
+        try:
+            os.fsync(self.descriptor)
+        except OSError as error:
+            if error.errno in _WRITE_FAILURES:
+                raise
+
+    def commit(self) -> None:
+        """Rename the draft to its target, or copy it into the target where that is refused.
+
+        A file that is bind-mounted, or is another user's in a sticky folder, can be written but not replaced. If the
+        copy fails too, the draft stays on the disk as `kept_as`.
+        """
+        if not self._rename():
+            try:
+                self._copy_to(self._target)
+            except OSError:
+                self._keep()
+                raise
+
+    def discard(self) -> None:
+        os.close(self.descriptor)
+        if self._path != self.kept_as:
+            _remove(self._path)
+
+    def _rename(self) -> bool:
+        try:
+            if self._nameless:
+                # Passing a descriptor, which an absolute path ignores, makes Python call linkat and follow the link.
+                os.link(f"/proc/self/fd/{self.descriptor}", self._path, src_dir_fd=self.descriptor)
+            with suppress(OSError):  # There may be no old file, and some mounts have one mode for all files.
+                shutil.copymode(self._target, self._path)
+            os.replace(self._path, self._target)
+        except OSError:
+            return False
+        return True
+
+    def _copy_to(self, path: str, mode: int = 0o666) -> None:
+        """Empty `path` and then fill it, so that a kill leaves a short file and never a mix of old and new."""
+        # In a sticky folder Linux refuses O_CREAT on another user's file, even one that may be written.
+        flags = os.O_WRONLY | (os.O_TRUNC if os.path.exists(path) else os.O_CREAT)
+        with open(self.descriptor, "rb", closefd=False) as source, open(os.open(path, flags, mode), "wb") as copy:
+            source.seek(0)
+            shutil.copyfileobj(source, copy)
+
+    def _keep(self) -> None:
+        """Make sure that the content has a name, by a copy in the temporary folder if it has none yet."""
+        if not os.path.exists(self._path):
+            self._path = os.path.join(tempfile.gettempdir(), os.path.basename(self._path))
+            self._copy_to(self._path, 0o600)
+        self.kept_as = self._path
+
+
+@contextmanager
+def locked(target: str) -> Iterator[None]:
+    """Keep other runs from `target` for the length of the block. Raises `BlockingIOError` if one has it already.
+
+    The lock is on a hidden file beside the target, since a checkpoint is replaced at every save, and a locked file
+    cannot be read on a Windows share. Where the folder takes no such file, the lock is on the target itself.
+    """
+    folder, name = os.path.split(target)
+    beside = os.path.join(folder, f".{name}.lock")
+    with ExitStack() as held:
+        if _lock(held, beside, os.O_CREAT):
+            held.callback(_remove, beside)
+        else:
+            _lock(held, target, 0)
+        yield
+
+
+def _lock(held: ExitStack, path: str, flags: int) -> bool:
+    """Open and lock `path` until `held` closes, and return whether it could be opened."""
+    while True:
+        try:
+            descriptor = os.open(path, os.O_WRONLY | flags, 0o666)
+        except OSError:
+            return False
+        held.callback(os.close, descriptor)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):  # CIFS reports a lock that is taken as the latter.
+            raise BlockingIOError from None
+        except OSError:  # A file system without locks is no reason to refuse a run.
+            return True
+        with suppress(FileNotFoundError):  # The run that had the lock may have removed the file since it was opened.
+            if os.path.samestat(os.fstat(descriptor), os.stat(path)):
+                return True
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):
+        os.unlink(path)
