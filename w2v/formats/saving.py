@@ -14,7 +14,7 @@ from w2v.embeddings.search import blocks
 from w2v.errors import UsageError
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import model_of
-from w2v.formats.output import Outputs
+from w2v.formats.output import Outputs, require_room
 from w2v.formats.printing import printed_lines
 from w2v.formats.word2vec import refuse_unwritable, write_vectors
 from w2v.settings.results import COMPRESSIONS
@@ -48,6 +48,9 @@ class VectorOutput:
             self._files.append((outputs.add(name["stem"] + words_suffix + (name["packing"] or "")), _write_words))
 
     def write(self, embeddings: Embeddings) -> None:
+        if self.format == "fasttext" and (model := model_of(embeddings)).has_subwords:
+            bucket_bytes = 4 * model.settings["bucket"] * model.vectors.shape[1]
+            require_room({self._files[0][0]: bucket_bytes}, "choose a format without a row for every bucket")
         for output, write in self._files:
             with output.open() as stream:
                 write(stream, embeddings)
