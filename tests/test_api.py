@@ -1,8 +1,19 @@
+import gc
+import logging
+import multiprocessing
+import os
+import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups
+from w2v.embeddings.embeddings import UnknownWord
+from w2v.errors import UsageError
+from w2v.streams import Undecodable
 
 SENTENCES, _ = planted_groups(lines=200)
 
@@ -45,3 +56,53 @@ def test_item_ids_may_be_numbers():
 def test_mistakes_raise_error(corpus, flags, message):
     with pytest.raises(w2v.Error, match=message):
         w2v.train(corpus, **flags)
+
+
+@pytest.mark.parametrize("error", [UsageError("a"), UnknownWord("b"), Undecodable("c.txt, line 1", "utf-8")], ids=repr)
+def test_an_error_pickles_with_its_kind_message_and_attributes(error):
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+
+
+def test_an_error_comes_back_from_a_process_pool(tmp_path):
+    (tmp_path / "bad.txt").write_bytes(b"a \xff\n")
+    with multiprocessing.get_context("spawn").Pool(1) as pool, pytest.raises(w2v.Error, match=r"bad\.txt, line 1"):
+        pool.map_async(w2v.train, [tmp_path / "bad.txt"]).get(timeout=150)
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/fd"), reason="needs /proc")
+@pytest.mark.parametrize(
+    "flags",
+    [{}, {"valid": "c.txt", "log": "log", "checkpoint": "state"}, {"deterministic": 1, "threads": 2, "iter": 200}],
+    ids=str,
+)
+def test_no_file_or_thread_outlives_a_call_even_if_its_error_does(tmp_path, monkeypatch, request, flags):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "c.txt").write_text(as_text(SENTENCES))
+    gc.collect()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    before, errors = (os.listdir("/proc/self/fd"), threading.active_count()), []
+    w2v.train("c.txt", size=16, sample=0, **flags)
+    for fault in ({"alpha": 1000}, {"min_count": 9999}, {"temp_dir": "missing"}):
+        with pytest.raises(w2v.Error) as raised:
+            w2v.train("c.txt", size=16, sample=0, **flags, **fault)
+        errors.append(raised)
+    monkeypatch.setattr("w2v.corpus.scratch.ScratchArray.append", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError) as raised:
+        w2v.train(["c.txt"] * 200, size=16, **flags)
+    assert (os.listdir("/proc/self/fd"), threading.active_count()) == before
+
+
+def test_threads_that_train_at_once_each_keep_their_own_debug(capfd):
+    all_reading, logger = threading.Barrier(3), logging.getLogger("w2v")
+    before = logger.level, list(logger.handlers)
+
+    def sentences():
+        all_reading.wait(100)
+        yield from SENTENCES
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda debug: w2v.train(sentences(), size=16, debug=debug), [0, 1, None]))
+    assert capfd.readouterr().err.count("Epoch 5/5") == 1
+    assert (logger.level, logger.handlers) == before

@@ -58,7 +58,7 @@ def test_fasttexts_flags_translate_to_the_trainers():
         ("train c -size 3 --size=4", "-size is given twice"),
         ("train c -encoding base64", "-encoding takes a name"),
         ("train c -hs 0 -negative 0", "nothing to learn"),
-        ("train c -share-negatives 0", "-share-negatives has no effect with CBOW"),
+        ("train c -hs 1 -negative 0 -share-negatives 0", "-share-negatives has no effect without negative sampling"),
         ("train c -hs 1 -negative 0 -ns-exponent 0.75", "-ns-exponent has no effect"),
         ("train c -hs 1 -negative 0 -vectors sum", "has none"),
         ("train c -minn 3", "-minn has no effect unless -maxn"),

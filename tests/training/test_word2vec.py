@@ -112,10 +112,11 @@ def test_a_diverging_rate_stops_the_run_and_is_named(tmp_path, mode, alpha):
         ([["a", "b"]], {}, "reaches -min-count 5; the most frequent has a count of 1"),
         ([["a"], ["b"]] * 5, {}, "no pair to train on"),
         ([["a"] * 1001], {"context": "line"}, "at most 1,000 words"),
-        ([range(200_000)], {"min_count": 1, "size": 10_000, "hs": 1, "minn": 1, "maxn": 9}, "GB of memory"),
+        ([range(10_000)], {"min_count": 1, "size": 10_000, "hs": 1}, "needs 1.2 GB of memory, and there is 1.0 GB"),
     ],
 )
-def test_unusable_input_is_refused(sentences, flags, message):
+def test_unusable_input_is_refused(monkeypatch, sentences, flags, message):
+    monkeypatch.setattr("w2v.machine.memory_bytes", lambda: 10**9)
     with pytest.raises(w2v.Error, match=message):
         w2v.train(sentences, **flags)
 
@@ -149,3 +150,20 @@ def test_an_epoch_that_is_worse_than_no_training_gets_one_warning(caplog):
         assert not caplog.text or times_untrained == 2
         learner.check(Tally(36, 1, times_untrained * math.log(2) * (3 + 2.5)))
     assert caplog.text.count("pass an -alpha below 0.05") == 1
+
+
+@pytest.mark.parametrize("cbow", [0, 1])
+def test_a_chunk_trains_the_same_whatever_its_worker_did_before(cbow):
+    text = as_text(planted_groups(groups=1, members=30, lines=1, length=30)[0])
+    settings, corpus = settings_and_corpus(text, size=16, minn=1, maxn=3, iter=100, cbow=cbow)
+    kept, fresh = (Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)) for _ in range(2))
+    worker = kept.worker(1)
+    for epoch in range(settings.iter):
+        worker(epoch, 0)
+        fresh.worker(1)(epoch, 0)
+    assert kept.weights.inputs.tobytes() == fresh.weights.inputs.tobytes()
+
+
+def test_cbow_uses_each_draw_once_if_negatives_are_not_shared():
+    settings, corpus = settings_and_corpus("a b c d\n", cbow=1, share_negatives=0)
+    assert Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)).tables.sampler.uses_of_a_draw == 1

@@ -31,7 +31,7 @@ class Word2VecSettings(Engines, Subwords, Epochs, Results):
     hs: bool = switch(False, "Use hierarchical softmax. For that alone, add -negative 0.")
     negative: int = integer(5, "Noise words for each prediction. 0 turns negative sampling off.", 0, 1000)
     ns_exponent: float = number(0.75, "Noise words are drawn by their count to this power.", -10, 10)
-    share_negatives: bool = switch(True, "0 draws new noise words for every skip-gram pair, as the C tool does.")
+    share_negatives: bool = switch(True, "0 draws new noise words for every prediction, as the C tool does.")
     softmax: bool = switch(False, "Use the exact softmax in place of -hs and -negative. For small vocabularies.")
     init: str | None = text(None, "Start from this model or vector file. It may also be the output.")
     freeze: bool = switch(False, "Hold the vectors of -init fixed, and learn only the new words.")
@@ -50,7 +50,6 @@ class Word2VecSettings(Engines, Subwords, Epochs, Results):
         if not (self.hs or self.negative or self.softmax):
             raise UsageError("-hs 0 -negative 0 leaves nothing to learn from; pass -hs 1, or -negative above 0")
         self.refuse_idle(not self.negatives, "without negative sampling", "ns_exponent", "share_negatives")
-        self.refuse_idle(self.cbow, "with CBOW, which has one prediction for each position", "share_negatives")
         self.refuse_idle(not self.maxn, "unless -maxn is above 0", "minn", "bucket")
         if self.vectors != "input" and not self.has_output_vectors:
             raise UsageError(
@@ -70,6 +69,10 @@ class Word2VecSettings(Engines, Subwords, Epochs, Results):
     def asked_threads(self) -> int:
         """Unlike `workers`, the same on any machine if the user gave a number."""
         return self.threads or self.workers
+
+    @property
+    def buckets(self) -> int:
+        return self.bucket if self.maxn else 0
 
     @property
     def rate(self) -> float:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from w2v import report
 from w2v.engines.engine import Progress
-from w2v.errors import Error, UsageError
+from w2v.errors import Error, UsageError, reason
 from w2v.formats.loading import read_vector_file
 from w2v.formats.model import Model, model_of
 from w2v.formats.native import write_model
@@ -27,29 +28,50 @@ class Position(Progress):
     history: list[dict[str, Any]] = field(default_factory=list)
     """The log of the finished epochs."""
 
+    @staticmethod
+    def stored_in(run: Mapping[str, Any]) -> "Position | None":
+        """Return the position in a checkpoint's header, or None if it is not one that a run could have saved."""
+        try:
+            position = Position(**{**run["position"], "tally": Tally(*run["position"]["tally"])})
+            counted = all(isinstance(number, int) and number >= 0 for number in (position.epoch, position.place))
+            measured = all(isinstance(number, int | float) for number in (position.seconds, *position.tally))
+            logged = isinstance(position.history, list) and all("loss" in record for record in position.history)
+        except (KeyError, TypeError):
+            return None
+        return position if counted and measured and logged and len(position.history) == position.epoch else None
+
 
 class Checkpoint:
     def __init__(self, job: Job, path: str, settings: Mapping[str, Any]) -> None:
-        """Refuses at once a file left by a run with other settings."""
+        """Refuse at once a file that is in use, is damaged, or was left by a run with other settings."""
         self.path = path
         self._output = job.outputs.add(path)
-        if self._output.target in (None, "-"):
+        if not self._output.file:
             raise UsageError(f"-checkpoint has to be read again, so it needs a regular file and not {path}")
-        self._saved = self._load(settings) if os.path.exists(path) else None
+        job.outputs.lock(self._output)
+        self._saved: Model | None = None
+        self._position = Position()
+        if os.path.exists(path) and os.path.getsize(path):
+            self._saved, self._position = self._load(settings)
+        elif os.path.exists(path):  # A file has to exist before it can be mounted into a container.
+            report.summary(f"The checkpoint {path} is empty, so the run starts from the beginning")
         job.outputs.after_commit.append(self._remove)
 
-    def resume(self, model: Model, fingerprints: Mapping[str, str]) -> Position:
-        """Fill the arrays of `model`, which are the live weights, from the file if there is one."""
+    def resume(self, model: Model, fingerprints: Mapping[str, str], chunks: int = 0) -> Position:
+        """Fill the live weights in `model` from the file, if there is one, and return the place among `chunks`."""
         saved, self._saved = self._saved, None
         if saved is None or saved.run is None:
-            return Position()
+            return self._position
         for name, source in _SOURCES.items():
             if saved.run.get(name) != fingerprints.get(name):
                 raise self._refusal(f"was made from another {source}", "restore that")
+        if self._position.place > chunks:
+            raise self._unusable("its position lies past the end of the corpus")
         for name, array in model.arrays.items():
+            if name not in saved.arrays or saved.arrays[name].shape != array.shape:
+                raise self._unusable(f"its {name} do not fit this run")
             array[:] = saved.arrays[name]
-        position = saved.run["position"]
-        return Position(**{**position, "tally": Tally(*position["tally"])})
+        return self._position
 
     def save(self, model: Model, fingerprints: Mapping[str, str], position: Position) -> None:
         run = {**fingerprints, "position": dataclasses.asdict(position)}
@@ -60,27 +82,43 @@ class Checkpoint:
         finally:
             self._output.discard()
 
-    def _load(self, settings: Mapping[str, Any]) -> Model:
+    def _load(self, settings: Mapping[str, Any]) -> tuple[Model, Position]:
         try:
             saved = model_of(read_vector_file(self.path, Decoding()).embeddings)
+            list(saved.arrays.values())  # A model checks each array as it is first used.
         except Error as error:
-            raise Error(f"cannot resume from -checkpoint {self.path}: {error}") from None
+            raise self._unusable(str(error)) from None
         if saved.run is None:
             raise Error(f"{self.path} exists and is no checkpoint; name another file for -checkpoint")
+        position = Position.stored_in(saved.run)
+        if position is None or position.epoch > saved.settings.get("iter", 0) or "model" not in saved.settings:
+            raise self._unusable("its record of the run is damaged")
         if saved.settings["model"] != settings["model"]:
             raise self._refusal(f"belongs to a {saved.settings['model']} run", "run that command")
         for name, value in {"deterministic": False, **saved.settings}.items():  # Early files lack that one.
             if settings.get(name, value) != value:
                 then, now = (_shown(each) for each in (value, settings[name]))
                 raise self._refusal(f"was made with {spelling(name)} {then}, not {now}", "pass the same")
-        return saved
+        return saved, position
 
     def _refusal(self, cause: str, remedy: str) -> Error:
         return Error(f"the checkpoint {self.path} {cause}; {remedy} to resume, or delete the checkpoint to start over")
 
+    def _unusable(self, cause: str) -> Error:
+        return Error(
+            f"cannot resume from -checkpoint {self.path}: {cause}. To start over, delete it or name another file"
+        )
+
     def _remove(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(os.path.realpath(self.path))
+        """Delete the file, or empty it where it cannot be deleted, as on a bind mount. The results are safe by now."""
+        try:
+            with suppress(FileNotFoundError):
+                os.unlink(os.path.realpath(self.path))
+        except OSError:
+            try:
+                os.truncate(self.path, 0)
+            except OSError as error:
+                report.warning(f"cannot remove {self.path}: {reason(error)}; delete it before the next run")
 
 
 def _shown(value: object) -> object:

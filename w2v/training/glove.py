@@ -23,6 +23,7 @@ def train_glove(settings: GloveSettings, job: Job) -> Model:
     require_room(len(vocabulary), size)
     records = make_records(corpus, settings)
     report.summary(f"Counted {records.cells:,} distinct pairs")
+    job.require_room(settings, len(vocabulary) - 1)
 
     weights = new_weights(len(vocabulary), size, settings.seed)
     live = Model(vocabulary.words, vocabulary.counts, settings.stored(), weights.arrays())

@@ -1,7 +1,7 @@
 """The files of one training run: all checked before any work, and all put in place together after it."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
@@ -14,12 +14,13 @@ from w2v.embeddings.clustering import classes
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import Model
 from w2v.formats.native import write_model
-from w2v.formats.output import Output, Outputs
+from w2v.formats.output import Output, Outputs, require_room
 from w2v.formats.word2vec import write_classes, write_vectors
 from w2v.settings.flags import spelling
 from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.results import Results
 from w2v.training.engines import choose_counter
+from w2v.training.result_files import least_bytes, refuse_lossy_default, warn_of_misleading_names
 
 Writer = Callable[[BinaryIO, Model], None]
 
@@ -33,7 +34,7 @@ class Job(ExitStack):
         super().__init__()
         self._settings = settings
         self._results: list[tuple[Output, Writer]] = []
-        self.blocks: Iterator[bytes] = file_blocks(paths, settings) if paths else sentence_blocks(sentences)
+        self.blocks = self.reading(file_blocks(paths, settings) if paths else sentence_blocks(sentences))
         self.count = choose_counter(settings, paths)
         others = settings.other_inputs()
         corpora = {f"corpus {number}" if paths[1:] else "the corpus": path for number, path in enumerate(paths, 1)}
@@ -41,14 +42,39 @@ class Job(ExitStack):
         self.outputs = self.enter_context(Outputs([*paths, *others.values()]))
         self.outputs.after_commit.append(self._summarize)
         self.writes_vectors = output is not None
-        self.add(output, self._write_vectors, others.get("init"))
-        self.add(settings.save_model, write_model, others.get("init"))
+        self._vectors = self.add(output, self._write_vectors, others.get("init"))
+        self._model = self.add(settings.save_model, write_model, others.get("init"))
         self.add(settings.save_vocab, _write_vocabulary, settings.read_vocab)
+        warn_of_misleading_names(settings)
+        if "init" not in others:
+            self.check_results(settings)
 
-    def add(self, path: str | None, write: Writer, may_replace: str | None = None) -> None:
-        """One more file to make from the finished model."""
-        if path:
-            self._results.append((self.outputs.add(path, may_replace=may_replace), write))
+    def reading(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        """Return `blocks`, and close the file behind them when the run ends, even if that is before their end."""
+        if isinstance(blocks, Generator):
+            self.callback(blocks.close)
+        return blocks
+
+    def add(self, path: str | None, write: Writer, may_replace: str | None = None) -> Output | None:
+        """Add one more file to make from the finished model, if a `path` is given."""
+        if not path:
+            return None
+        output = self.outputs.add(path, may_replace=may_replace)
+        self._results.append((output, write))
+        return output
+
+    def check_results(self, settings: Results) -> None:
+        """Refuse results that would replace a model or cannot fit. A run with `-init` calls this once that is read."""
+        if self._vectors and self._vectors.file and not settings.output:
+            refuse_lossy_default(self._vectors.path, settings)
+        self.require_room(settings, 1)
+
+    def require_room(self, settings: Results, words: int) -> None:
+        """Refuse now, and not after the last epoch, if the results for so many words cannot fit on their disks."""
+        layouts = ((self._vectors, "classes" if settings.classes else settings.layout), (self._model, "w2v"))
+        sizes = {output: least_bytes(layout, settings, words) for output, layout in layouts if output}
+        holds_buckets = self._vectors and settings.layout == "fasttext" and settings.buckets
+        require_room(sizes, "lower -bucket or -size" if holds_buckets else "lower -size or raise -min-count")
 
     def require_writable(self, words: list[str]) -> None:
         """Words from a vector file may hold spaces. Better to refuse those now than after the last epoch."""
@@ -94,8 +120,8 @@ def run_command(
 
 def _save_vocabulary(settings: Results, paths: Sequence[str], path: str) -> None:
     blocks = file_blocks(paths, settings)
-    with Outputs(paths) as outputs:
-        output = outputs.add(path)
+    with Outputs([*paths, *settings.other_inputs().values()]) as outputs:
+        output = outputs.add(path, may_replace=settings.read_vocab)
         if settings.read_vocab:
             vocabulary = read_vocabulary(settings.read_vocab, settings)
         else:

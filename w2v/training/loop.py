@@ -37,12 +37,16 @@ class Loop:
     def __init__(self, settings: Epochs, stored: Mapping[str, Any], job: Job) -> None:
         self._settings, self._job = settings, job
         self._log = job.outputs.add(settings.log, live=True) if settings.log else None
+        if self._log:
+            job.outputs.lock(self._log)
         self._log_stream: BinaryIO | None = None
         self._checkpoint = Checkpoint(job, settings.checkpoint, stored) if settings.checkpoint else None
         self._position = Position()
         self._engine: Engine | None = None
         self._fingerprints: dict[str, str] = {}
         self._saved_at = time.monotonic()
+        self._saved_place: tuple[int, int] | None = None
+        job.callback(self._close_engine)
 
     def run(self, trainee: Trainee, start_engine: Callable[[], Engine]) -> None:
         learner, epochs = trainee.learner, self._settings.iter
@@ -56,7 +60,8 @@ class Loop:
                 # A signal waits for the chunks in hand, so the position always tells what the weights have seen.
                 with deferred_signals() as signals:
                     self._advance(engine, learner, meter, signals)
-                    if not signals and self._checkpoint_is_due():
+                    # Saved before the signal is delivered, since a Python caller may have no handler for it.
+                    if signals or self._checkpoint_is_due():
                         self._save(trainee)
                 if position.place == learner.chunks:
                     self._end_epoch(learner, validate())
@@ -69,10 +74,15 @@ class Loop:
         if self._checkpoint:
             self._checkpoint.resume(model, {})
 
+    def _close_engine(self) -> None:
+        """End the threads of an engine that keeps some. Saving on a signal needs them, so this waits for the job."""
+        if close := getattr(self._engine, "close", None):
+            close()
+
     def _resume(self, checkpoint: Checkpoint, trainee: Trainee) -> None:
         corpus = f"{trainee.corpus.fingerprint()}-{trainee.learner.chunks}"
         self._fingerprints = {"corpus": corpus, **trainee.fingerprints}
-        position = self._position = checkpoint.resume(trainee.weights, self._fingerprints)
+        position = self._position = checkpoint.resume(trainee.weights, self._fingerprints, trainee.learner.chunks)
         if position.epoch or position.place:
             done = (position.epoch + position.place / trainee.learner.chunks) / self._settings.iter
             report.summary(f"Resuming from {checkpoint.path} at {done:.0%}")
@@ -103,12 +113,14 @@ class Loop:
         return bool(self._checkpoint) and time.monotonic() - self._saved_at >= self._settings.checkpoint_seconds
 
     def _save(self, trainee: Trainee) -> None:
-        if self._checkpoint:
+        place = self._position.epoch, self._position.place
+        if self._checkpoint and place != self._saved_place:
             with deferred_signals():
                 if self._engine:
                     self._engine.settle()
                 self._checkpoint.save(trainee.snapshot(), self._fingerprints, self._position)
-            self._saved_at = time.monotonic()
+                self._saved_place = place
+        self._saved_at = time.monotonic()
 
     def _end_epoch(self, learner: Learner, validation: dict[str, float | None]) -> None:
         position, tally = self._position, self._position.tally
@@ -135,7 +147,7 @@ class Loop:
         records = self._position.history[-1:]
         if not self._log_stream:
             self._log_stream = self._job.enter_context(self._log.open())
-            records = records if self._log.target in (None, "-") else self._position.history
+            records = self._position.history if self._log.file else records
         self._log_stream.write("".join(json.dumps(record) + "\n" for record in records).encode())
         self._log_stream.flush()
 

@@ -26,6 +26,7 @@ def train_lsa(settings: LsaSettings, job: Job) -> Model:
     vocabulary, budget = corpus.vocabulary, Budget.of(settings)
     size = settings.vector_size(len(vocabulary) - 1)
     require_room(len(vocabulary), size)
+    job.require_room(settings, len(vocabulary) - 1)
     is_ppmi = settings.matrix == "ppmi"
     matrix = ppmi_matrix(corpus, settings.window, budget) if is_ppmi else tfidf_matrix(corpus, budget)
     report.summary(f"The matrix has {matrix.rows:,} contexts and {matrix.cells:,} cells above 0")

@@ -60,7 +60,8 @@ class WarmStart:
         settings.check_mode()
         if (old_words := len(self.vocabulary) - 1) > (settings.max_vocab or old_words):
             report.warning(f"all {old_words:,} words of {self._path} stay; -max-vocab limits only new ones")
-        if self._format == "w2v" and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
+        holds_more = self._format == "w2v" or (self._format == "fasttext" and settings.layout != "fasttext")
+        if holds_more and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
             report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
         return settings
 

@@ -24,10 +24,11 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     fingerprints = {}
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
+        job.check_results(settings)
         job.require_writable(start.vocabulary.words)
     start_engine = choose_engine(settings)
     loop = Loop(settings, settings.stored(), job)
-    valid_text = file_blocks([settings.valid], settings) if settings.valid else None
+    valid_text = job.reading(file_blocks([settings.valid], settings)) if settings.valid else None
     if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
         report.warning(
             "the n-grams are not kept, so unknown words will have no vectors; add -save-model FILE to keep them"
@@ -39,6 +40,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
         report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
         return job.write(start.unchanged(settings))
     _require_usable(corpus, settings, "the corpus")
+    job.require_room(settings, len(corpus.vocabulary) - 1)
 
     weights = new_weights(settings, corpus.vocabulary)
     if start:
