@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
@@ -48,7 +48,8 @@ def _log(level: int, message: str) -> None:
         _logger.log(level, "%s", message)
     elif level >= display.level:
         record = _logger.makeRecord(_logger.name, level, __file__, 0, "%s", (message,), None)
-        display.handler.handle(record)
+        with suppress(OSError):  # A terminal that has hung up must not fail the run.
+            display.handler.handle(record)
         _logger.handle(record)
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import errno
 import json
 import os
+import pty
 import signal
 import subprocess
 import sys
@@ -121,6 +122,16 @@ def test_under_nohup_the_run_goes_on(tmp_path, job):
     program = ["nohup", sys.executable, "-m", "w2v"]
     assert interrupt(tmp_path, job, signal.SIGHUP, lambda: log_without_times(tmp_path), program) == 0
     assert len(log_without_times(tmp_path)) == EPOCHS
+
+
+def test_a_run_whose_terminal_is_gone_still_finishes(tmp_path, job):
+    terminal, far_end = pty.openpty()
+    process = subprocess.Popen([sys.executable, "-m", "w2v", *map(str, job)], cwd=tmp_path, stderr=far_end)
+    os.close(far_end)
+    os.read(terminal, 1)
+    os.close(terminal)
+    assert process.wait(150) == 0
+    assert len(w2v.load(tmp_path / "c.vec")) == 51
 
 
 def test_a_python_caller_without_a_handler_is_saved_before_the_signal_ends_it(tmp_path, job):

@@ -19,7 +19,7 @@ from w2v.errors import Error, UsageError, reason
 from w2v.formats.placing import Draft, locked
 from w2v.settings.results import compression_of
 from w2v.signals import deferred_signals
-from w2v.streams import display_name, list_files
+from w2v.streams import list_files
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -132,7 +132,8 @@ class Output:
             if _same_file(status, os.stat(0 if source == "-" else source)):
                 if self.file:
                     raise UsageError(f"{self.name} is an input and would be overwritten; choose another output")
-                raise UsageError(f"{self.name} goes to {display_name(source)}, which is an input; send it elsewhere")
+                name = "the file on stdin" if source == "-" else source
+                raise UsageError(f"{self.name} goes to {name}, which is an input; send it elsewhere")
 
     def _status(self) -> os.stat_result | None:
         """Return the status of the regular file that is now behind this output, if there is one."""
