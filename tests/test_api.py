@@ -31,6 +31,20 @@ def test_item_ids_may_be_numbers():
 
 
 @pytest.mark.parametrize(
+    "sentence", [("7", "8"), {"7", "8"}, {"7": 0, "8": 0}.keys(), [b"7", b"8"], np.array([7, 8]), np.array(["7", "8"])]
+)
+def test_a_sentence_may_be_any_flat_collection(sentence):
+    assert sorted(w2v.train([sentence] * 5, size=8, sample=0).words) == ["7", "8", "</s>"]
+
+
+class DataFrame:
+    columns = ("title", "text")
+
+    def __iter__(self):
+        return iter(self.columns)
+
+
+@pytest.mark.parametrize(
     ("corpus", "flags", "message"),
     [
         (SENTENCES, {"mincount": 1}, "did you mean -min-count"),
@@ -40,6 +54,17 @@ def test_item_ids_may_be_numbers():
         ([["new york", "b"]], {}, "'new york'"),
         ([["a", "\ud800"]], {}, "surrogate"),
         ([], {}, "empty"),
+        ([{"title": "a", "text": "b c"}] * 9, {}, "sentence 1 is a dict, whose keys"),
+        ({"text": [["a", "b"]]}, {}, "the corpus is a dict"),
+        (DataFrame(), {}, "the corpus is a DataFrame"),
+        ([DataFrame()], {}, "sentence 1 is a DataFrame"),
+        (None, {}, "the corpus is a NoneType"),
+        ([__file__, ["a", "b"]], {}, "not all of it is paths"),
+        ([[["a"], ["b"]]], {}, "has a list as a token"),
+        (np.ones((9, 2, 1)), {}, "has a ndarray as a token"),
+        ([["a", None]], {}, "missing value None"),
+        (np.array([[1, np.nan]], np.float32), {}, "missing value nan"),
+        ([[b"caf\xe9"]], {}, "not UTF-8"),
     ],
 )
 def test_mistakes_raise_error(corpus, flags, message):

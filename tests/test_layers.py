@@ -8,8 +8,8 @@ import w2v
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "errors", "machine", "parallel", "report", "signals"},
-    {"settings"}, {"streams"}, {"native"}, {"corpus"}, {"embeddings"}, {"formats"}, {"models"}, {"engines"},
-    {"training"}, {"api"}, {"cli"}, {"__init__", "__main__"},
+    {"settings"}, {"archives", "signatures", "streams"}, {"native"}, {"corpus"}, {"embeddings"}, {"formats"},
+    {"models"}, {"engines"}, {"training"}, {"api"}, {"cli"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 UPWARD = {("embeddings", "formats")}  # `Embeddings.save`, which imports inside the method.

@@ -4,7 +4,10 @@ import bz2
 import gzip
 import lzma
 import os
+import random
+import sys
 import threading
+import time
 
 import pytest
 from xopen import xopen
@@ -121,3 +124,67 @@ def test_a_later_stream_that_is_damaged_or_of_another_kind_is_refused(tmp_path, 
     (tmp_path / "two").write_bytes(compress(FIRST) + spoil(compress(REST)))
     with pytest.raises(Error, match="cut off or damaged"):
         fingerprint(tmp_path / "two")
+
+
+def test_xz_streams_may_be_padded(tmp_path, clean):
+    (tmp_path / "padded").write_bytes(lzma.compress(FIRST) + bytes(8) + lzma.compress(REST) + bytes(200_000))
+    assert fingerprint(tmp_path / "padded") == clean
+
+
+@pytest.mark.parametrize("start", ["BZh", "BZh9 is", "PK", "PAR1 is a gene", "%PDF-1.4 is old", "x" * 256 + "mustard"])
+def test_text_may_start_like_a_signature(tmp_path, start):
+    (tmp_path / "text").write_text(start + "\nb\n")
+    assert list(streams.read_lines(str(tmp_path / "text"))) == [start, "b"]
+
+
+def trickle(descriptor, data):
+    """Write to a pipe with a pause before each of the first bytes."""
+    with open(descriptor, "wb", buffering=0) as pipe:
+        for piece in (data[:1], data[1:2], data[2:]):
+            time.sleep(0.02)
+            pipe.write(piece)
+
+
+@pytest.mark.parametrize("blocking", [True, False])
+def test_stdin_is_waited_for_however_slowly_it_comes(monkeypatch, clean, compress, blocking):
+    near, far = os.pipe()
+    os.set_blocking(near, blocking)
+    threading.Thread(target=trickle, args=[far, compress(CLEAN.encode())], daemon=True).start()
+    with open(near) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert fingerprint("-") == clean
+        assert os.get_blocking(near) == blocking
+
+
+def test_a_file_of_short_lines_is_refused_at_its_first_overlong_one(tmp_path):
+    (tmp_path / "long").write_bytes(b"a\n" + b"b " * streams.LONGEST_LINE + b"\xff")
+    with pytest.raises(Error, match="long, line 2 has over 1,000,000 characters"):
+        list(streams.read_lines(str(tmp_path / "long")))
+
+
+@pytest.mark.parametrize("errors", ["strict", "replace"])
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"PAR1\x15\x04\x15\xa0", "a Parquet file.* -column"),
+        (gzip.compress(b"%PDF-1.7\n%\xe2\xe3"), "a PDF"),
+        (b"7z\xbc\xaf\x27\x1c\0\4", "a 7z archive"),
+        (b"\x89W2V\r\n\x1a\n", "a w2v model"),
+        (CLEAN.encode("utf-16"), "pass -encoding utf-16$"),
+        (CLEAN.encode("utf-32"), "pass -encoding utf-32$"),
+    ],
+    ids=["parquet", "pdf", "7z", "model", "utf-16", "utf-32"],
+)
+def test_what_is_not_text_is_refused_by_name(tmp_path, caplog, data, message, errors):
+    (tmp_path / "file").write_bytes(data)
+    with pytest.raises(Error, match=message):
+        fingerprint(tmp_path / "file", encoding_errors=errors)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("data", [random.Random(0).randbytes(999), CLEAN.encode("utf-16-le")], ids=["noise", "utf-16"])
+def test_binary_data_gets_no_advice_to_replace_its_errors(tmp_path, data):
+    (tmp_path / "file").write_bytes(data)
+    with pytest.raises(Error, match="binary data, not text") as refusal:
+        fingerprint(tmp_path / "file")
+    assert "replace" not in str(refusal.value).replace(str(tmp_path), "")

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from w2v import report
+from w2v.corpus.blocks import has_fields
 from w2v.embeddings.embeddings import Embeddings
 from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
@@ -41,10 +42,20 @@ def train(corpus: Path | Iterable[Path] | Iterable[Iterable[object]], **flags: o
 
 
 def _paths_or_sentences(corpus: Any) -> tuple[list[str], Iterable[Iterable[object]]]:
-    items: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
+    """Tell by its first item whether a corpus is paths or sentences, and refuse what is neither."""
+    expected = f"the corpus is a {type(corpus).__name__}; pass a path, several paths, or an iterable of token lists"
+    if has_fields(corpus):
+        raise UsageError(f'{expected}, such as (text.split() for text in corpus["text"])')
+    try:
+        items: Iterator[Any] = iter([corpus] if isinstance(corpus, str | os.PathLike) else corpus)
+    except TypeError:
+        raise UsageError(expected) from None
     first = next(items, ())
     if not isinstance(first, str | os.PathLike):
         return [], chain([first], items)
     if isinstance(first, str) and first is not corpus and len(first.split()) > 1 and not os.path.exists(first):
         raise UsageError(f"{first[:60]!r} is no file; pass each sentence as a list of tokens, such as line.split()")
-    return [os.fspath(path) for path in (first, *items)], ()
+    paths = [first, *items]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise UsageError(f"the corpus starts with the path {first!r}, but not all of it is paths; pass only one kind")
+    return [os.fspath(path) for path in paths], ()

@@ -48,3 +48,11 @@ def test_a_faulty_vocabulary_file_is_refused_with_its_line(tmp_path, content, me
     (tmp_path / "v").write_text(content)
     with pytest.raises(Error, match=message):
         settings_and_corpus(TEXT, read_vocab=tmp_path / "v")
+
+
+def test_a_vocabulary_that_was_split_at_ascii_spaces_only_loses_just_what_cannot_occur(tmp_path, caplog):
+    (tmp_path / "v").write_text("a 9\n\u3000 7\n10\xa0km 5\n\ufeff 2\n\ufeffa 1\nb\xa0 4\nc\u30003\n", "utf-8")
+    _, corpus = settings_and_corpus(TEXT, read_vocab=tmp_path / "v")
+    assert listed(corpus)[1:] == [("a", 10), ("b", 4), ("c", 3)]
+    assert "left out 3 of the words" in caplog.text
+    assert "never occur" in caplog.text

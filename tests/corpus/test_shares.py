@@ -1,5 +1,6 @@
 import gzip
 import os
+import shutil
 
 import pytest
 from hypothesis import given
@@ -63,3 +64,12 @@ def test_a_file_that_another_rank_sees_differently_is_refused(tmp_path):
     (tmp_path / "c").unlink()
     with pytest.raises(Error, match="every rank needs the corpus"):
         list(share_blocks(last, Decoding()))
+
+
+@pytest.mark.parametrize("format", ["tar", "gztar", "zip"])
+def test_an_archive_goes_whole_to_one_share(tmp_path, format):
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        (tmp_path / "in" / name).write_text(f"{name} b\n" * 1000)
+    shares = plan_shares([shutil.make_archive(tmp_path / "c", format, tmp_path / "in")], "utf-8", 3)
+    assert sorted(len(lines(share_blocks(share, Decoding()))) for share in shares) == [0, 0, 2000]

@@ -1,12 +1,18 @@
 """A corpus as blocks of UTF-8 that can be scanned apart: no word is split between two."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from numbers import Real
 from typing import AnyStr
 
+import numpy as np
+
+from w2v import report
+from w2v.corpus.structured import StructureWarnings
 from w2v.errors import Error
 from w2v.settings.general import Decoding
-from w2v.streams import list_files, read_text
+from w2v.streams import list_files, open_files, read_text
 
 SENTENCE_END = "</s>"
 LONGEST_WORD_BYTES = 1000
@@ -14,6 +20,13 @@ BLOCK_LENGTH = 1 << 19
 _BATCH_CHARACTERS = 1 << 14
 
 _WORD = re.compile(r"[^\s\0\ufeff]*")
+_PLAIN_TOKENS = (str, int, np.integer)
+_MISSING_VALUES = ("NoneType", "NAType", "NaTType")  # The last two are pandas', which is no dependency.
+
+
+def words_of(text: str) -> list[str]:
+    """The words that `text` would be read as in a corpus."""
+    return list(filter(None, _WORD.findall(text)))
 
 
 def is_word(text: str) -> bool:
@@ -83,24 +96,57 @@ def _joined(pieces: Iterable[AnyStr], empty: AnyStr, least: int) -> Iterator[Any
 
 
 def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
-    return line_ended(read_text(file, decoding) for file in list_files(paths))
+    return file_pieces([(file, None) for file in list_files(paths)], decoding)
 
 
-def line_ended(texts: Iterable[Iterable[str]]) -> Iterator[str]:
-    """The pieces of one text after another, with a line end after each text that lacks one."""
-    for text in texts:
-        piece = "\n"
-        for piece in text:
-            yield piece
-        if not piece.endswith("\n"):
-            yield "\n"
+def file_pieces(files: Iterable[tuple[str, range | None]], decoding: Decoding) -> Iterator[str]:
+    """The text of one file after another, each whole or a span of its bytes, and each closed by a line end."""
+    warnings = StructureWarnings(decoding.encoding)
+    for path, span in files:
+        for source in open_files(path):
+            finding = None if span and span.start else warnings.look_at(source)
+            piece = "\n"
+            for piece in read_text(source, decoding, span):
+                if finding:  # Only now, so that a file that is refused gets its error alone.
+                    report.warning(finding)
+                    finding = None
+                yield piece
+            if not piece.endswith("\n"):
+                yield "\n"
+
+
+def has_fields(value: object) -> bool:
+    """Whether `value` is a dict or a data frame, which yields the names of its fields when it is iterated."""
+    return isinstance(value, Mapping) or hasattr(value, "columns")
 
 
 def _line(sentence: Iterable[object], number: int) -> str:
-    if isinstance(sentence, str | bytes) or not isinstance(sentence, Iterable):
+    """One sentence of a Python caller as a line of text."""
+    if has_fields(sentence):
+        raise Error(
+            f"sentence {number} is a {type(sentence).__name__}, whose keys would be taken for its words; "
+            'pass each sentence as a list of tokens, such as row["text"].split()'
+        )
+    if isinstance(sentence, str | bytes | bytearray) or not isinstance(sentence, Iterable):
         raise Error(f"sentence {number} is a {type(sentence).__name__}; pass each sentence as a list of tokens")
-    tokens = [token.decode() if isinstance(token, bytes) else str(token) for token in sentence]
+    tokens = [str(token) if isinstance(token, _PLAIN_TOKENS) else _spelled(token, number) for token in sentence]
     if tokens and not (all(tokens) and is_word("".join(tokens))):
         wrong = next(token for token in tokens if not is_word(token))
         raise Error(f"sentence {number} has the token {wrong!r}, which is empty or holds white space; join it with _")
     return " ".join(tokens) + "\n"
+
+
+def _spelled(token: object, number: int) -> str:
+    """The word for a token of any other type. A collection or a missing value would print as one, and is refused."""
+    if isinstance(token, bytes | bytearray):
+        try:
+            return token.decode()
+        except UnicodeDecodeError:
+            raise Error(
+                f"sentence {number} has the token {token[:60]!r}, which is not UTF-8; decode it first"
+            ) from None
+    if isinstance(token, list | tuple | Set | Mapping) or getattr(token, "ndim", 0) > 0:
+        raise Error(f"sentence {number} has a {type(token).__name__} as a token; pass each sentence as one flat list")
+    if type(token).__name__ in _MISSING_VALUES or (isinstance(token, Real) and math.isnan(token)):
+        raise Error(f"sentence {number} has the missing value {token} as a token; leave it out")
+    return str(token)

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from w2v.corpus.blocks import line_ended, whole_word_blocks
+from w2v.corpus.blocks import file_pieces, whole_word_blocks
 from w2v.errors import Error, reason
 from w2v.settings.general import Decoding
-from w2v.streams import list_files, open_input, read_text
+from w2v.streams import is_plain, list_files, open_stored
 
 _CUT_AT_LINES = ("utf-8", "ascii", "iso8859-", "cp125", "koi8-", "gb", "big5", "euc_", "shift_jis")
 """How the names of encodings begin that keep no state, and in which the byte of LF is never part of a character."""
@@ -51,8 +51,7 @@ def share_blocks(share: Sequence[Part], decoding: Decoding) -> Iterator[bytes]:
     for part in share:
         if (size := _size(part.path)) != part.size:
             raise Error(f"{part.path} has {size:,} bytes here and {part.size:,} for rank 0; give all the same files")
-    texts = (read_text(part.path, decoding, part.span) for part in share)
-    return whole_word_blocks(line_ended(texts))
+    return whole_word_blocks(file_pieces(((part.path, part.span) for part in share), decoding))
 
 
 def _size(file: str) -> int:
@@ -63,14 +62,14 @@ def _size(file: str) -> int:
 
 
 def _can_cut(file: str, encoding: str) -> bool:
-    with open_input(file) as source:
-        return not source.compressed and codecs.lookup(encoding).name.startswith(_CUT_AT_LINES)
+    with open_stored(file) as source:
+        return is_plain(source) and codecs.lookup(encoding).name.startswith(_CUT_AT_LINES)
 
 
 def _line_start(file: str, offset: int) -> int:
-    """The first after `offset`, or else the end of the file."""
-    with open_input(file) as source:
-        source.file.seek(offset)
+    """The offset of the first line that starts after `offset`, or else that of the file's end."""
+    with open_stored(file) as source:
+        source.seek(offset)
         while (block := source.read(_SEARCH_BYTES)) and b"\n" not in block:
             offset += len(block)
     return offset + block.find(b"\n") + 1

@@ -1,16 +1,20 @@
 """Which words get a vector, in which order, and the `word count` file that lists them."""
 
+import re
 from dataclasses import dataclass
 from typing import BinaryIO
 
 import numpy as np
 
+from w2v import report
 from w2v.arrays import Ints
-from w2v.corpus.blocks import SENTENCE_END
+from w2v.corpus.blocks import SENTENCE_END, is_word, words_of
 from w2v.corpus.table import WordTable
 from w2v.errors import Error
 from w2v.settings.corpus import Counting
 from w2v.streams import display_name, read_lines
+
+_ASCII_SEPARATED = re.compile(r"[ \t]*([^ \t]+)[ \t]+(\d+)[ \t]*")
 
 
 @dataclass(frozen=True)
@@ -54,18 +58,41 @@ def extended(old: Vocabulary, table: WordTable, settings: Counting) -> Vocabular
 
 
 def read_vocabulary(path: str, settings: Counting) -> Vocabulary:
-    """The words of a `word count` file that the settings keep, sorted anew."""
+    """The words of a `word count` file that the settings keep, sorted anew.
+
+    C word2vec and GloVe split at ASCII white space only, so their entries may hold our other separators. An entry
+    counts for the one word that it would be read as in a corpus, and is left out if that is none or several.
+    """
     counts: dict[str, int] = {}
-    for number, line in enumerate(read_lines(path), 1):
-        if not (fields := line.split()):
-            continue
-        place = f"{display_name(path)}, line {number}"
-        if len(fields) != 2 or not fields[1].isdecimal() or len(fields[1]) > 18:
-            raise Error(f"{place}: expected a word and its count, as -save-vocab writes them, not {line[:60]!r}")
-        if fields[0] in counts:
-            raise Error(f"{place}: {fields[0]!r} is listed twice; keep one line for each word")
-        counts[fields[0]] = int(fields[1])
+    impossible = []
+    for entry, count in _entries(path).items():
+        if len(words := [entry] if is_word(entry) else words_of(entry)) == 1:
+            counts[words[0]] = counts.get(words[0], 0) + count
+        else:
+            impossible.append(entry)
+    if impossible:
+        report.warning(
+            f"left out {len(impossible):,} of the words in {display_name(path)}, such as {impossible[0][:60]!r}: "
+            "they can never occur, since w2v splits text at all Unicode white space"
+        )
     table = WordTable()
     ids = table.ids(list(counts))
     table.counts[ids] = list(counts.values())
     return frequent_words(table, settings, display_name(path))
+
+
+def _entries(path: str) -> dict[str, int]:
+    """The count on each line of a `word count` file, by the text before it."""
+    entries: dict[str, int] = {}
+    for number, line in enumerate(read_lines(path, keep_marks=True), 1):
+        if len(fields := line.replace("\ufeff", "").split()) == 0:
+            continue
+        if entry := _ASCII_SEPARATED.fullmatch(line):
+            fields = list(entry.groups())
+        place = f"{display_name(path)}, line {number}"
+        if len(fields) != 2 or not fields[1].isdecimal() or len(fields[1]) > 18:
+            raise Error(f"{place}: expected a word and its count, as -save-vocab writes them, not {line[:60]!r}")
+        if fields[0] in entries:
+            raise Error(f"{place}: {fields[0]!r} is listed twice; keep one line for each word")
+        entries[fields[0]] = int(fields[1])
+    return entries

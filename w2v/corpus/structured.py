@@ -1,0 +1,82 @@
+"""Warning of a corpus that decodes as text but is not running text: JSON, a table, or vectors."""
+
+import csv
+import io
+import os
+import re
+from collections import Counter
+from itertools import islice
+
+from w2v import signatures
+from w2v.streams import TEXT_BYTES, Input
+
+_FILES_OF_A_SUFFIX = 100
+"""Only so many are looked at, which keeps a folder of a million small files fast."""
+_SAMPLE_ROWS = 50
+
+_NO_COLUMN = "w2v has no -column flag to pick the text with, so extract it first"
+_JSON = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:|[\s\[]*\[\s*"[^"\n]*"\s*,\s*"')
+_VECTORS = re.compile(r"\d+ \d+\s*\n\S+( -?\d\.\d+(e-?\d+)?){2}")
+_COMMAS_OF_PROSE = re.compile(r"""(?m)(?<=[ $€£(])\d+(,\d+)+\b|^\d+(,\d+)+(?= )|,["'”’](?= )""")
+"""Commas that no space follows, though they separate no cells: those inside a number or before a closing quote."""
+
+
+class StructureWarnings:
+    """Looks at the start of a corpus's files, and words one warning for each kind of structure that it finds."""
+
+    def __init__(self, encoding: str) -> None:
+        self._encoding = encoding
+        self._files_by_suffix: Counter[str] = Counter()
+        self._found: set[str | None] = {None}
+
+    def look_at(self, source: Input) -> str | None:
+        """The warning that `source` deserves, unless an earlier file got the same."""
+        suffix = os.path.splitext(source.name)[1]
+        self._files_by_suffix[suffix] += 1
+        if self._files_by_suffix[suffix] > _FILES_OF_A_SUFFIX:
+            return None
+        if (structure := _structure(source.peek(TEXT_BYTES), self._encoding)) in self._found:
+            return None
+        self._found.add(structure)
+        return f"{source.name} looks like {structure}"
+
+
+def _structure(head: bytes, encoding: str) -> str | None:
+    """What a file that starts with `head` looks like, with the harm and the remedy, or None for running text."""
+    if not signatures.is_wide(encoding) and signatures.looks_binary(head):
+        return "binary data or UTF-16, so its words may mean nothing; leave it out, or name its -encoding"
+    try:
+        text = head.decode(encoding, "replace").lstrip("\ufeff")
+    except UnicodeError:  # A few codecs, such as idna, replace nothing.
+        return None
+    if _JSON.match(text):
+        return f"JSON or JSON Lines, so its keys and escapes count as words; {_NO_COLUMN}, as with jq -r .text"
+    if _VECTORS.match(text):
+        return "a file of vectors, so its numbers count as words; to train on from vectors, pass them as -init"
+    if any(_is_table(text, delimiter, is_whole=len(head) < TEXT_BYTES) for delimiter in ",;\t"):
+        return f"a CSV or TSV table, so all of its columns count as words; {_NO_COLUMN}"
+    return None
+
+
+def _is_table(text: str, delimiter: str, is_whole: bool) -> bool:
+    """Whether nearly all of the first rows have the same number of cells, and more than one."""
+    if delimiter not in text:
+        return False
+    lines = io.StringIO(_COMMAS_OF_PROSE.sub("", text), newline="")
+    try:
+        rows = list(islice((row for row in csv.reader(lines, delimiter=delimiter) if any(row)), _SAMPLE_ROWS))
+    except csv.Error:
+        return False
+    rows = rows if is_whole else rows[:-1]
+    if len(rows) < 2 or (len(rows) == 2 and " " in "".join(rows[0])):  # Two lines prove little without a header.
+        return False
+    if delimiter == "\t" and not any(" " in cell for row in rows for cell in row):  # Tabs may separate words.
+        return False
+    width, count = Counter(map(_width, rows)).most_common(1)[0]
+    return width > 1 and count >= 0.8 * len(rows)
+
+
+def _width(row: list[str]) -> int:
+    """How many cells a row has. In prose, a delimiter is followed by a space, or else it indents or ends the line."""
+    cells = row[:1] + [cell for cell in row[1:] if not cell.startswith(" ")]
+    return len(cells) if sum(1 for cell in cells if cell) > 1 else 1
