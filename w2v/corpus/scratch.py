@@ -6,12 +6,18 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from w2v import report
 from w2v.errors import Error, reason
+
+_USUAL_FOLDERS = ("/tmp", "/var/tmp")
+_MOUNTS = Path("/proc/self/mounts")
 
 
 class ScratchArray:
@@ -19,7 +25,7 @@ class ScratchArray:
 
     def __init__(self, dtype: DTypeLike, folder: str | None) -> None:
         self._dtype = np.dtype(dtype)
-        self.folder = folder or os.environ.get("TMPDIR") or "/tmp"
+        self.folder = folder or os.environ.get("TMPDIR") or _folder_on_disk()
         self._length = 0
         with self._explained():
             self._file = tempfile.TemporaryFile(dir=self.folder, buffering=0)  # noqa: SIM115
@@ -71,3 +77,27 @@ class ScratchArray:
                 f"cannot keep a scratch file in {self.folder}: {reason(error)}; "
                 f"choose another folder with -temp-dir{limit}"
             ) from None
+
+
+@cache
+def _folder_on_disk() -> str:
+    """The first usual folder for temporary files that is on a disk. Many systems keep /tmp in memory."""
+    writable = [folder for folder in _USUAL_FOLDERS if os.access(folder, os.W_OK)]
+    for folder in writable:
+        if _file_system(folder) not in ("tmpfs", "ramfs"):
+            return folder
+    if not writable:
+        return _USUAL_FOLDERS[0]
+    report.warning(f"scratch files will take up memory, as {writable[0]} is not on a disk; name one with -temp-dir")
+    return writable[0]
+
+
+def _file_system(folder: str) -> str:
+    """The type of the file system that holds `folder`, or nothing where the system does not list its mounts."""
+    try:
+        mounts = [os.fsdecode(line).split(" ") for line in _MOUNTS.read_bytes().splitlines()]
+    except OSError:
+        return ""
+    types = {Path(point): type_ for _, point, type_, *_ in mounts}  # A later mount covers an earlier one.
+    path = Path(folder).resolve()
+    return next((types[point] for point in (path, *path.parents) if point in types), "")

@@ -50,8 +50,9 @@ class Resources(Settings):
         None, "Threads to use. More than there are cores does no harm.", 1, default_text="the usable cores"
     )
     temp_dir: str | None = text(
-        None, "Folder for scratch files: 4 bytes a word, and spilled counts.", "DIR", default_text="$TMPDIR"
-    )
+        None, "Folder for scratch files: 4 bytes a word, and spilled counts.", "DIR",
+        default_text="$TMPDIR, or else /tmp, or /var/tmp if /tmp is in memory",
+    )  # fmt: skip
 
     @property
     def workers(self) -> int:
