@@ -114,3 +114,8 @@ def test_a_missing_zh_extra_is_named_before_any_reading(monkeypatch):
     monkeypatch.setitem(sys.modules, "rjieba", None)
     with pytest.raises(Error, match=r'pip install "\.\[zh\]"'):
         tokenizer.tokenized([], TokenizeSettings(language="zh"))
+
+
+def test_an_endless_run_of_marks_is_cut_short():
+    text = "x" + "\u0301" * 100_000 + "y z\n"
+    assert "".join(tokenizer.tokenized([text], TokenizeSettings())) == "x" + "\u0301" * 1000 + "y z\n"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v import report
-from w2v.arrays import Bytes
+from w2v.arrays import Bytes, Ints
 from w2v.corpus import chinese
 from w2v.corpus.blocks import SENTENCE_END, file_texts
 from w2v.corpus.characters import DIGIT, INSIDE_NUMBER, INSIDE_WORD, LETTER, LINE_END, MARK, Alphabet, as_text
@@ -18,6 +18,8 @@ STEP_CHARACTERS = 1 << 15
 
 _UNDECIDED = len(SENTENCE_END)
 """What the last so many characters are can depend on the text that follows."""
+_MOST_MARKS = 1000
+"""Further marks on one letter are dropped, since normalizing a run of them takes quadratic time."""
 
 
 def tokenized_files(paths: Sequence[str], settings: TokenizeSettings) -> Iterator[bytes]:
@@ -62,6 +64,9 @@ def _spaced(pieces: Iterable[str], alphabet: Alphabet) -> Iterator[str]:
 def _step(text: str, alphabet: Alphabet, final: bool) -> tuple[str, str]:
     """The spaced words of `text` as far as they are certain, and the text that must wait."""
     points, kinds = alphabet.read(" " + text.replace(SENTENCE_END, "\n"))
+    if bytes([MARK]) * _MOST_MARKS in kinds.tobytes():
+        is_kept = np.arange(len(kinds)) - _bases(kinds) <= _MOST_MARKS
+        points, kinds = points[is_kept], kinds[is_kept]
     in_word = _in_word(kinds)
     cut = len(points) if final else _safe_cut(kinds[:-_UNDECIDED], in_word[:-_UNDECIDED])
     rest = as_text(points[cut:])
@@ -74,14 +79,18 @@ def _step(text: str, alphabet: Alphabet, final: bool) -> tuple[str, str]:
 def _in_word(kinds: Bytes) -> NDArray[np.bool_]:
     """Which characters are part of a word. The first must be a break."""
     in_word = kinds >= LETTER
-    if (is_mark := kinds == MARK).any():
-        bases = np.maximum.accumulate(np.where(is_mark, 0, np.arange(len(kinds))))
-        in_word = in_word[bases]
+    if (kinds == MARK).any():
+        in_word = in_word[_bases(kinds)]
     is_digit = kinds == DIGIT
     inside_word = (kinds[1:-1] == INSIDE_WORD) & in_word[:-2] & in_word[2:]
     inside_number = (kinds[1:-1] == INSIDE_NUMBER) & is_digit[:-2] & is_digit[2:]
     in_word[1:-1] |= inside_word | inside_number
     return in_word
+
+
+def _bases(kinds: Bytes) -> Ints:
+    """For each combining mark the place of the character that bears it, and for any other character its own."""
+    return np.maximum.accumulate(np.where(kinds == MARK, 0, np.arange(len(kinds))))
 
 
 def _safe_cut(kinds: Bytes, in_word: NDArray[np.bool_]) -> int:
