@@ -3,6 +3,7 @@
 import ast
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -87,6 +88,10 @@ def main() -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # Closed by the caller. This also keeps our files off its descriptor.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if not os.get_blocking(sys.stdin.fileno()):
+        from w2v.streams import waiting_reader
+
+        sys.stdin = io.TextIOWrapper(waiting_reader(sys.stdin.fileno()))
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     status = _run(sys.argv[1:])
     # Everything is written. Tearing down the interpreter and LLVM would add a tenth of a second.

@@ -30,7 +30,6 @@ _READERS_BY_SIGNATURE: dict[bytes, Reader] = {
     native.SIGNATURE: native.read_model,
     fasttext.SIGNATURE: fasttext.read_fasttext,
     b"\x93NUMPY": _refused("a NumPy array, which holds no words; give the file that it was converted from"),
-    b"PK\x03\x04": _refused("a zip archive; unpack it first"),
     **dict.fromkeys(
         (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
         _refused("a Python pickle; if it is a gensim model, write its vectors with save_word2vec_format"),
