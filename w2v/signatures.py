@@ -9,7 +9,7 @@ HEAD_BYTES = 512
 _COMPRESSIONS = {
     re.compile(rb"\x1f\x8b"): "gz",
     re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90|1?A?Y?&?S?\Z)"): "bz2",  # Text may start with BZh too.
-    re.compile(rb"\xfd7zXZ\x00"): "xz",
+    re.compile(rb"\xfd7zX"): "xz",
     re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): "zst",  # pzstd starts with a skippable frame.
 }
 
@@ -33,7 +33,7 @@ _MODELS = {
     re.compile(rb"\x80[\x02-\x05]"): "a Python pickle",
 }
 _BYTE_ORDER_MARKS = {re.compile(rb"\xff\xfe\0\0|\0\0\xfe\xff"): "utf-32", re.compile(rb"\xff\xfe|\xfe\xff"): "utf-16"}
-_CONTROLS = bytes([*range(0x01, 0x07), *range(0x0E, 0x1B)])
+_CONTROLS = bytes([*range(0x01, 0x07), *range(0x0E, 0x1A)])
 """The control characters that text does not use, not even that of a terminal."""
 
 

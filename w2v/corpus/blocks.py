@@ -1,9 +1,7 @@
 """A corpus as blocks of UTF-8 that can be scanned apart: no word is split between two."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from numbers import Real
 from typing import AnyStr
 
 import numpy as np
@@ -20,7 +18,7 @@ BLOCK_LENGTH = 1 << 19
 _BATCH_CHARACTERS = 1 << 14
 
 _WORD = re.compile(r"[^\s\0\ufeff]*")
-_PLAIN_TOKENS = (str, int, np.integer)
+_PLAIN_TOKENS = {str, int, np.str_, np.int32, np.int64}  # The usual types, which need no check.
 _MISSING_VALUES = ("NoneType", "NAType", "NaTType")  # The last two are pandas', which is no dependency.
 
 
@@ -122,6 +120,16 @@ def has_fields(value: object) -> bool:
 
 def _line(sentence: Iterable[object], number: int) -> str:
     """One sentence of a Python caller as a line of text."""
+    if not isinstance(sentence, list):
+        _require_collection(sentence, number)
+    tokens = [str(token) if type(token) in _PLAIN_TOKENS else _spelled(token, number) for token in sentence]
+    if tokens and not (all(tokens) and is_word("".join(tokens))):
+        wrong = next(token for token in tokens if not is_word(token))
+        raise Error(f"sentence {number} has the token {wrong!r}, which is empty or holds white space; join it with _")
+    return " ".join(tokens) + "\n"
+
+
+def _require_collection(sentence: object, number: int) -> None:
     if has_fields(sentence):
         raise Error(
             f"sentence {number} is a {type(sentence).__name__}, whose keys would be taken for its words; "
@@ -129,11 +137,6 @@ def _line(sentence: Iterable[object], number: int) -> str:
         )
     if isinstance(sentence, str | bytes | bytearray) or not isinstance(sentence, Iterable):
         raise Error(f"sentence {number} is a {type(sentence).__name__}; pass each sentence as a list of tokens")
-    tokens = [str(token) if isinstance(token, _PLAIN_TOKENS) else _spelled(token, number) for token in sentence]
-    if tokens and not (all(tokens) and is_word("".join(tokens))):
-        wrong = next(token for token in tokens if not is_word(token))
-        raise Error(f"sentence {number} has the token {wrong!r}, which is empty or holds white space; join it with _")
-    return " ".join(tokens) + "\n"
 
 
 def _spelled(token: object, number: int) -> str:
@@ -147,6 +150,6 @@ def _spelled(token: object, number: int) -> str:
             ) from None
     if isinstance(token, list | tuple | Set | Mapping) or getattr(token, "ndim", 0) > 0:
         raise Error(f"sentence {number} has a {type(token).__name__} as a token; pass each sentence as one flat list")
-    if type(token).__name__ in _MISSING_VALUES or (isinstance(token, Real) and math.isnan(token)):
+    if type(token).__name__ in _MISSING_VALUES or (isinstance(token, float | np.floating) and np.isnan(token)):
         raise Error(f"sentence {number} has the missing value {token} as a token; leave it out")
     return str(token)

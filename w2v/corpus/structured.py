@@ -52,7 +52,7 @@ def _structure(head: bytes, encoding: str) -> str | None:
     if _JSON.match(text):
         return f"JSON or JSON Lines, so its keys and escapes count as words; {_NO_COLUMN}, as with jq -r .text"
     if _VECTORS.match(text):
-        return "a file of vectors, so its numbers count as words; to train on from vectors, pass them as -init"
+        return "a file of vectors, so its numbers count as words; to continue training them, pass it as -init"
     if any(_is_table(text, delimiter, is_whole=len(head) < TEXT_BYTES) for delimiter in ",;\t"):
         return f"a CSV or TSV table, so all of its columns count as words; {_NO_COLUMN}"
     return None
