@@ -31,6 +31,8 @@ def test_compute_sanitizer_finds_nothing(real, tmp_path, check, flags):
     (tmp_path / "c.txt").write_text(as_text(planted_groups(lines=12, length=50)[0]))
     sanitizer = [tool("compute-sanitizer"), "--tool", check, "--error-exitcode", "9", "--report-api-errors", "no"]
     train = [sys.executable, "-m", "w2v", "train", "c.txt", "-device", "cuda", "-sample", "0.03", "-min-count", "1"]
-    done = subprocess.run([*sanitizer, *train, *flags.split(), "-iter", "1"], cwd=tmp_path, capture_output=True, text=True, timeout=240)
+    done = subprocess.run(
+        [*sanitizer, *train, *flags.split(), "-iter", "1"], cwd=tmp_path, capture_output=True, text=True, timeout=240
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "ERROR SUMMARY: 0 errors" in done.stdout
