@@ -1,15 +1,22 @@
 """The failures that a user can act on. Each message gives the cause and, where there is one, the remedy."""
 
+import errno
 import signal
 import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from w2v.report import printable
+
 _SIGNALLED = 128
+_LOADER_OUT_OF_MEMORY = ("failed to map segment", "cannot map zero-fill pages", "Cannot allocate memory")
 
 
 class Error(Exception):
     """Bad input or a failed run."""
+
+    def __str__(self) -> str:
+        return printable(Exception.__str__(self))
 
 
 class UsageError(Error):
@@ -35,14 +42,18 @@ class Failure(NamedTuple):
 
     @staticmethod
     def of(error: BaseException) -> "Failure":
+        """Return the exit status and the message for any exception."""
         if isinstance(error, KeyboardInterrupt):
             return Failure(_SIGNALLED + (error.args[0] if isinstance(error, Signalled) else signal.SIGINT))
         if isinstance(error, BrokenPipeError):
             return Failure(_SIGNALLED + signal.SIGPIPE)
         if isinstance(error, Error):
             return Failure(2 if isinstance(error, UsageError) else 1, str(error))
-        if isinstance(error, MemoryError):
+        if _is_out_of_memory(error):
             return Failure(1, "out of memory; lower -size or -max-vocab, or raise the limit (ulimit -v)")
+        if isinstance(error, RuntimeError) and "can't start new thread" in str(error):
+            remedy = "lower -threads, or raise the limit on memory (ulimit -v) or on processes (ulimit -u)"
+            return Failure(1, f"cannot start a thread; {remedy}")
         return Failure(1, f"unexpected {type(error).__name__}: {reason(error)}; W2V_TRACEBACK=1 shows where", False)
 
     def exception(self) -> BaseException:
@@ -53,4 +64,15 @@ class Failure(NamedTuple):
     def show(self) -> None:
         if self.message:
             with suppress(OSError):
-                print(f"w2v: error: {self.message}", file=sys.stderr, flush=True)
+                print(f"w2v: error: {printable(self.message)}", file=sys.stderr, flush=True)
+
+
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    """Return whether `error`, or one that led to it, is a refusal of memory to an array, a mapping or a library."""
+    if error is None:
+        return False
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return True
+    if isinstance(error, ImportError | OSError) and any(sign in str(error) for sign in _LOADER_OUT_OF_MEMORY):
+        return True
+    return _is_out_of_memory(error.__context__)

@@ -1,23 +1,56 @@
 """Warnings, summaries and progress. Nothing is shown until the command line or a caller asks."""
 
+import codecs
+import io
 import logging
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, BinaryIO
 
 _PROGRESS = 15
 _LEVEL_OF_DEBUG = (logging.WARNING, logging.INFO, _PROGRESS)
 _SECONDS_BETWEEN_LINES = 30.0
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+"""What a terminal may obey, or a program may take for the end of a field or a line."""
 
 _logger = logging.getLogger("w2v")
 _logger.addHandler(logging.NullHandler())
 _withheld: list[str] | None = None
 
 
+def printable(text: str, keep: str = "") -> str:
+    """Return `text` with each control character that is not in `keep` spelled out as Python escapes it.
+
+    Words and file names come from other people's files, and must not be able to command a terminal.
+    """
+    return CONTROL_CHARACTERS.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+class TerminalWriter(io.RawIOBase):
+    """Passes results on to a terminal as they come, with all controls but the tab and the line feed spelled out."""
+
+    def __init__(self, terminal: BinaryIO) -> None:
+        self._terminal = terminal
+        self._decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+
+    def isatty(self) -> bool:
+        return True
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._terminal.write(printable(self._decoder.decode(bytes(data)), keep="\t\n").encode())
+        self._terminal.flush()
+        return memoryview(data).nbytes
+
+
 def warning(message: str) -> None:
     if _withheld is None:
-        _logger.warning("w2v: warning: %s", message)
+        _logger.warning("w2v: warning: %s", printable(message))
     else:
         _withheld.append(message)
 
@@ -34,11 +67,11 @@ def withheld_warnings() -> Iterator[list[str]]:
 
 
 def summary(message: str) -> None:
-    _logger.info("%s", message)
+    _logger.info("%s", printable(message))
 
 
 def progress(message: str) -> None:
-    _logger.log(_PROGRESS, "%s", message)
+    _logger.log(_PROGRESS, "%s", printable(message))
 
 
 class Meter:

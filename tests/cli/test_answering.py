@@ -5,6 +5,8 @@ import os
 import pty
 import subprocess
 import sys
+import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -56,7 +58,83 @@ def test_distance_prints_query_word_and_cosine_and_never_the_sentence_end(run):
 def test_an_unknown_word_is_reported_and_the_other_queries_answered(run):
     printed = run("distance v.vec -top 1", "\ufeffkign\r\n\r\n man\u3000woman \rEXIT\nking\n", status=3)
     assert printed.out == "man woman\tking\t0.424264\n"
-    assert printed.err == "w2v: warning: unknown word 'kign'; did you mean king?\n"
+    assert printed.err.splitlines() == [
+        "w2v: warning: unknown word 'kign'; did you mean king?",
+        "w2v: warning: the line EXIT ends the queries, so those after it have no answer; remove it",
+    ]
+
+
+@pytest.mark.parametrize("command", ["distance exit.vec -top 1", "vectors exit.vec"])
+def test_a_piped_exit_that_is_a_known_word_is_answered(run, tmp_path, command):
+    (tmp_path / "exit.vec").write_text("EXIT 1 0\ndoor 1 1\n")
+    assert [line.split()[0] for line in run(command, "door\nEXIT\ndoor\n").out.splitlines()] == ["door", "EXIT", "door"]
+
+
+def test_exit_ends_analogies_and_typed_queries_even_if_it_is_a_known_word(run, tmp_path, monkeypatch, capfd):
+    (tmp_path / "exit.vec").write_text("EXIT 1 0\ndoor 1 1\n")
+    assert run("analogy exit.vec", "EXIT\n") == ("", "")
+    keyboard, its_end = pty.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(its_end) as stdin:
+        keys.write(b"door\nEXIT\n")
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert _run(["distance", "exit.vec"]) == 0
+    assert capfd.readouterr().out == "door\tEXIT\t0.707107\n"
+
+
+def test_queries_on_a_stdin_that_does_not_block_are_waited_for(monkeypatch, capfd):
+    reading, writing = os.pipe()
+    os.set_blocking(reading, False)
+    threading.Timer(0.2, lambda: (os.write(writing, b"king\n"), os.close(writing))).start()
+    with open(reading) as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        assert _run(["distance", "v.vec", "-top", "1"]) == 0
+    assert capfd.readouterr().out == "king\tqueen\t0.640000\n"
+
+
+def test_control_characters_break_no_field_and_json_gives_them_exactly(run, monkeypatch):
+    words = ["a\x1b[2J", "b\tc\nd", "e\x7f\x9b\u2028"]
+    stored = SimpleNamespace(embeddings=w2v.Embeddings(words, np.ones((3, 1))))
+    monkeypatch.setattr(neighbours, "read_vector_file", lambda *_: stored)
+    assert sorted(line.split("\t") for line in run("distance v.vec", words[0]).out.splitlines()) == [
+        [r"a\x1b[2J", r"b\tc\nd", "1.000000"],
+        [r"a\x1b[2J", r"e\x7f\x9b\u2028", "1.000000"],
+    ]
+    printed = run("distance v.vec -json 1", words[0]).out
+    assert printed.rstrip("\n").isprintable()
+    assert sorted(each["word"] for each in json.loads(printed)["results"]) == words[1:]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "distance odd.vec b",
+        "distance odd.vec a",
+        "distance odd.vec c\x1b",
+        "vectors odd.vec a\x1b",
+        "ngrams a\x1b",
+        "convert odd.vec -",
+        "train odd.vec -save-vocab a\x1b -min-count 1",
+        "vocab odd.vec -min-count 1",
+        "info a\x1b",
+    ],
+)
+def test_no_escape_reaches_a_terminal(tmp_path, monkeypatch, line):
+    (tmp_path / "odd.vec").write_text("a\x1b 1 0\nb 1 1\n")
+    terminal, its_end = pty.openpty()
+    with open(terminal) as screen, open(its_end, "w") as stream, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", stream)
+        patch.setattr(sys, "stderr", stream)
+        _run(line.split(" "))
+        print("\nEND", flush=True)
+        shown = "".join(iter(screen.readline, "END\n"))
+    assert "\x1b" not in shown
+    assert r"\x1b" in shown
+
+
+def test_an_error_in_python_spells_out_control_characters():
+    with pytest.raises(KeyError) as raised:
+        w2v.load("v.vec")["\x1b[2J"]
+    assert str(raised.value) == r"unknown word '\x1b[2J'"
 
 
 def test_json_has_one_object_for_every_query(run):

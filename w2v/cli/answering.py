@@ -3,7 +3,9 @@
 import codecs
 import io
 import json
+import os
 import re
+import select
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,11 +22,15 @@ from w2v.formats.printing import printed_lines
 SOME_UNKNOWN = 3
 """The exit status when the other queries were answered."""
 
+_EXIT = "EXIT"
 _BATCH_BYTES = 1 << 16
 _SEPARATORS = [re.compile(each) for each in (r"\t", r" ", r"[\s\0\ufeff]")]
+_FIELD_ENDS = str.maketrans({end: report.printable(end) for end in "\t\n\r"})
 
 
 class Printer:
+    """Writes results so that no word can end a field or a line. JSON gives every word exactly."""
+
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         self.on_terminal = stream.isatty()
@@ -33,14 +39,24 @@ class Printer:
         self._stream.write(text.encode())
 
     def lines(self, lines: Iterable[str]) -> None:
-        self.text("".join(f"{line}\n" for line in lines))
+        """Print lines, with any control character but the tab spelled out."""
+        self.text("".join(report.printable(line, keep="\t") + "\n" for line in lines))
+
+    def fields(self, rows: Iterable[Iterable[str]]) -> None:
+        """Print rows of tab-separated fields, with any control character in a field spelled out."""
+        self.text("".join("\t".join(map(report.printable, row)) + "\n" for row in rows))
 
     def rows(self, words: Sequence[str] | None, matrix: Floats) -> None:
+        """Print vectors as the lines of a vector file, whose words stay as they are unless they would break one."""
+        if words is not None:
+            words = [word.translate(_FIELD_ENDS) for word in words]
         for lines in printed_lines(words, matrix):
             self._stream.write(lines)
 
     def json(self, **fields: object) -> None:
-        self.lines([json.dumps(fields, ensure_ascii=False, allow_nan=False)])
+        """Print one JSON object on one line. `json.dumps` itself escapes only the controls below the space."""
+        line = json.dumps(fields, ensure_ascii=False, allow_nan=False)
+        self.text(report.CONTROL_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", line) + "\n")
 
     def flush(self) -> None:
         self._stream.flush()
@@ -77,18 +93,27 @@ def unknown_words(embeddings: Embeddings, words: Iterable[str]) -> list[str]:
 
 
 def query_batches(
-    arguments: list[str], known: Container[str], printer: Printer, prompt: str
+    arguments: list[str], known: Container[str], printer: Printer, prompt: str, single_words: bool = True
 ) -> Iterator[list[list[str]]]:
-    """The one query in the arguments, or else those on stdin, up to `EXIT` and without blank lines."""
+    """Yield the one query in the arguments, or else those on stdin, without blank lines.
+
+    The line `EXIT` ends them, as in the C tools. But where it was not typed, is a known word, and `single_words` are
+    queries, it is answered, since it may be anywhere in a list of words.
+    """
     if arguments:
         yield [argument_words(arguments, known)]
         return
+    exit_is_a_query = single_words and _EXIT in known and not sys.stdin.isatty()
     for lines in line_batches(printer, prompt):
-        queries = [split_words(line, known) for line in lines]
-        end = queries.index(["EXIT"]) if ["EXIT"] in queries else None
-        yield [query for query in queries[:end] if query]
-        if end is not None:
-            return
+        queries = [query for line in lines if line and (query := split_words(line, known))]
+        if exit_is_a_query or [_EXIT] not in queries:
+            yield queries
+            continue
+        end = queries.index([_EXIT])
+        yield queries[:end]
+        if queries[end + 1 :]:
+            report.warning(f"the line {_EXIT} ends the queries, so those after it have no answer; remove it")
+        return
 
 
 def line_batches(printer: Printer, prompt: str = "") -> Iterator[list[str]]:
@@ -104,6 +129,8 @@ def line_batches(printer: Printer, prompt: str = "") -> Iterator[list[str]]:
         if printer.on_terminal and not any(rest):
             printer.text(prompt)
         printer.flush()
+        if not os.get_blocking(sys.stdin.fileno()):  # Reading would return nothing, as it does at the end.
+            select.select([sys.stdin], [], [])
         data = sys.stdin.buffer.read1(_BATCH_BYTES)  # type: ignore[union-attr]
         rest.append(decoder.decode(data, final=not data))
         if data and "\n" not in rest[-1]:

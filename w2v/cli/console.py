@@ -19,8 +19,8 @@ class _Bar(report.Meter):
 
         layout = "{desc} {percentage:3.0f}%|{bar}| {rate_fmt}{postfix}, {remaining} left" if total else None
         self._bar = tqdm(
-            desc=stage, total=total, unit=f" {unit}", unit_scale=True, bar_format=layout, leave=False,
-            dynamic_ncols=True,
+            desc=report.printable(stage), total=total, unit=f" {unit}", unit_scale=True, bar_format=layout,
+            leave=False, dynamic_ncols=True,
         )  # fmt: skip
 
     def update(self, done: int, detail: str = "") -> None:

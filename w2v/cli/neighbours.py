@@ -17,6 +17,8 @@ class Kind(NamedTuple):
     query: Callable[[list[str]], Query]
     prompt: str
     title: str
+    single_words: bool = True
+    """Whether one word alone is a query."""
 
 
 class _Asked(NamedTuple):
@@ -30,7 +32,8 @@ def list_neighbours(kind: Kind, settings: Neighbours, path: str, words: list[str
     faults: set[str] = set()
     with printing(settings.output, [path]) as printer:
         embeddings = read_vector_file(path, settings).embeddings
-        for lines in query_batches(words, embeddings, printer, "" if settings.json else kind.prompt):
+        prompt = "" if settings.json else kind.prompt
+        for lines in query_batches(words, embeddings, printer, prompt, kind.single_words):
             batch = [_ask(kind, embeddings, line) for line in lines]
             answers = answer(embeddings, [each.query for each in batch if each.query], settings.top)
             for each in batch:
@@ -41,7 +44,7 @@ def list_neighbours(kind: Kind, settings: Neighbours, path: str, words: list[str
                     listed = [{"word": word, "cosine": round(cosine, 6)} for word, cosine in results]
                     printer.json(query=query, results=listed, **each.fault)
                 elif not printer.on_terminal:
-                    printer.lines(f"{query}\t{word}\t{cosine:.6f}" for word, cosine in results)
+                    printer.fields((query, word, f"{cosine:.6f}") for word, cosine in results)
                 elif each.query:
                     _print_table(printer, kind, embeddings, each.words, results)
     return 1 if "error" in faults else SOME_UNKNOWN if faults else 0
@@ -60,6 +63,6 @@ def _ask(kind: Kind, embeddings: Embeddings, words: list[str]) -> _Asked:
 def _print_table(printer: Printer, kind: Kind, embeddings: Embeddings, words: list[str], results: Results) -> None:
     for word in words:
         row = row_of(embeddings, word)
-        printer.lines(["", f"Word: {word}  Position in vocabulary: {-1 if row is None else row}"])
+        printer.lines(["", f"Word: {report.printable(word)}  Position in vocabulary: {-1 if row is None else row}"])
     printer.lines(["", f"{'Word':>50}{kind.title:>22}", "-" * 72])
-    printer.lines(f"{word:>50}\t\t{cosine:.6f}" for word, cosine in results)
+    printer.lines(f"{report.printable(word):>50}\t\t{cosine:.6f}" for word, cosine in results)

@@ -15,6 +15,5 @@ def analogy(settings: Neighbours, arguments: list[str]) -> int:
     path, words = query_arguments(arguments)
     if words:
         Query.analogy(words if len(words) == 3 else " ".join(words).split())  # A mistake is refused before loading.
-    return list_neighbours(
-        Kind(Query.analogy, "Enter three words (EXIT to break): ", "Distance"), settings, path, words
-    )
+    kind = Kind(Query.analogy, "Enter three words (EXIT to break): ", "Distance", single_words=False)
+    return list_neighbours(kind, settings, path, words)
