@@ -15,6 +15,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from w2v.errors import Error, UsageError, reason
+from w2v.report import TerminalWriter
 from w2v.settings.results import COMPRESSIONS
 from w2v.signals import deferred_signals
 from w2v.streams import list_files
@@ -93,6 +94,8 @@ class Output:
         with self._explained(), ExitStack() as stack:
             # The stream has a descriptor and no name, which keeps the name out of a gzip header.
             stream: BinaryIO = stack.enter_context(open(self._descriptor(stack), "wb", closefd=False))
+            if stream.isatty():
+                stream = stack.enter_context(TerminalWriter(stream))  # type: ignore[arg-type]
             if suffix in COMPRESSIONS:
                 stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix))
             yield stream
