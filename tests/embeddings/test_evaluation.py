@@ -67,3 +67,11 @@ def test_a_score_that_would_mean_nothing_is_refused():
         score_pairs(vectors(ROYALS), [Pair("man", "king", 1), Pair("man", "other", 2)])
     with pytest.raises(w2v.Error, match="same score"):
         score_pairs(vectors(ROYALS), [Pair("man", "king", 1), Pair("man", "queen", 1)])
+
+
+@pytest.mark.parametrize("words", [["sun", "moon", "red"], ["sun-n", "moon-n", "red-j"]])
+def test_the_parts_of_speech_of_men_are_dropped_unless_the_vectors_have_them(words):
+    vectors = w2v.Embeddings(words, np.array([[1, 0], [1, 0.1], [0, 1]]))
+    pairs = [Pair("sun-n", "moon-n", 40), Pair("sun-n", "red-j", 1), Pair("moon-n", "red-j", 2)]
+    found = score_pairs(vectors, pairs)
+    assert (found.spearman, found.seen) == (pytest.approx(1), 3)

@@ -46,6 +46,42 @@ def test_pairs_are_read_however_they_were_saved(file, caplog, content):
     assert not caplog.text
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "said"),
+    [
+        ("word1\tword2\tPOS\tSimLex999\tconc(w1)\tSD(SimLex)\n", "{}\t{}\tN\t{}\t4.9\t1.2", "4 (SimLex999)"),
+        ("", "{}\t{}\t{}\t7\t8\t\t", "3"),
+        ("", "{}\t{}\tV\t{}\tSYNONYMS", "4"),
+        ("Word 1,Word 2,Human (mean),1,2\n", "{},{},{},9,7", "3 (Human (mean))"),
+        ("", "t\t{}\t{}\t{}", "4"),
+        ("", '1\t{}\tn\t{}\tn\t" so <b> it </b> said\tand more\t{}\t3\t4', "8"),
+        ("WORD1 WORD2 POS TYPE AVG_SCORE STD SCORES..\n", "{} {} N hyp-1 {} 1.1 5 6 4", "5 (AVG_SCORE)"),
+        ("Mean,Stdev,Term1,Term2,CUI1\n", '{2},0.3,"{0}","{1}",C01', "1 (Mean)"),
+        (",word1,word2,similarity\n", "0,{},{},{}", "4 (similarity)"),
+        ("Our ratings\nid;a;b;score 1;SD of mean;Average\n", "p1;{};{};1;0,5;{}", "6 (Average)"),
+        ("# Word 1\tWord 2\trater\tscore\n", "{}\t{}\t1\t{}", "4 (score)"),
+    ],
+    ids=[
+        "SimLex",
+        "RW",
+        "SimVerb",
+        "WordSim-raters",
+        "WordSim-labels",
+        "SCWS",
+        "HyperLex",
+        "UMNSRS",
+        "pandas",
+        "sheet",
+        "comment",
+    ],
+)
+def test_the_score_is_found_among_further_columns_and_named(file, caplog, header, row, said):
+    caplog.set_level("INFO")
+    pairs = [("cat", "dog", 7.5), ("car", "bus", 8.1), ("cat", "bus", 0.4)]
+    assert read_pairs(file(header + "".join(row.format(*pair) + "\n" for pair in pairs))) == pairs
+    assert caplog.messages[-1].endswith(f"the score is column {said}")
+
+
 def test_a_pair_may_hold_spaces_or_commas(file):
     assert read_pairs(file("new york\tcity\t1\n1,000 2,000 5\n")) == [("new york", "city", 1), ("1,000", "2,000", 5)]
 
@@ -62,7 +98,10 @@ def test_a_first_pair_without_a_score_is_not_skipped_silently(file, caplog):
         (read_questions, ": family\n", "holds no questions"),
         (read_questions, b"a b c d\ncaf\xe9 b c d\n", "line 2: this file must be UTF-8"),
         (read_pairs, "a b 1\nc d nan\n", "line 2: a pair is"),
-        (read_pairs, "old\tnew\tA\t1.58\n", "line 1: .*no other column"),
+        (read_pairs, "old\tnew\tA\t1.58\n" * 5 + "hot\tcold\tA\t\t4\n", "line 6: .*the score is column 4"),
+        (read_pairs, "cat,dog,7,5\ncar,bus,8,1\n", "line 1: a pair is"),
+        (read_pairs, "cat dog 7\napollo moon 11 5\n", "line 2: a pair is"),
+        (read_pairs, "cat 0.1 0.2 0.3\ndog 0.3 0.2 0.1\n", "line 1: a pair is"),
         (read_pairs, "a b 1\n".encode("utf-16"), "line 1: this file must be UTF-8"),
         (read_pairs, "", "holds no pairs"),
     ],

@@ -1,5 +1,6 @@
 """Scoring vectors on analogy questions and on word pairs that people have rated."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v import report
 from w2v.arrays import Floats
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.embeddings.embeddings import Embeddings, row_of, vector_of
@@ -15,6 +17,8 @@ from w2v.errors import Error
 
 _QUESTIONS_AT_ONCE = 512
 _CANDIDATES_AT_ONCE = 1 << 15
+_TAGGED = re.compile(r".+-[nvjar]")
+"""A word with its part of speech, as in the lemma forms of MEN and HyperLex: `sun-n`."""
 
 
 class Section(NamedTuple):
@@ -100,8 +104,12 @@ def _predict(matrix: Floats, given: Rows, never: int | None) -> Rows:
 
 
 def score_pairs(embeddings: Embeddings, pairs: Sequence[Pair]) -> Correlation:
-    """How well cosines follow the scores, over the pairs whose words both have a vector."""
+    """Return how well cosines follow the scores, over the pairs whose words both have a vector."""
     rows = _folded_rows(embeddings)
+    words = {word for pair in pairs for word in pair[:2]}
+    if words and all(map(_TAGGED.fullmatch, words)) and not any(_folded(word) in rows for word in words):
+        report.summary(f"The vectors have no parts of speech, so {pairs[0].first} is taken as {pairs[0].first[:-2]}")
+        pairs = [Pair(first[:-2], second[:-2], score) for first, second, score in pairs]
 
     def stored(word: str) -> str:
         return embeddings.words[rows[_folded(word)]] if _folded(word) in rows else word

@@ -3,8 +3,9 @@
 import csv
 import math
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from itertools import chain, filterfalse, islice, takewhile
+from typing import NamedTuple
 
 from w2v import report
 from w2v.embeddings.evaluation import Pair, Section
@@ -17,12 +18,23 @@ _QUESTION_TITLES = re.compile(r"(?i)(word|w)?[ _]?[1a]\W+(word|w)?[ _]?[2b]\W+(w
 _PAIR_TITLES = re.compile(r"(?i)word|score|sim|mean|rating")
 _LAST_NUMBER = re.compile(r"[\s,;][-+.]*\d\S*$")
 _MOST_HEADER_ROWS = 3
+_SAMPLE_LINES = 100
+"""So many lines decide how a file of pairs is laid out."""
+_WORD_TITLE = re.compile(r"(?i)(word|term|lemma|concept|w)[ _-]?[12ab]")
+_ID_TITLE = re.compile(r"(?i)(.*[ _-])?(id|index|no\.?|#)")
+_SPREAD_TITLE = re.compile(r"(?i)\bsd|sd\b|std|dev|variance")
+_SCORE_TITLES = [re.compile(each) for each in (r"(?i)mean|average|avg", r"(?i)^score$", r"(?i)score(?![ _]?\d+$)")]
+
+
+class _Line(NamedTuple):
+    place: str
+    text: str
 
 
 def read_questions(path: str) -> list[Section]:
     """Lines of four words, under lines of `: name`."""
     sections: list[Section] = []
-    for place, line in _lines(path):
+    for place, line in _without_comments(_lines(path)):
         bare = line.strip(_PADDING)
         question = next(_splits(line, 4), None)
         if bare.startswith(":") and (len(bare.split()) == 2 or not question):
@@ -40,40 +52,175 @@ def read_questions(path: str) -> list[Section]:
 
 
 def read_pairs(path: str) -> list[Pair]:
-    """Lines of two words and a score. Lines before the first are a header if they do not end in a number."""
-    pairs: list[Pair] = []
-    header_rows = 0
-    for place, line in _lines(path):
-        if pair := next(_pairs(line), None):
-            pairs.append(pair)
-        elif not pairs and header_rows < _MOST_HEADER_ROWS and not _LAST_NUMBER.search(line.strip(_PADDING)):
-            header_rows += 1
-            if not _PAIR_TITLES.search(line):  # It may be a pair whose score is missing.
-                report.warning(f"{place} has no score, and is taken for a header: {line[:80]!r}")
-        else:
-            raise Error(f"{place}: a pair is two words and one score, with no other column, but this is {line[:80]!r}")
+    """Read lines of two words and a score, alone or among the further columns that published sets have."""
+    lines = _lines(path)
+    sample = list(islice(lines, _SAMPLE_LINES))
+    table = _Table.of(sample)
+    rows = _without_comments(chain(sample, lines))
+    pairs = table.read(rows) if table else _read_plain_pairs(rows)
     if not pairs:
         raise Error(f"{display_name(path)} holds no pairs; each is a line such as 'tiger cat 7.35'")
+    if table:
+        report.summary(f"{display_name(path)}: {table.describe()}")
     return pairs
 
 
-def _pairs(line: str) -> Iterator[Pair]:
+def _read_plain_pairs(lines: Iterable[_Line]) -> list[Pair]:
+    """Read lines of three fields. Lines before the first are a header if they do not end in a number."""
+    pairs: list[Pair] = []
+    for number, line in enumerate(lines):
+        if pair := _plain_pair(line.text):
+            pairs.append(pair)
+        elif not pairs and number < _MOST_HEADER_ROWS and not _LAST_NUMBER.search(line.text.strip(_PADDING)):
+            _skip_header(line)
+        else:
+            raise Error(
+                f"{line.place}: a pair is two words and a score, but this is {line.text[:80]!r}; "
+                "give every line the same columns, with tabs between them"
+            )
+    return pairs
+
+
+def _plain_pair(line: str) -> Pair | None:
     for first, second, written in _splits(line, 3):
-        with suppress(ValueError):
-            if math.isfinite(score := float(written.replace(",", "."))):
-                yield Pair(first, second, score)
+        if (score := _number(written)) is not None:
+            return Pair(first, second, score)
+    return None
 
 
-def _lines(path: str) -> Iterator[tuple[str, str]]:
-    """Each line that is neither empty nor a comment, after the name of its place."""
+def _skip_header(line: _Line) -> None:
+    if not _PAIR_TITLES.search(line.text):  # It may be a pair whose score is missing.
+        report.warning(f"{line.place} has no score, and is taken for a header: {line.text[:80]!r}")
+
+
+class _Table(NamedTuple):
+    """Where the words and the score stand in a file of pairs that has further columns."""
+
+    delimiter: str
+    header_rows: int
+    titles: dict[int, str]
+    first: int
+    second: int
+    score: int
+
+    @classmethod
+    def of(cls, sample: list[_Line]) -> "_Table | None":
+        """Work out the columns from a file's first lines. Return None if they are plain pairs, or no pairs at all."""
+        lines = [line.text for line in _without_comments(sample)]
+        body = lines[_MOST_HEADER_ROWS:] or lines[-1:]
+        delimiter = next((each for each in "\t;, " if _most(len(_cells(line, each)) >= 3 for line in body)), None)
+        if not delimiter:
+            return None
+        body_rows = [_cells(line, delimiter) for line in body]
+        columns = range(max(map(len, body_rows)))
+        numeric = [at for at in columns if _most(_number(row.get(at, "")) is not None for row in body_rows)]
+        if not numeric:
+            return None
+        rows = [_cells(line, delimiter) for line in lines]
+        header_rows = next(n for n, row in enumerate(rows) if _number(row.get(numeric[0], "")) is not None)
+        if header_rows > _MOST_HEADER_ROWS or all(map(_plain_pair, lines[header_rows:])):
+            return None
+        comments = [line.text.replace("#", "", 1) for line in takewhile(_is_comment, sample)]
+        titles = _cells((["", *comments, *lines[:header_rows]])[-1], delimiter)
+        if not header_rows and (len(titles) != len(rows[0]) or not _titled(titles, _WORD_TITLE)):
+            titles = {}  # That comment is no header.
+        rows = rows[header_rows:]
+        ids = _titled(titles, _ID_TITLE)
+        words = _word_columns(rows, titles, [at for at in columns if at not in numeric + ids])
+        scores = [at for at in numeric if at not in words + ids]
+        if len(words) < 2 or not scores or _may_have_split_a_field(rows, titles, delimiter):
+            return None
+        return cls(delimiter, header_rows, titles, words[0], words[1], _score_column(titles, scores, words[1]))
+
+    def read(self, lines: Iterator[_Line]) -> list[Pair]:
+        for line in islice(lines, self.header_rows):
+            _skip_header(line)
+        pairs = []
+        for place, line in lines:
+            row = _cells(line, self.delimiter)
+            first, second, score = row.get(self.first), row.get(self.second), _number(row.get(self.score, ""))
+            if not first or not second or score is None:
+                raise Error(f"{place}: {self.describe()}, but this is {line[:80]!r}; complete the line, or remove it")
+            pairs.append(Pair(first, second, score))
+        return pairs
+
+    def describe(self) -> str:
+        title = f" ({self.titles[self.score]})" if self.titles.get(self.score) else ""
+        words = f"the words are columns {self.first + 1} and {self.second + 1}"
+        return f"{words}, and the score is column {self.score + 1}{title}"
+
+
+def _word_columns(rows: list[dict[int, str]], titles: dict[int, str], texts: list[int]) -> list[int]:
+    """Return the two columns headed as words, or else the first two of `texts` that are not tags of one letter."""
+    if len(titled := _titled(titles, _WORD_TITLE)) == 2:
+        return titled
+    filled = [at for at in texts if _most(bool(row.get(at)) for row in rows)]
+    untagged = [at for at in filled if not all(re.fullmatch("[A-Za-z]?", row.get(at, "")) for row in rows)]
+    return (untagged if len(untagged) >= 2 else filled)[:2]
+
+
+def _score_column(titles: dict[int, str], numeric: list[int], second_word: int) -> int:
+    """Return the column headed mean, average or score, or else the first numeric one after the words."""
+    candidates = [at for at in numeric if not _SPREAD_TITLE.search(titles.get(at, ""))] or numeric
+    headed = [at for pattern in _SCORE_TITLES for at in candidates if pattern.search(titles.get(at, ""))]
+    return (headed or [at for at in candidates if at > second_word] or candidates)[0]
+
+
+def _may_have_split_a_field(rows: list[dict[int, str]], titles: dict[int, str], delimiter: str) -> bool:
+    """Return whether a fourth column may come of a space in a word, or of an unquoted decimal comma as in `a,b,7,5`."""
+    widths = {len(row) for row in rows}
+    if delimiter not in ", " or max(widths) <= len(titles):
+        return False
+    if delimiter == "," and widths == {4}:
+        return all(row[2].isdecimal() and row[3].isdecimal() for row in rows)
+    return 3 in widths and len(widths) > 1
+
+
+def _titled(titles: dict[int, str], pattern: re.Pattern[str]) -> list[int]:
+    return [at for at, title in titles.items() if pattern.fullmatch(title)]
+
+
+def _most(conditions: Iterable[bool]) -> bool:
+    """Return whether more than half of the conditions hold."""
+    results = list(conditions)
+    return 2 * results.count(True) > len(results)
+
+
+def _number(text: str) -> float | None:
+    """Return the finite number that `text` spells, with a decimal point or comma, or else None."""
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _lines(path: str) -> Iterator[_Line]:
+    """Yield each line that is not empty, with the name of its place."""
     for number, line in enumerate(read_lines(path), 1):
-        if (bare := line.strip().strip(_PADDING)) and not bare.startswith("#"):
-            yield f"{display_name(path)}, line {number}", line
+        if line.strip().strip(_PADDING):
+            yield _Line(f"{display_name(path)}, line {number}", line)
+
+
+def _is_comment(line: _Line) -> bool:
+    return line.text.strip().strip(_PADDING).startswith("#")
+
+
+def _without_comments(lines: Iterable[_Line]) -> Iterator[_Line]:
+    return filterfalse(_is_comment, lines)
+
+
+def _cells(line: str, delimiter: str) -> dict[int, str]:
+    """Return a line's fields by column. Between tabs a quote may stand alone, as in the sentences of SCWS."""
+    if delimiter == "\t":
+        return {at: re.sub(r'^"(.*)"$', r"\1", cell.strip()) for at, cell in enumerate(line.split("\t"))}
+    return dict(enumerate(_fields(line.strip(), delimiter)))
 
 
 def _splits(line: str, count: int) -> Iterator[list[str]]:
     """The ways to read `line` as so many fields. The spaces of `1,000 2,000 5` outrank its commas."""
-    readings = [fields for delimiter in "\t;, " if len(fields := _fields(line, delimiter)) == count and all(fields)]
+    splits = (_fields(line.strip().strip(delimiter), delimiter) for delimiter in "\t;, ")
+    readings = [fields for fields in splits if len(fields) == count and all(fields)]
     if len(words := line.split()) == count:
         readings.append(words)
     return iter(sorted(readings, key=lambda fields: "\t" not in line and any(" " in field for field in fields)))
@@ -81,7 +228,7 @@ def _splits(line: str, count: int) -> Iterator[list[str]]:
 
 def _fields(line: str, delimiter: str) -> list[str]:
     try:
-        row = next(csv.reader([line.strip().strip(delimiter)], delimiter=delimiter, skipinitialspace=True))
+        row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         return []
     return [field.strip() for field in row]

@@ -8,8 +8,9 @@ from w2v.settings.queries import Answering
 def similarity(settings: Answering, arguments: list[str]) -> None:
     """Score vectors on word pairs that people have rated.
 
-    Each line of PAIRS has two words and a score. Prints how the cosines correlate with the scores. Letter case is
-    ignored, and a pair with an unknown word is left out.
+    Each line of PAIRS has two words and a score. Among further columns, the score is the one headed mean, average or
+    score, or else the first numeric one. Prints how the cosines correlate with the scores. Letter case is ignored, and
+    a pair with an unknown word is left out.
     """
     from w2v.cli.answering import printing
     from w2v.embeddings.evaluation import score_pairs
