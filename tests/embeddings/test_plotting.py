@@ -4,6 +4,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from fontTools.ttLib import TTFont
+from matplotlib import font_manager
 
 import w2v
 from w2v.embeddings.layout import project
@@ -48,3 +50,24 @@ def test_each_loss_gets_a_curve():
         "training": [[1, 3], [2, 2]],
         "validation": [[1, 4]],
     }
+
+
+def test_a_font_installed_after_matplotlib_made_its_list_is_found(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", list(font_manager.fontManager.ttflist))
+    monkeypatch.setattr(font_manager, "X11FontDirectories", [str(tmp_path)])
+    (tmp_path / "broken.ttf").write_text("no font")
+    rare = "\U0010fffd"
+    vectors = w2v.Embeddings([rare], np.ones((1, 2)))
+    word_map(vectors, [rare], 0)
+    assert "no installed font" in caplog.text
+
+    font = TTFont(font_manager.findfont("DejaVu Sans"))
+    for table in font["cmap"].tables:
+        if table.format == 12:
+            table.cmap[ord(rare)] = "A"
+    for name in font["name"].names:
+        name.string = name.toUnicode().replace("DejaVu", "Fresh")
+    font.save(tmp_path / "fresh.ttf")
+    caplog.clear()
+    assert word_map(vectors, [rare], 0).axes[0].texts[0].get_family() == ["Fresh Sans"]
+    assert "no installed font" not in caplog.text

@@ -1,7 +1,7 @@
 """Pictures: a map of words, and a loss curve. The only place for Matplotlib."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -85,15 +85,14 @@ def _groups(embeddings: Embeddings, words: Sequence[str], top: int) -> dict[str,
 
 
 def _printable(word: str) -> str:
-    """XML cannot hold control characters, and no picture can show them."""
-    return "".join(ascii(letter)[1:-1] if letter < " " or letter in "\ufffe\uffff" else letter for letter in word)
+    """Spell out the characters that no picture can show, or that XML cannot hold."""
+    return report.printable(word).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
 
 
 def _fonts_for(text: str) -> list[str]:
-    """Matplotlib's own font, and then installed ones for the letters that it lacks."""
+    """Return the name of Matplotlib's own font, and then those of installed ones for the letters that it lacks."""
     fonts, missing = [], set(map(ord, text))
-    regular = [font for font in font_manager.fontManager.ttflist if font.weight == 400 and font.style == "normal"]
-    for font in sorted(regular, key=lambda font: (font.name != _FONT, font.name, font.fname)):
+    for font in _installed_fonts():
         with suppress(OSError, RuntimeError):  # Some, such as colour emoji, cannot be opened.
             covered = missing.intersection(font_manager.get_font(font.fname).get_charmap())
             if covered and not font.name.startswith("Last Resort"):  # That one has a box for every letter.
@@ -104,3 +103,20 @@ def _fonts_for(text: str) -> list[str]:
     letters = "".join(map(chr, sorted(missing)[:10]))
     report.warning(f"no installed font has {letters}, so a PNG shows boxes; install one, such as Noto, or write an SVG")
     return fonts or [_FONT]
+
+
+def _installed_fonts() -> Iterator[font_manager.FontEntry]:
+    """Yield the fonts that Matplotlib has listed, and then those installed since, as it never renews its list."""
+    manager = font_manager.fontManager
+    listed = list(manager.ttflist)
+    yield from _plainest_first(listed)
+    for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in listed}):
+        with suppress(OSError, RuntimeError, ValueError):  # The file is no font that Matplotlib can use.
+            manager.addfont(path)
+    yield from _plainest_first(manager.ttflist[len(listed) :])
+
+
+def _plainest_first(fonts: Sequence[font_manager.FontEntry]) -> list[font_manager.FontEntry]:
+    """Return the upright fonts of regular or medium weight. Some fonts for Chinese come only in medium."""
+    plain = [font for font in fonts if font.weight in (400, 500) and font.style == "normal"]
+    return sorted(plain, key=lambda font: (font.name != _FONT, font.weight, font.name, font.fname))
