@@ -20,6 +20,7 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'w2v' has no attribute {name!r}")
+        importlib.import_module("w2v.machine").load_within_limit("numpy")
         return getattr(importlib.import_module(_HOMES[name]), name)
 
     def __dir__() -> list[str]:

@@ -1,8 +1,12 @@
 """How many cores and how much memory this process may really use, and what was started along with it."""
 
 import ctypes
+import importlib
 import math
+import mmap
 import os
+import resource
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +21,14 @@ _LAUNCHERS = {
     "SLURM_STEP_NUM_TASKS": "SLURM_LOCALID",
 }
 """What Open MPI, MPICH and srun tell a process: how many they started, and which it is on its machine."""
+_MB = 1 << 20
+_MEGABYTES_TO_LOAD = {"numpy": (130, 80), "scipy.linalg": (120, 80), "numba": (185, 25)}
+"""The address space that each library takes with one thread, and how much of that is writable."""
+_BLAS_USERS = ("numpy", "scipy.linalg")
+_MEGABYTES_PER_BLAS_THREAD = 40
+_LIMIT_PER_THREAD = 600 * _MB
+"""A thread of each BLAS and a malloc arena reserve about 150 MB together, so they get a quarter of a limit."""
+_M_ARENA_MAX = -8
 
 
 class Launch(NamedTuple):
@@ -54,10 +66,11 @@ def default_threads() -> int:
 
 
 def memory_bytes() -> int:
-    """The machine's memory, or the cgroup's limit if that is lower."""
+    """Return the machine's memory, or a cgroup's limit if that is lower. Above `memory.high`, a process stalls."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for folder in _cgroup_folders("memory"):
-        limits += _numbers(folder, "memory.max") or _numbers(folder, "memory.limit_in_bytes")
+        for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
+            limits += _numbers(folder, name)
     return min(limits)
 
 
@@ -67,6 +80,57 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
         raise Error(f"{what} needs {needed / 1e9:,.1f} GB of memory, and there is {available / 1e9:,.1f} GB; {remedy}")
 
 
+def fit_libraries_to_limit() -> None:
+    """Under `ulimit -v` or `-d`, keep OpenBLAS and malloc from reserving space for every core. Call it before NumPy."""
+    if limit := _mapping_limit():
+        threads = max(1, limit // _LIMIT_PER_THREAD)
+        if threads < _blas_threads():
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", str(threads))
+            if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+                mallopt(_M_ARENA_MAX, threads)
+
+
+def load_within_limit(library: str) -> None:
+    """Under `ulimit -v` or `-d`, import `library` now, or refuse if it cannot fit.
+
+    Where OpenBLAS is refused memory it exits, raises SIGINT or tries for ever, and no exception says so.
+    """
+    if library in sys.modules or not _mapping_limit():
+        return
+    total, writable = _MEGABYTES_TO_LOAD[library]
+    further = (_blas_threads() - 1) * _MEGABYTES_PER_BLAS_THREAD if library in _BLAS_USERS else 0
+    require_within_limit(f"loading {library}", total + further, writable + further)
+    module = importlib.import_module(library)
+    if library in _BLAS_USERS:  # It takes its buffer at first use, by when the data may have filled the space.
+        getattr(module, "linalg", module).cholesky([[2.0, 1.0], [1.0, 2.0]])
+
+
+def require_within_limit(what: str, megabytes: int, writable: int) -> None:
+    """Refuse `what` unless `ulimit -v` leaves so many more megabytes, and `ulimit -d` the `writable` ones."""
+    if limit := _mapping_limit():
+        try:
+            mmap.mmap(-1, megabytes * _MB, mmap.MAP_PRIVATE, mmap.PROT_READ).close()
+            mmap.mmap(-1, writable * _MB, mmap.MAP_PRIVATE).close()
+        except OSError:
+            raise Error(
+                f"the memory limit of {limit // _MB:,} MB leaves too little for {what}; "
+                "raise it (ulimit -v or -d) to 1 GB more than the vectors take"
+            ) from None
+
+
+def _mapping_limit() -> int | None:
+    """Return the lower of `ulimit -v` and `ulimit -d` in bytes, if either is set."""
+    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
+
+
+def _blas_threads() -> int:
+    """Return how many threads OpenBLAS starts as it loads. It knows nothing of a cgroup's quota."""
+    asked = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
+    cpus = min(len(own_cpus()), 64)  # NumPy's wheels are built for at most 64.
+    return min(cpus, int(asked)) if asked.isdecimal() and int(asked) else cpus
+
+
 def return_freed_memory() -> None:
     """glibc keeps what was freed for later use, but matrices are mapped and would come on top of it."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
@@ -74,12 +138,16 @@ def return_freed_memory() -> None:
 
 
 def _cgroup_folders(controller: str) -> Iterator[Path]:
-    """This process's cgroup and its ancestors, any of which may set a limit, in versions 1 and 2."""
+    """Yield this process's cgroup and its ancestors, any of which may set a limit, in versions 1 and 2.
+
+    Version 1 may list `cpuacct,cpu` for what is mounted as `cpu,cpuacct`, or as `cpu` alone.
+    """
     for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else []:
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
             own = Path(path.lstrip("/"))
-            yield from (_CGROUPS / controllers / folder for folder in (own, *own.parents))
+            mounts = {controllers, ",".join(sorted(controllers.split(","))), controller} if controllers else {""}
+            yield from (_CGROUPS / mount / folder for mount in mounts for folder in (own, *own.parents))
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:

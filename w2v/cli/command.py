@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from w2v import machine
 from w2v.cli.console import showing
 from w2v.errors import UsageError
 from w2v.settings.engines import Engines
@@ -20,17 +21,23 @@ _FLAG = re.compile(r"-(?![\d.]|inf$|$)")  # Not a negative number, and not `-` f
 
 
 def command(
-    settings: type[S], arguments: str, example: str
+    settings: type[S], arguments: str, example: str, before_numpy: Callable[[S], None] | None = None
 ) -> Callable[[Callable[[S, list[str]], int | None]], "Command"]:
     """Make a command of `function(settings, arguments)`, whose docstring is the help and result the status."""
-    return lambda function: Command(function, settings, arguments, example)
+    return lambda function: Command(function, settings, arguments, example, before_numpy)
 
 
 class Command(click.Command):
     def __init__(
-        self, function: Callable[..., int | None], settings: type[Settings], arguments: str, example: str
+        self,
+        function: Callable[..., int | None],
+        settings: type[Settings],
+        arguments: str,
+        example: str,
+        before_numpy: Callable[[Any], None] | None = None,
     ) -> None:
         self.function, self.settings, self.arguments, self.example = function, settings, arguments, example
+        self.before_numpy = before_numpy
         options = [_option(name, flag) for name, flag in settings.flags().items()]
         super().__init__(function.__name__, params=[*options], help=function.__doc__)
 
@@ -75,6 +82,9 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> int:
         settings = ctx.params["settings"]
+        if self.before_numpy:
+            self.before_numpy(settings)
+        machine.load_within_limit("numpy")
         with showing(getattr(settings, "debug", 2)):
             return self.function(settings, ctx.params["arguments"]) or 0
 

@@ -97,6 +97,7 @@ def main() -> NoReturn:
 
 
 def _run(args: list[str]) -> int:
+    machine.fit_libraries_to_limit()
     return _run_as_rank(args) if asks_for_mpi(args) else _status(lambda: _invoke(args))
 
 

@@ -9,17 +9,21 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from w2v.native.cache import KernelCache
+from w2v.errors import Error
+from w2v.native.cache import attach_cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FLAGS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
+if numba.config.DISABLE_JIT:
+    raise Error("NUMBA_DISABLE_JIT is set, but w2v's kernels cannot run as plain Python; unset it, or set it to 0")
+
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     dispatcher = numba.njit(**_FLAGS)(function)
-    KernelCache(function).attach(dispatcher)
+    attach_cache(dispatcher, function)
     return cast(F, dispatcher)
 
 
