@@ -95,7 +95,7 @@ class Output:
             # The stream has a descriptor and no name, which keeps the name out of a gzip header.
             stream: BinaryIO = stack.enter_context(open(self._descriptor(stack), "wb", closefd=False))
             if stream.isatty():
-                stream = stack.enter_context(TerminalWriter(stream))  # type: ignore[arg-type]
+                stream = stack.enter_context(TerminalWriter(stream))  # type: ignore[assignment]
             if suffix in COMPRESSIONS:
                 stream = stack.enter_context(xopen(stream, "wb", threads=0, format=suffix))
             yield stream

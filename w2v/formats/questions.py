@@ -133,8 +133,8 @@ class _Table(NamedTuple):
         return cls(delimiter, header_rows, titles, words[0], words[1], _score_column(titles, scores, words[1]))
 
     def read(self, lines: Iterator[_Line]) -> list[Pair]:
-        for line in islice(lines, self.header_rows):
-            _skip_header(line)
+        for header in islice(lines, self.header_rows):
+            _skip_header(header)
         pairs = []
         for place, line in lines:
             row = _cells(line, self.delimiter)
