@@ -39,6 +39,7 @@ def test_questions_need_no_section_and_may_hold_punctuation(file):
         "\ufeffWord 1,Word 2,Human (mean)\r\ntiger,cat,7.5,\r\n",
         'word1;word2;SimLex999\n"tiger";"cat";7,5\n',
         'tiger, cat, "7,5"\n',
+        "word1,word2,score\nconcrete words\ntiger,cat,7.5\n",
     ],
 )
 def test_pairs_are_read_however_they_were_saved(file, caplog, content):
@@ -82,6 +83,11 @@ def test_the_score_is_found_among_further_columns_and_named(file, caplog, header
     assert caplog.messages[-1].endswith(f"the score is column {said}")
 
 
+@pytest.mark.parametrize("delimiter", "\t;")
+def test_decimal_commas_in_further_columns_are_no_delimiters(file, delimiter):
+    assert read_pairs(file(delimiter.join(["cat", "dog", "7,5", "4,9"]))) == [("cat", "dog", 7.5)]
+
+
 def test_a_pair_may_hold_spaces_or_commas(file):
     assert read_pairs(file("new york\tcity\t1\n1,000 2,000 5\n")) == [("new york", "city", 1), ("1,000", "2,000", 5)]
 
@@ -99,6 +105,9 @@ def test_a_first_pair_without_a_score_is_not_skipped_silently(file, caplog):
         (read_questions, b"a b c d\ncaf\xe9 b c d\n", "line 2: this file must be UTF-8"),
         (read_pairs, "a b 1\nc d nan\n", "line 2: a pair is"),
         (read_pairs, "old\tnew\tA\t1.58\n" * 5 + "hot\tcold\tA\t\t4\n", "line 6: .*the score is column 4"),
+        (read_pairs, "w1;w2;n;mean\ncat;dog;n/a;n/a\n" + "car;bus;2;8\n" * 3, "line 2: .*the score is column 4"),
+        (read_pairs, "new york city 5\n", "line 1: a pair is"),
+        (read_pairs, "cat dog 7\nnew york a 5\n", "line 2: a pair is"),
         (read_pairs, "cat,dog,7,5\ncar,bus,8,1\n", "line 1: a pair is"),
         (read_pairs, "cat dog 7\napollo moon 11 5\n", "line 2: a pair is"),
         (read_pairs, "cat 0.1 0.2 0.3\ndog 0.3 0.2 0.1\n", "line 1: a pair is"),

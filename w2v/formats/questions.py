@@ -117,22 +117,26 @@ class _Table(NamedTuple):
         if not numeric:
             return None
         rows = [_cells(line, delimiter) for line in lines]
-        header_rows = next(n for n, row in enumerate(rows) if _number(row.get(numeric[0], "")) is not None)
-        if header_rows > _MOST_HEADER_ROWS or all(map(_plain_pair, lines[header_rows:])):
+        header_rows = _count_header_rows(lines, rows, numeric[0])
+        rows = rows[header_rows:]
+        if header_rows > _MOST_HEADER_ROWS or _is_plain(lines, rows, delimiter):
             return None
+        if delimiter in ", " and any(map(_plain_pair, lines[:header_rows])):
+            return None  # Those are pairs, and the wider lines after them have a delimiter in a field.
         comments = [line.text.replace("#", "", 1) for line in takewhile(_is_comment, sample)]
-        titles = _cells((["", *comments, *lines[:header_rows]])[-1], delimiter)
+        titles = _cells(["", *comments, *lines[:header_rows]][-1], delimiter)
         if not header_rows and (len(titles) != len(rows[0]) or not _titled(titles, _WORD_TITLE)):
             titles = {}  # That comment is no header.
-        rows = rows[header_rows:]
         ids = _titled(titles, _ID_TITLE)
         words = _word_columns(rows, titles, [at for at in columns if at not in numeric + ids])
         scores = [at for at in numeric if at not in words + ids]
-        if len(words) < 2 or not scores or _may_have_split_a_field(rows, titles, delimiter):
+        if len(words) < 2 or not scores:
             return None
-        return cls(delimiter, header_rows, titles, words[0], words[1], _score_column(titles, scores, words[1]))
+        table = cls(delimiter, header_rows, titles, words[0], words[1], _score_column(titles, scores, words[1]))
+        return None if table._may_have_split_a_field(rows) else table
 
     def read(self, lines: Iterator[_Line]) -> list[Pair]:
+        """Return the pair of every line after the header."""
         for header in islice(lines, self.header_rows):
             _skip_header(header)
         pairs = []
@@ -145,9 +149,46 @@ class _Table(NamedTuple):
         return pairs
 
     def describe(self) -> str:
+        """Say which columns are taken, counting from 1 as `cut` does."""
         title = f" ({self.titles[self.score]})" if self.titles.get(self.score) else ""
         words = f"the words are columns {self.first + 1} and {self.second + 1}"
         return f"{words}, and the score is column {self.score + 1}{title}"
+
+    def _may_have_split_a_field(self, rows: list[dict[int, str]]) -> bool:
+        """Return whether a further column may come of a space in a word, or of a decimal comma as in `a,b,7,5`."""
+        widths = set(map(_filled, rows))
+        if self.delimiter in "\t;" or max(widths) <= len(self.titles):
+            return False
+        if 3 in widths:
+            return True
+        if self.delimiter == ",":
+            return widths == {4} and all((row.get(2, "") + row.get(3, "")).isdecimal() for row in rows)
+        between = range(self.second + 1, self.score)
+        return not self.titles and not all(_is_tag(rows, column) for column in between)
+
+
+def _is_plain(lines: list[str], rows: list[dict[int, str]], delimiter: str) -> bool:
+    """Return whether the lines are a header and then three fields each, whose `rows` have no further column."""
+    if delimiter in "\t;" and any(_filled(row) > 3 for row in rows):
+        return False
+    plain = [_plain_pair(line) is not None for line in lines]
+    return True in plain[: _MOST_HEADER_ROWS + 1] and all(plain[plain.index(True) :])
+
+
+def _is_tag(rows: list[dict[int, str]], column: int) -> bool:
+    """Return whether a column holds only single letters, as for a part of speech."""
+    return all(re.fullmatch("[A-Za-z]?", row.get(column, "")) for row in rows)
+
+
+def _count_header_rows(lines: list[str], rows: list[dict[int, str]], numeric: int) -> int:
+    """Count the rows before the first number in column `numeric`, but none after the titles: such a row is a pair."""
+    leading = next(number for number, row in enumerate(rows) if _number(row.get(numeric, "")) is not None)
+    titled = [number for number in range(leading) if _filled(rows[number]) >= 3 and _PAIR_TITLES.search(lines[number])]
+    return titled[-1] + 1 if titled else leading
+
+
+def _filled(row: dict[int, str]) -> int:
+    return len([cell for cell in row.values() if cell])
 
 
 def _word_columns(rows: list[dict[int, str]], titles: dict[int, str], texts: list[int]) -> list[int]:
@@ -155,7 +196,7 @@ def _word_columns(rows: list[dict[int, str]], titles: dict[int, str], texts: lis
     if len(titled := _titled(titles, _WORD_TITLE)) == 2:
         return titled
     filled = [at for at in texts if _most(bool(row.get(at)) for row in rows)]
-    untagged = [at for at in filled if not all(re.fullmatch("[A-Za-z]?", row.get(at, "")) for row in rows)]
+    untagged = [at for at in filled if not _is_tag(rows, at)]
     return (untagged if len(untagged) >= 2 else filled)[:2]
 
 
@@ -164,16 +205,6 @@ def _score_column(titles: dict[int, str], numeric: list[int], second_word: int) 
     candidates = [at for at in numeric if not _SPREAD_TITLE.search(titles.get(at, ""))] or numeric
     headed = [at for pattern in _SCORE_TITLES for at in candidates if pattern.search(titles.get(at, ""))]
     return (headed or [at for at in candidates if at > second_word] or candidates)[0]
-
-
-def _may_have_split_a_field(rows: list[dict[int, str]], titles: dict[int, str], delimiter: str) -> bool:
-    """Return whether a fourth column may come of a space in a word, or of an unquoted decimal comma as in `a,b,7,5`."""
-    widths = {len(row) for row in rows}
-    if delimiter not in ", " or max(widths) <= len(titles):
-        return False
-    if delimiter == "," and widths == {4}:
-        return all(row[2].isdecimal() and row[3].isdecimal() for row in rows)
-    return 3 in widths and len(widths) > 1
 
 
 def _titled(titles: dict[int, str], pattern: re.Pattern[str]) -> list[int]:
