@@ -17,6 +17,7 @@ from xopen import xopen
 
 from w2v.errors import Error, UsageError, reason
 from w2v.formats.placing import Draft, locked
+from w2v.report import TerminalWriter
 from w2v.settings.results import compression_of
 from w2v.signals import deferred_signals
 from w2v.streams import list_files
@@ -149,6 +150,8 @@ class Output:
         with self._explained(), ExitStack() as stack:
             # The stream has a descriptor and no name, which keeps the name out of a gzip header.
             stream: BinaryIO = stack.enter_context(open(self._descriptor(stack), "wb", closefd=False))
+            if stream.isatty():
+                stream = stack.enter_context(TerminalWriter(stream))  # type: ignore[assignment]
             if compression := compression_of(self.path):
                 stream = stack.enter_context(_compressing(stream, compression))
             yield stream

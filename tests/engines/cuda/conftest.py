@@ -11,7 +11,7 @@ from w2v.errors import Error
 
 
 def pytest_collection_modifyitems(items):
-    """Give each test here a time limit. A call that hangs in the driver hears no signal, so a thread ends the process."""
+    """Give each test here a time limit. A call that hangs in the driver hears no signal, so a thread keeps it."""
     for item in items:
         if item.path.parent == Path(__file__).parent:
             item.add_marker(pytest.mark.timeout(300, method="thread"))
