@@ -94,3 +94,20 @@ def test_a_composer_serves_every_query_about_words_without_a_row():
 def test_mistakes_raise_our_error(mistake):
     with pytest.raises(w2v.Error):
         mistake()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("scale", [3e38, 1e-44])
+def test_vectors_at_the_ends_of_float32_have_the_neighbours_of_their_directions(scale):
+    words, matrix = list("abcde"), np.array([[1, 1, 1], [1, 1, 0], [1, -1, 1], [-1, -1, -1], [1, 0, -1]], np.float32)
+    scaled = matrix * np.array([[scale], [scale], [1], [scale], [1]], np.float32)
+    for word in words:
+        for top in (1, 4):
+            found, expected = (dict(w2v.Embeddings(words, each).nearest(word, top)) for each in (scaled, matrix))
+            assert sorted(found.values()) == pytest.approx(sorted(expected.values()), abs=1e-6)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_search_among_vectors_that_are_not_finite_is_refused(value):
+    with pytest.raises(w2v.Error, match="'c' holds NaN or infinity"):
+        w2v.Embeddings(list("abc"), np.array([[1, 0], [1, 1], [value, 1]])).nearest("a")

@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 from gensim.models import FastText
 from gensim.models.fasttext import load_facebook_model, save_facebook_model
+from gensim.test.utils import datapath
 
 import w2v
 from tests.corpora import as_text
+from w2v.formats import stored
+from w2v.formats.model import model_of
 
 SENTENCES = [["where", "were", "the", "cats"], ["где", "были", "кошки"], ["猫", "在", "哪里", "猫咪"]] * 40
 WORDS = ["where", "кошки", "哪里", "猫", "wherever", "кошка", "猫儿"]
@@ -98,6 +101,49 @@ def test_a_model_of_another_kind_or_with_a_lying_header_is_refused(tmp_path, off
     (tmp_path / "other").write_bytes(content)
     with pytest.raises(w2v.Error, match=message):
         w2v.load(tmp_path / "other")
+
+
+@pytest.fixture(params=["in memory", "on disk"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(stored, "HELD_UP_TO", 0 if request.param == "on disk" else 1 << 60)
+
+
+def test_a_model_of_2016_with_no_signature_opens(either_way):
+    loaded, printed = w2v.load(datapath("lee_fasttext.bin")), w2v.load(datapath("lee_fasttext.vec"))
+    assert loaded.words == printed.words
+    rows = np.array(loaded.words) != "</s>"  # fastText gave that one n-grams in 2016, and gives it none now.
+    np.testing.assert_allclose(loaded.matrix[rows], printed.matrix[rows], atol=1e-4)
+    peer = load_facebook_model(datapath("lee_fasttext.bin")).wv
+    np.testing.assert_allclose(loaded["unseenword"], peer["unseenword"], atol=1e-6)
+
+
+@pytest.mark.parametrize("flags", [{}, {"maxn": 0}, {"hs": 1, "negative": 0}], ids=str)
+def test_words_that_become_equal_keep_the_first_with_a_warning(tmp_path, caplog, either_way, flags):
+    trained = ours(tmp_path / "m.bin", **flags)
+    content = (tmp_path / "m.bin").read_bytes().replace(b"were\0", b"caf\xc3\0").replace(b"cats\0", b"caf\xc4\0")
+    (tmp_path / "m.bin").write_bytes(content)
+    loaded = w2v.load(tmp_path / "m.bin", encoding_errors="replace")
+    assert loaded.words == [word.replace("were", "caf\ufffd") for word in trained.words if word != "cats"]
+    assert "repeats 'caf\ufffd'" in caplog.text
+    loaded.save(tmp_path / "m.w2v")
+    for word in WORDS[:4] if "maxn" in flags else WORDS:
+        np.testing.assert_array_equal(loaded[word], trained[word])
+        np.testing.assert_array_equal(w2v.load(tmp_path / "m.w2v")[word], trained[word])
+
+
+def test_nan_in_a_bucket_of_unknown_words_is_an_error_for_those_alone(tmp_path, either_way):
+    trained = ours(tmp_path / "m.bin")
+    empty_row = bytes(32)
+    content = (tmp_path / "m.bin").read_bytes()
+    start = len(content) - 17 - 32 * (len(trained) + 5000)
+    rows = [content[at : at + 32] for at in range(start, start + 32 * 5000, 32)]
+    buckets = b"".join(struct.pack("<8f", *[np.nan] * 8) if row == empty_row else row for row in rows)
+    (tmp_path / "m.bin").write_bytes(content[:start] + buckets + content[start + len(buckets) :])
+    loaded = w2v.load(tmp_path / "m.bin")
+    assert loaded.nearest("where") == trained.nearest("where")
+    for use in (lambda: loaded.nearest("wherever"), model_of(loaded).check):
+        with pytest.raises(w2v.Error, match="NaN"):
+            use()
 
 
 def test_a_model_cut_off_anywhere_is_refused(tmp_path):

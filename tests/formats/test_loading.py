@@ -54,6 +54,9 @@ SAME_VECTORS = {
     "no header but a mark": "\ufeff" + TEXT[4:],
     "no last newline": TEXT[:-1],
     "exponents": "3 2\n007 5e-1 -1.25E+0\ncafé 1e-03 +2e1\n中文 -3. .125000000000000000000001\n",
+    "pandas' header": "word\t0\t1\n" + TEXT[4:].replace(" ", "\t"),
+    "pandas' header with no name": "\t0\t1\n" + TEXT[4:].replace(" ", "\t"),
+    "named columns": "word V1 V2\n" + TEXT[4:],
     "gzip": gzip.compress(TEXT.encode()),
     "binary": binary(),
     "binary without newlines": binary(end=b""),
@@ -105,6 +108,27 @@ def test_a_word_cut_inside_a_character_is_refused_or_replaced(load, content, pla
     assert load(content, encoding_errors="replace").words[1] == "caf\ufffd"
 
 
+def test_a_number_with_fewer_decimals_than_the_values_ends_a_word_even_in_the_first_row(load):
+    loaded = load("web 2.0 0.125 0.375\nchannel 0 0.625 0.875\na 0.125 0.25\nb 0.5 0.25\n")
+    assert (loaded.words, loaded.matrix.shape) == (["web 2.0", "channel 0", "a", "b"], (4, 2))
+
+
+def test_a_lone_tab_ends_the_word(load, caplog):
+    loaded = load("ENTITY/Python 3.11\t0.5 1.0\nENTITY/Channel 0\t1 2\nENTITY/Aleph Infinity\t0.5 1.0\n")
+    assert loaded.words == ["ENTITY/Python 3.11", "ENTITY/Channel 0", "ENTITY/Aleph Infinity"]
+    assert not caplog.text
+
+
+def test_gloves_header_does_not_count_its_last_row(load):
+    assert load(TEXT + "<unk> 1.0 2.0\n").words == [*WORDS, "<unk>"]
+    with pytest.raises(w2v.Error, match="more rows follow"):
+        load(TEXT + "<unk> 1.0 2.0\nmore 1.0 2.0\n")
+
+
+def test_words_that_are_numbers_are_not_taken_for_values(load):
+    assert load("250.1 0.125 0.375\n0.5 0.625 0.875\n7 0.125 0.375\n").words == ["250.1", "0.5", "7"]
+
+
 FAULTS = {
     "is empty": " \n",
     "holds no vectors": "0 100\n",
@@ -127,6 +151,11 @@ FAULTS = {
     "line 1: this is not a vector file.*tiger": "tiger\tcat\t7.35\n",
     "line 1: this is not a vector file; the line is far too long": "word " * 1_000_000,
     "line 1: the row holds only numbers": "0.123456\t0.5\t0.25\n",
+    "line 1: .*the rows have no words": "0.0\t0.0\t0.0\n0.5\t0.25\t-0.5\n",
+    "the rows have no words": "0\t1\t2\n0.51\t0.25\t-0.51\n",
+    "none of its rows has a word": "1 2\n 0.5 0.25\n",
+    "line 3: the row of 'café' has 0 values": TEXT.replace(" 0.001 20.0", ""),
+    "line 4: the row of 'end' has 0 values": TEXT[4:] + "end\n",
     "a Python pickle": pickle.dumps(WORDS),
     "-encoding utf-16": TEXT.encode("utf-16"),
     "cut off or damaged": gzip.compress(TEXT.encode())[:-10],
@@ -197,7 +226,7 @@ def vocabularies(draw):
     return words, draw(arrays(np.float32, (len(words), draw(st.integers(1, 4))), elements=values))
 
 
-@given(vocabularies(), st.sampled_from(["text", "binary", "glove"]))
+@given(vocabularies(), st.sampled_from(["text", "binary", "glove", "native"]))
 def test_what_is_saved_is_loaded(load, tmp_path, vocabulary, format):
     words, matrix = vocabulary
     w2v.Embeddings(words, matrix).save(tmp_path / "saved", format)

@@ -1,4 +1,6 @@
 import gzip
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +19,8 @@ def test_the_flag_offers_exactly_the_formats_that_can_be_written():
 
 
 @pytest.mark.parametrize(
-    ("name", "format"), [("v.vec", "text"), ("v", "text"), ("v.BIN", "binary"), ("v.bin.gz", "binary")]
+    ("name", "format"),
+    [("v.vec", "text"), ("v", "text"), ("v.BIN", "binary"), ("v.bin.gz", "binary"), ("v.W2V.gz", "w2v")],,
 )
 def test_the_suffix_decides_the_format(tmp_path, name, format):
     VECTORS.save(tmp_path / name)
@@ -42,7 +45,41 @@ def test_a_format_of_two_files_cannot_go_to_stdout():
         VECTORS.save("-", "npy")
 
 
-def test_a_refused_save_leaves_no_file(tmp_path):
-    with pytest.raises(w2v.Error, match="cannot hold"):
-        w2v.Embeddings(["a\tb"], np.ones((1, 2))).save(tmp_path / "v.tsv")
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize(("word", "value", "message"), [("a", np.nan, "NaN"), ("a\udcff", 1, "not valid Unicode")])
+def test_a_refused_save_leaves_no_file(tmp_path, format, word, value, message):
+    with pytest.raises(w2v.Error, match=message):
+        w2v.Embeddings([word], np.full((1, 2), value)).save(tmp_path / "v", format)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_projector_gets_a_label_that_it_keeps_for_every_row(tmp_path, caplog):
+    words = ["a\tb", "\xa0", "\ufeff\u3000", "", "a\nb", "c d"]
+    w2v.Embeddings(words, np.ones((6, 2))).save(tmp_path / "v.tsv")
+    assert (tmp_path / "v.metadata.tsv").read_text() == "a_b\nU+00A0\nU+FEFF U+3000\n(empty)\na_b\nc d\n"
+    assert len((tmp_path / "v.tsv").read_text().splitlines()) == 6
+    assert len(caplog.records) == 1
+
+
+@pytest.fixture
+def model(tmp_path):
+    return Path(shutil.copy(Path(__file__).with_name("version-1.w2v"), tmp_path / "a.w2v"))
+
+
+def test_a_model_saved_over_itself_is_the_same_file(model):
+    before = model.read_bytes()
+    w2v.load(model).save(model)
+    assert model.read_bytes() == before
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_save_says_so_if_it_drops_the_ngrams(tmp_path, caplog, format):
+    w2v.train([["a", "b"]] * 5, size=2, maxn=3, bucket=10, sample=0).save(tmp_path / "out", format)
+    assert ("gets no n-grams" in caplog.text) == (format not in ("native", "fasttext"))
+
+
+def test_convert_keeps_a_model_whole_unless_it_changes_the_vectors(cli, model, tmp_path):
+    assert "warning" not in cli("convert", model, "b.w2v").stderr
+    assert (tmp_path / "b.w2v").read_bytes() == model.read_bytes()
+    assert "gets no n-grams" in cli("convert", model, "c.w2v", "-max-vocab", 2, "-normalize", 1).stderr
+    np.testing.assert_allclose(np.linalg.norm(w2v.load(tmp_path / "c.w2v").matrix, axis=1), [1, 1, 1], rtol=1e-6)

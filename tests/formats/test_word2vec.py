@@ -74,9 +74,23 @@ def test_a_value_that_is_not_finite_is_refused_by_its_word(format, value):
 
 
 @pytest.mark.parametrize(
-    ("word", "format"),
-    [("new york", "binary"), ("a\nb", "text"), ("", "glove"), (" a", "text"), ("a\t", "glove"), ("web 2.0", "text")],
+    ("word", "format", "spelling"),
+    [
+        (". . .", "binary", "._._."),
+        ("a\nb", "text", "a_b"),
+        (" a", "text", "_a"),
+        ("a\t", "glove", "a_"),
+        ("web 2.0", "text", "web_2.0"),
+        ("apollo 11", "glove", "apollo_11"),
+    ],
 )
-def test_a_word_that_would_not_be_read_back_is_refused(word, format):
-    with pytest.raises(Error, match=f"{format} format cannot hold the word"):
-        written(["a", word], MATRIX[:2], format)
+def test_a_word_that_would_not_be_read_back_is_respelled_with_a_warning(caplog, word, format, spelling):
+    assert written([word, "a"], MATRIX[:2], format) == written([spelling, "a"], MATRIX[:2], format)
+    assert caplog.text.count(f"{word!r} is written as {spelling!r}") == 1
+
+
+@pytest.mark.parametrize("format", ["text", "binary", "glove"])
+@pytest.mark.parametrize("word", ["", " ", "\n", "a\nb"])
+def test_a_word_that_is_blank_or_would_become_another_is_skipped_with_a_warning(caplog, word, format):
+    assert written(["c", word, "a_b"], MATRIX, format) == written(["c", "a_b"], MATRIX[[0, 2]], format)
+    assert f"{word!r} is skipped" in caplog.text

@@ -8,7 +8,7 @@ from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.answering import Printer, argument_words, line_batches, query_batches, split_words, unknown_words
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.embeddings.embeddings import Embeddings, vector_of
+from w2v.embeddings.embeddings import Embeddings, shortened, vector_of
 from w2v.embeddings.search import unit
 
 
@@ -38,7 +38,7 @@ def print_sentence_vectors(printer: Printer, embeddings: Embeddings, arguments: 
         else:
             printer.rows(None, means)
     if unknown:
-        commonest = ", ".join(word for word, _ in unknown.most_common(5))
+        commonest = ", ".join(shortened(word) for word, _ in unknown.most_common(5))
         report.warning(f"unknown words were left out of the means ({unknown.total():,} in all), such as {commonest}")
     return not unknown
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from w2v.settings.queries import Neighbours, Saving
 Composer = Callable[[str], Floats | None]
 """Makes up the vector of a word that has no row, if it can."""
 Results = list[tuple[str, float]]
+
+_CACHES = ("_rows", "_search", "_speller")
 
 
 class UnknownWord(Error, KeyError):
@@ -47,6 +49,8 @@ class Query(NamedTuple):
 class Embeddings:
     """`words`, and a float32 `matrix` with a row for each. Queries assume that neither is changed."""
 
+    __module__ = "w2v"  # A pickle then has the public name, which stays when modules move.
+
     def __init__(self, words: list[str], matrix: Floats, compose: Composer | None = None) -> None:
         self.words = words
         self.matrix = np.asarray(matrix, np.float32)
@@ -59,7 +63,9 @@ class Embeddings:
         vector = vector_of(self, word)
         if vector is None:
             near = self._speller.near(word) if isinstance(word, str) else []
-            raise UnknownWord(f"unknown word '{word}'" + (f"; did you mean {', '.join(near)}?" if near else ""))
+            raise UnknownWord(
+                f"unknown word '{shortened(str(word))}'" + (f"; did you mean {', '.join(near)}?" if near else "")
+            )
         return vector
 
     def __contains__(self, word: object) -> bool:
@@ -74,6 +80,33 @@ class Embeddings:
 
     def __repr__(self) -> str:
         return f"<Embeddings of {len(self):,} words, size {self.matrix.shape[1]}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Give a pickle the model as the bytes of a native file, which every later version opens."""
+        from w2v.formats.model import Model
+        from w2v.formats.native import to_bytes
+
+        state = {name: value for name, value in vars(self).items() if name not in _CACHES}
+        if isinstance(model := self._compose, Model):
+            in_model = {"words": model.words, "matrix": model.vectors, "_compose": model}
+            state = {
+                name: value for name, value in state.items() if name not in in_model or value is not in_model[name]
+            }
+            state["native_model"] = to_bytes(model)
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from w2v.formats.native import from_bytes
+
+        if "native_model" in state:
+            vars(self).update(vars(from_bytes(state["native_model"]).embeddings()))
+        vars(self).update({name: value for name, value in state.items() if name not in (*_CACHES, "native_model")})
+
+    def __copy__(self) -> "Embeddings":
+        """Share the words, the matrix and the model. Without this, a shallow copy would be made as a pickle is."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def nearest(self, words: str | Sequence[str], top: int = Neighbours.top) -> Results:
         """The `top` (word, cosine) pairs nearest to a word or to a sum of words, best first."""
@@ -108,7 +141,10 @@ class Embeddings:
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.matrix)
+        search = Search(self.matrix)
+        if len(search.not_finite):
+            raise Error(f"the vector of '{self.words[search.not_finite[0]]}' holds NaN or infinity; leave it out")
+        return search
 
     @cached_property
     def _speller(self) -> Speller:
@@ -116,6 +152,11 @@ class Embeddings:
 
 
 # These serve the commands. They are not methods, so that the class shows the public API and no more.
+
+
+def shortened(word: str) -> str:
+    """Cut a very long token to what a message has room for."""
+    return word if len(word) <= 100 else f"{word[:60]}... ({len(word):,} characters)"
 
 
 def row_of(embeddings: Embeddings, word: str) -> int | None:
@@ -127,16 +168,17 @@ def vector_of(embeddings: Embeddings, word: str) -> Floats | None:
     if (row := row_of(embeddings, word)) is not None:
         vector: Floats = embeddings.matrix[row]
         return vector
-    return embeddings._compose(word) if embeddings._compose else None
+    return embeddings._compose(word) if embeddings._compose and isinstance(word, str) else None
 
 
 def answer(embeddings: Embeddings, queries: Sequence[Query], top: int) -> Iterator[Results]:
     """The results of many queries, found together. A query's own words and `</s>` are never among them."""
+    search = embeddings._search
     sums = [np.dot(query.signs, unit(np.array([embeddings[word] for word in query.words]))) for query in queries]
     directions = unit(np.array(sums).reshape(len(queries), embeddings.matrix.shape[1]))
     excluded = [
         [row for word in (*query.words, SENTENCE_END) if (row := row_of(embeddings, word)) is not None]
         for query in queries
     ]
-    for query, found in zip(queries, embeddings._search.nearest(directions, excluded, top), strict=True):
+    for query, found in zip(queries, search.nearest(directions, excluded, top), strict=True):
         yield [(embeddings.words[row], cosine) for row, cosine in zip(*found, strict=True) if cosine > query.above]

@@ -1,7 +1,7 @@
 """Cosines, and the rows of a matrix that point most nearly in a direction."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,19 @@ Rows = NDArray[np.intp]
 _SCORES_AT_ONCE = 1 << 25
 _ROUNDING = 1e-5
 """More than a float32 cosine can be off by."""
+_SHORTEST, _LONGEST = 1e-30, 1e30
+"""Between these lengths, a row's float32 product with a unit vector neither overflows nor loses digits."""
+
+
+class Shaped(Protocol):
+    @property
+    def shape(self) -> tuple[int, ...]: ...
 
 
 def lengths(vectors: NDArray[Any]) -> NDArray[np.float64]:
     """Each vector's length, but 1 for a zero vector, which so has a cosine of 0 with every other."""
     squares = np.einsum("...i,...i", vectors, vectors, dtype=np.float64)
-    return np.asarray(np.sqrt(np.where(squares > 0, squares, 1)))
+    return np.asarray(np.sqrt(np.where(squares == 0, 1, squares)))
 
 
 def unit(vectors: NDArray[Any]) -> Floats:
@@ -26,10 +33,10 @@ def unit(vectors: NDArray[Any]) -> Floats:
     return scaled
 
 
-def blocks(matrix: NDArray[Any], values: int = 1 << 18) -> Iterator[slice]:
+def blocks(matrix: Shaped, values: int = 1 << 18) -> Iterator[slice]:
     """Runs of rows with about so many values each, for work that must not copy the whole matrix."""
-    step = max(1, values // matrix.shape[1])
-    return (slice(start, start + step) for start in range(0, len(matrix), step))
+    step = max(1, values // max(1, matrix.shape[1]))
+    return (slice(start, start + step) for start in range(0, matrix.shape[0], step))
 
 
 class Search:
@@ -38,18 +45,25 @@ class Search:
     def __init__(self, matrix: Floats) -> None:
         self._matrix = matrix
         self._lengths = lengths(matrix)
+        self._extreme = np.flatnonzero((self._lengths < _SHORTEST) | (self._lengths > _LONGEST))
+        self.not_finite = np.flatnonzero(~np.isfinite(self._lengths))
+        """The rows that hold NaN or infinity. No search is right while there is one."""
 
     def nearest(
         self, directions: Floats, excluded: Sequence[list[int]], top: int
     ) -> Iterator[tuple[list[int], list[float]]]:
         """For each unit direction, the best rows outside its `excluded` ones, and their cosines."""
         step = max(1, _SCORES_AT_ONCE // max(1, len(self._matrix)))
-        divisors = self._lengths.astype(np.float32)
+        divisors = np.clip(self._lengths, _SHORTEST, _LONGEST).astype(np.float32)
+        extreme_units = unit(self._matrix[self._extreme])
         for start in range(0, len(directions), step):
             batch = slice(start, start + step)
-            products = directions[batch] @ self._matrix.T
+            with np.errstate(over="ignore", invalid="ignore"):  # The extreme rows are scored again below.
+                products = directions[batch] @ self._matrix.T
+            products[:, self._extreme] = 0
             for direction, scores, unwanted in zip(directions[batch], products, excluded[batch], strict=True):
                 scores /= divisors
+                scores[self._extreme] = extreme_units @ direction
                 scores[unwanted] = -np.inf
                 yield self._best(direction, scores, top) if direction.any() else ([], [])
 

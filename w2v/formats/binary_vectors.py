@@ -1,62 +1,174 @@
-"""Reading word2vec's binary layout: after the header, each word, a space, its float32 values, and often an LF."""
+"""Reading word2vec's binary layout: after the header, each word, a space, its float32 values, and often an LF.
+
+gensim also writes words that have spaces in them, and the layout does not mark where those end. Taking the first space
+for the end shifts the values by some bytes, which gives them wild exponents and puts stray bytes before the next word.
+So a block of rows is split at the first spaces, and only a block with those signs is read again row by row.
+"""
 
 import re
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v.arrays import Floats
+from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.embeddings.search import Rows
 from w2v.errors import Error
 from w2v.formats.rows import Header, RowCollector
 from w2v.formats.vector_file import Source, VectorFile
 
 _LONGEST_WORD = 1 << 16
+_LOOKAHEAD = 2 * LONGEST_WORD_BYTES + 4
+"""The bytes after a row that can decide where its word ends: the rest of that word, and the next."""
+_SMALLEST, _LARGEST = 1e-10, 1e6
+"""Trained values are zero or lie between these sizes. Four shifted bytes do so once in five times."""
+_COLUMNS_CHECKED = 16
+_CONTROL = bytes([*range(0x09), *range(0x0E, 0x20)])
+_ZEROS = bytes(2)
+"""Round values and holes in a file have these, and no word does."""
 _NOT_IN_WORDS = re.compile(rb"[\0\n]")
 
 
+class _Split(NamedTuple):
+    """The complete rows in some bytes."""
+
+    words: list[bytes]
+    spaces: Rows
+    """The offset of the space after each word."""
+    trimmed: list[int]
+    """The rows whose word follows an LF, in a file that does not end its rows with one."""
+
+
 def read_binary(source: Source, header: Header) -> VectorFile:
-    width = 4 * header.size
-    rows = RowCollector(source, header.size, header.words, width + 2)
-    data, offset, at = b"", 0, header.end
-
-    def place(row: int) -> str:
-        return f"{source.name}, byte {offset + spaces[row] - len(words[row]):,}"
-
-    for block in source.blocks():
-        data += block
-        words, spaces, at = _whole_rows(data, at, width)
-        # A wrong size in the header puts values where words should be, and soon one of them holds such a byte.
-        if not all(words) or _NOT_IN_WORDS.search(b"".join(words)):
-            raise _misaligned(place(next(row for row, word in enumerate(words) if not _is_word(word))), header)
-        if words:
-            every_offset: NDArray[np.void] = np.ndarray(len(data) - width + 1, f"V{width}", data, strides=1)
-            rows.add(words, every_offset[spaces + 1].view("<f4").reshape(-1, header.size), place)
-        data, offset, at = data[at:], offset + at, 0
-        if rows.full:
-            break
-        if len(data) > width + _LONGEST_WORD:
-            raise _misaligned(f"{source.name}, byte {offset:,}", header)
-    if rows.count == header.words and data.strip():
-        raise _misaligned(f"{source.name}, byte {offset:,}", header)
-    return VectorFile(rows.finish(f"{source.name}, byte {offset + len(data):,}"), "binary")
+    return _Reader(source, header).read()
 
 
-def _whole_rows(data: bytes, at: int, width: int) -> tuple[list[bytes], Rows, int]:
-    """The words of the complete rows from `at` on, the offset of the space after each, and where the last ends."""
-    # One search finds every word. Its second branch swallows the unfinished row, which would be retried at each byte.
-    row = re.compile(rb"([^ ]* ).{%d}|.+" % width, re.DOTALL) if len(data) > width else None
-    joined = b"".join(row.findall(data, at)) if row else b""
-    ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == ord(" "))
-    words = (b" " + joined).replace(b" \r\n", b" ").replace(b" \n", b" ").split(b" ")[1:-1]
-    return words, at + ends + width * np.arange(len(ends)), at + len(joined) + width * len(ends)
+class _Reader:
+    def __init__(self, source: Source, header: Header) -> None:
+        self._source, self._header, self._width = source, header, 4 * header.size
+        self._data = b""
+        self._offset = 0
+        """Where `_data` starts in the file."""
+
+    def read(self) -> VectorFile:
+        header, width = self._header, self._width
+        rows = RowCollector(self._source, header.size, header.words, width + 1)
+        at = header.end
+        for block in chain(self._source.blocks(), [b""]):
+            self._data += block
+            last_space = len(self._data) - width - 1 - (_LOOKAHEAD if block else 0)
+            split = self._at_first_spaces(at, last_space) if block and last_space >= at else None
+            split = split or self._row_by_row(at, last_space)
+            if split.words:
+                self._add(rows, split)
+                at = int(split.spaces[-1]) + 1 + width
+            self._data, self._offset, at = self._data[at:], self._offset + at, 0
+            if rows.full:
+                break
+            if len(self._data) > width + _LONGEST_WORD + _LOOKAHEAD:
+                raise self._misaligned(0)
+        if not block and rows.count >= header.words and self._data.strip():
+            raise self._misaligned(0)
+        return VectorFile(rows.finish(self._place(len(self._data))), "binary")
+
+    def _add(self, rows: RowCollector, split: _Split) -> None:
+        words, spaces, trimmed = split
+        values = self._values(spaces, self._header.size)
+        rows.add(words, values, lambda row: self._place(spaces[row] - len(words[row])), trimmed)
+
+    def _at_first_spaces(self, at: int, last_space: int) -> _Split | None:
+        """Split the rows from `at` on as if no word had a space in it. Return None on any sign that this is wrong."""
+        # One search finds every word. Its second branch takes the unfinished row, or that is retried at each byte.
+        joined = b"".join(re.compile(rb"([^ ]* ).{%d}|.+" % self._width, re.DOTALL).findall(self._data, at))
+        ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == ord(" "))
+        spaces = at + ends + self._width * np.arange(len(ends))
+        text = (b" " + joined).replace(b" \r\n", b" ").replace(b" \n", b" ")
+        ends_rows_alike = joined.count(b"\n") in (0, len(ends) - (0 if self._offset else 1))
+        if not ends_rows_alike or b"\n" in text or b"  " in text or not self._is_text(text):
+            return None
+        if _wild(self._values(spaces, min(self._header.size, _COLUMNS_CHECKED))).any():
+            return None
+        count = int(np.searchsorted(spaces, last_space, "right"))
+        return _Split(text.split(b" ")[1 : count + 1], spaces[:count], [])
+
+    def _row_by_row(self, at: int, last_space: int) -> _Split:
+        """Split the rows from `at` on, as far as `last_space`. A word that is blank or has LF or NUL is made empty."""
+        data = self._data
+        words: list[bytes] = []
+        spaces, trimmed = [], []
+        while 0 <= (space := data.find(b" ", at)) <= last_space:
+            start = self._after_line_end(at)
+            space = self._end_of_word(start, space, start > at or self._offset + at == self._header.end)
+            word, end = data[start:space], space + 1 + self._width
+            if _NOT_IN_WORDS.search(word):
+                # A wrong size in the header puts values where words should be, and soon they are no text.
+                if _ZEROS in word or not self._is_text(word.translate(None, _CONTROL)):
+                    raise self._misaligned(start)
+                word = b""
+            if start > at and self._after_line_end(end) == end:
+                trimmed.append(len(words))
+            words.append(word if word.strip(b" ") else b"")
+            spaces.append(space)
+            at = end
+        return _Split(words, np.array(spaces, np.intp), trimmed)
+
+    def _end_of_word(self, start: int, first_space: int, after_line_end: bool) -> int:
+        """Return the space that ends a word. A later one than the first has to leave tame values, and fit better."""
+        rest = self._data[first_space : min(first_space + LONGEST_WORD_BYTES, len(self._data) - self._width)]
+        try:
+            rest.decode(self._source.word_encoding)
+        except UnicodeDecodeError as error:
+            rest = rest[: error.start]
+        rest = rest.partition(_ZEROS)[0]
+        if rest.count(b" ") == 1:
+            return first_space
+        spaces = [first_space + space.start() for space in re.finditer(b" ", rest)]
+        wild = _wild(self._values(np.array(spaces), self._header.size)).sum(axis=1).tolist()
+        misfit = [self._misfit(space + 1 + self._width, after_line_end) for space in spaces]
+        most_wild = min(wild[0], self._header.size // 20)
+        rivals = [n for n in range(1, len(spaces)) if wild[n] <= most_wild and misfit[n] <= misfit[0]]
+        return spaces[min([0, *rivals], key=lambda n: (wild[n], misfit[n]))]
+
+    def _misfit(self, end: int, after_line_end: bool) -> int:
+        """Rate what follows a row: 0 for the file's end or an expected line end and a word, 1 for a word, else 2."""
+        start = self._after_line_end(end)
+        if start == len(self._data):
+            return 0
+        word, space, _ = self._data[start : start + LONGEST_WORD_BYTES].partition(b" ")
+        if not space or not self._is_text(word):
+            return 2
+        return 0 if after_line_end and start > end else 1
+
+    def _after_line_end(self, at: int) -> int:
+        return at + (1 if self._data.startswith(b"\n", at) else 2 if self._data.startswith(b"\r\n", at) else 0)
+
+    def _is_text(self, spelling: bytes) -> bool:
+        try:
+            spelling.decode(self._source.word_encoding)
+        except UnicodeError:
+            return False
+        return spelling.translate(None, _CONTROL) == spelling
+
+    def _values(self, spaces: Rows, columns: int) -> Floats:
+        """Return the first values after each of some spaces."""
+        count = len(self._data) - 4 * columns + 1
+        every_offset: NDArray[np.void] = np.ndarray(count, f"V{4 * columns}", self._data, strides=1)
+        return every_offset[spaces + 1].view("<f4").reshape(-1, columns)
+
+    def _place(self, at: int) -> str:
+        return f"{self._source.name}, byte {self._offset + at:,}"
+
+    def _misaligned(self, at: int) -> Error:
+        return Error(
+            f"{self._place(at)}: this is neither a row nor the end; the file is damaged, or its header "
+            f"({self._header.words:,} words of size {self._header.size:,}) is wrong, or a word before has a space in it"
+        )
 
 
-def _is_word(spelling: bytes) -> bool:
-    return bool(spelling) and not _NOT_IN_WORDS.search(spelling)
-
-
-def _misaligned(place: str, header: Header) -> Error:
-    return Error(
-        f"{place}: this is neither a row nor the end; the file is damaged, or its header ({header.words:,} words "
-        f"of size {header.size:,}) is wrong"
-    )
+def _wild(values: Floats) -> NDArray[np.bool_]:
+    """Mark the values that training hardly ever gives."""
+    sizes = np.abs(values)
+    wild: NDArray[np.bool_] = ~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes > 0))
+    return wild

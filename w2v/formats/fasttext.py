@@ -1,6 +1,6 @@
 """fastText's `.bin`: its flags, its dictionary, then the input and the output matrix."""
 
-import mmap
+import math
 import struct
 from typing import Any, BinaryIO, NamedTuple
 
@@ -9,17 +9,21 @@ import numpy as np
 from w2v.arrays import Floats, Ints
 from w2v.embeddings.search import blocks
 from w2v.errors import Error
-from w2v.formats.model import Model, whole_content
+from w2v.formats.model import Model
+from w2v.formats.rows import warn_of_skipped_rows
+from w2v.formats.stored import Array, Content, FileContent, StoredArray, StoredArrays, content_of
 from w2v.formats.vector_file import Source, VectorFile
-from w2v.formats.word2vec import refuse_unwritable
-from w2v.streams import Undecodable
+from w2v.formats.writable import encoded, refuse_infinite, spellings_for
+from w2v.streams import BLOCK_BYTES, Undecodable
 
 SIGNATURE = struct.pack("<i", 793712314)
 
 _VERSION = 12
 _HEADER = struct.Struct("<4s13id3i2q")
+_HEADER_OF_2016 = struct.Struct("<12id3iq")  # Until 2017 it had no signature, no version and no count of pruned rows.
 _ENTRY = struct.Struct("<xqb")  # After a word's letters: NUL, its count, and 0 for a word or 1 for a label.
 _MATRIX = struct.Struct("<b2q")  # Whether it is quantised, its rows and its columns.
+_SHAPE = struct.Struct("<2q")  # The same in 2016, when nothing was quantised.
 _HS, _NS, _SOFTMAX = 1, 2, 3
 _CBOW, _SKIPGRAM, _SUPERVISED = 1, 2, 3
 _BLOCK_FLOATS = 1 << 20
@@ -49,21 +53,35 @@ class _Header(NamedTuple):
 
 
 def write_fasttext(stream: BinaryIO, model: Model) -> None:
-    """Buckets that no word uses are written as zeros, a block at a time, and are never held in memory."""
-    refuse_unwritable(model.words, model.vectors, "fasttext", "\0\r\n")
+    """Write a model as fastText does. Buckets that no word uses are written as zeros, and never held in memory."""
+    refuse_infinite(model.words, model.vectors)
+    model = _with_writable_words(model)
     header, words = _header_of(model), len(model.words)
-    stream.write(_HEADER.pack(*header))
     counts = np.maximum(model.counts, 1).tolist()  # gensim refuses a count of 0.
-    stream.write(b"".join(word.encode() + _ENTRY.pack(n, 0) for word, n in zip(model.words, counts, strict=True)))
-    inputs = model.arrays["inputs"] if model.has_subwords else model.vectors
+    dictionary = b"".join(word + _ENTRY.pack(n, 0) for word, n in zip(encoded(model.words), counts, strict=True))
+    stream.write(_HEADER.pack(*header) + dictionary)
     stream.write(_MATRIX.pack(0, words + header.bucket, header.size))
     if "buckets" in model.arrays:
-        _write_rows(stream, inputs[:words])
-        _write_buckets(stream, inputs[words:], model.arrays["buckets"], header.bucket)
+        _write_rows(stream, model.arrays["inputs"][:words])
+        _write_buckets(stream, model.arrays["inputs"][words:], model.arrays["buckets"], header.bucket)
     else:
-        _write_rows(stream, inputs)
+        _write_rows(stream, model.unread("inputs") if model.has_subwords else model.vectors)
     stream.write(_MATRIX.pack(0, words, header.size))
-    _write_rows(stream, output_matrix(model))
+    _write_rows(stream, model.unread("outputs") if "outputs" in model.arrays else output_matrix(model))
+
+
+def _with_writable_words(model: Model) -> Model:
+    """Respell or leave out the words that the dictionary cannot hold. With subwords that would change their vectors."""
+    if model.has_subwords:
+        if unwritable := [word for word in model.words if "\0" in word]:
+            raise Error(f"the fasttext format cannot hold the word {unwritable[0]!r}; the native format can")
+        return model
+    spellings = spellings_for("fasttext", model.words)
+    if spellings == model.words:
+        return model
+    kept = [row for row, word in enumerate(spellings) if word is not None]
+    words = [word for word in spellings if word is not None]
+    return Model(words, model.counts[kept], model.settings, {"vectors": model.vectors[kept]})
 
 
 def output_matrix(model: Model) -> Floats:
@@ -76,31 +94,70 @@ def output_matrix(model: Model) -> Floats:
     return matrix
 
 
-def read_fasttext(source: Source) -> VectorFile:
-    from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets  # Numba, which other formats do without.
+def is_fasttext(head: bytes) -> bool:
+    """Tell whether a file starts as a fastText model. Those of 2016 have no signature, but flags that no text has."""
+    if head.startswith(SIGNATURE) or len(head) < _HEADER_OF_2016.size:
+        return head.startswith(SIGNATURE)
+    header, _ = _unpack_header(head)
+    choices_fit = header.loss in (_HS, _NS, _SOFTMAX) and header.model in (_CBOW, _SKIPGRAM, _SUPERVISED)
+    return choices_fit and header.entries == header.words + header.labels
 
-    content = whole_content(source)
+
+def read_fasttext(source: Source) -> VectorFile:
+    content = content_of(source)
     try:
-        header = _Header(*_HEADER.unpack_from(content))
-        _refuse_unusable(source.name, header)
-        words, counts, end = _read_dictionary(source, content, header)
-        inputs, end = _read_matrix(source.name, content, end, (header.words + header.bucket, header.size))
-        outputs, end = _read_matrix(source.name, content, end, (header.words, header.size))
+        header, end = _unpack_header(content.read(0, _HEADER.size).tobytes())
+        _refuse_unusable(content, header)
+        spellings, counts, end = _read_dictionary(content, header, end)
+        inputs, end = _read_matrix(content, header, "inputs", end, header.words + header.bucket)
+        outputs, end = _read_matrix(content, header, "outputs", end, header.words)
     except struct.error:
-        raise _damaged(source.name, f"it ends early, at byte {len(content):,}") from None
-    if end != len(content):
-        raise _damaged(source.name, f"it goes on after its last matrix, at byte {end:,}")
+        raise _damaged(content, f"it ends early, at byte {content.size:,}") from None
+    if end != content.size:
+        raise _damaged(content, f"it goes on after its last matrix, at byte {end:,}")
+    words = _decoded(source, spellings)
+    if unwanted := _empty_and_repeated(content, words):
+        kept = np.delete(np.arange(len(words)), unwanted)
+        words, spellings, counts = [words[row] for row in kept], [spellings[row] for row in kept], counts[kept]
+        inputs.leave_out(unwanted)
+        outputs.leave_out(unwanted)
     settings = _settings_of(header)
-    vectors = inputs = inputs if settings["maxn"] else inputs[: header.words]
-    if settings["maxn"]:
-        # By the stored bytes, since a word cut inside a character was hashed as it stood.
-        stored = [word.decode(errors="surrogateescape") for word in words]
-        vectors = compose(inputs, bucket_rows(ngram_buckets(stored, header.minn, header.maxn, header.bucket), None))
-    if not np.isfinite(vectors).all():
-        raise _damaged(source.name, "its vectors hold NaN or infinity")
-    learned = {"nodes": -outputs[-2::-1]} if header.loss == _HS else {"outputs": outputs}
-    model = Model(_decoded(source, words), counts, settings, {"vectors": vectors, "inputs": inputs, **learned})
-    return VectorFile(model.embeddings(), "fasttext", settings)
+    vectors = _composed(header, spellings, inputs) if settings["maxn"] else inputs[: len(words)]
+    arrays: dict[str, Array] = {"vectors": vectors, "inputs": inputs if settings["maxn"] else vectors}
+    arrays |= {"nodes": -outputs[: len(words) - 1][::-1]} if header.loss == _HS else {"outputs": outputs}
+    return VectorFile(Model(words, counts, settings, StoredArrays(arrays)).embeddings(), "fasttext", settings)
+
+
+def _composed(header: _Header, spellings: list[bytes], inputs: StoredArray) -> Floats:
+    """Return the mean of each word's own row and its n-grams' rows."""
+    from w2v.corpus.subwords import Parts, bucket_rows, compose, ngram_buckets  # Other formats do without Numba.
+
+    # The stored bytes count, since a word that was cut inside a character was hashed as it stood.
+    words = [word.decode(errors="surrogateescape") for word in spellings]
+    offsets, rows = bucket_rows(ngram_buckets(words, header.minn, header.maxn, header.bucket), None)
+    if isinstance(inputs.content, FileContent):
+        # Only the rows in use are read. Each mean replaces its word's own row, and the other rows are then freed.
+        used = np.zeros(len(inputs), np.bool_)
+        used[rows] = True
+        vectors = inputs[np.flatnonzero(used)]
+        places = np.cumsum(used, dtype=np.int32) - np.int32(1)
+        for block in blocks(vectors[: len(words)]):
+            bounds = offsets[block.start : block.stop + 1]
+            parts = Parts(bounds - bounds[0], places[rows[bounds[0] : bounds[-1]]])
+            vectors[: len(words)][block] = compose(vectors, parts)
+        vectors.resize((len(words), header.size), refcheck=False)
+    else:
+        vectors = compose(inputs.unchecked(), Parts(offsets, rows))
+    if not all(np.isfinite(vectors[block]).all() for block in blocks(vectors)):
+        raise _damaged(inputs.content, "its vectors hold NaN, infinity or numbers too large to add")
+    return vectors
+
+
+def _unpack_header(data: bytes) -> tuple[_Header, int]:
+    """Return the header of either layout, and its length."""
+    if data.startswith(SIGNATURE):
+        return _Header._make(_HEADER.unpack_from(data)), _HEADER.size
+    return _Header._make((b"", 0, *_HEADER_OF_2016.unpack_from(data), -1)), _HEADER_OF_2016.size
 
 
 def _header_of(model: Model) -> _Header:
@@ -138,7 +195,8 @@ def _settings_of(header: _Header) -> dict[str, Any]:
     }
 
 
-def _refuse_unusable(name: str, header: _Header) -> None:
+def _refuse_unusable(content: Content, header: _Header) -> None:
+    name = content.name
     if header.version > _VERSION:
         raise Error(f"{name} is a fastText model of version {header.version}, and w2v reads up to {_VERSION}")
     if header.pruned >= 0:
@@ -146,20 +204,25 @@ def _refuse_unusable(name: str, header: _Header) -> None:
     if header.model == _SUPERVISED:
         raise Error(f"{name} is a supervised fastText model, a classifier; give a skipgram or cbow model")
     sizes_fit = header.size > 0 and header.entries >= header.words > 0 and min(header.bucket, header.minn) >= 0
-    if not sizes_fit or header.model not in (_CBOW, _SKIPGRAM):
-        raise _damaged(name, "its header makes no sense")
+    if not sizes_fit or header.model not in (_CBOW, _SKIPGRAM) or not math.isfinite(header.sample):
+        raise _damaged(content, "its header makes no sense")
 
 
-def _read_dictionary(source: Source, content: mmap.mmap | bytearray, header: _Header) -> tuple[list[bytes], Ints, int]:
-    """Labels follow the words and have no rows. An unsupervised model has them if its text did."""
-    words, counts, at = [], [], _HEADER.size
+def _read_dictionary(content: Content, header: _Header, start: int) -> tuple[list[bytes], Ints, int]:
+    """Return the words, their counts and the dictionary's end. Labels follow the words, and have no rows."""
+    data, words, counts, at = bytearray(), [], [], 0
     for _ in range(header.entries):
-        if (end := content.find(b"\0", at)) <= at:
-            raise _damaged(source.name, f"its dictionary breaks off at byte {at:,}")
-        words.append(bytes(content[at:end]))
-        counts.append(_ENTRY.unpack_from(content, end)[0])
+        while not 0 <= (end := data.find(0, at)) <= len(data) - _ENTRY.size:
+            if not len(more := content.read(start + len(data), BLOCK_BYTES)):
+                raise _damaged(content, f"its dictionary breaks off at byte {start + at:,}")
+            data += more.data
+        (count, _) = _ENTRY.unpack_from(data, end)
+        if end == at and not count:
+            raise _damaged(content, f"its dictionary breaks off at byte {start + at:,}")
+        words.append(bytes(data[at:end]))
+        counts.append(count)
         at = end + _ENTRY.size
-    return words[: header.words], np.array(counts[: header.words], np.int64), at
+    return words[: header.words], np.array(counts[: header.words], np.int64), start + at
 
 
 def _decoded(source: Source, words: list[bytes]) -> list[str]:
@@ -169,19 +232,33 @@ def _decoded(source: Source, words: list[bytes]) -> list[str]:
         raise Undecodable(f"{source.name}, word {words.index(error.object) + 1:,}", source.word_encoding) from None
 
 
-def _read_matrix(name: str, content: mmap.mmap | bytearray, at: int, shape: tuple[int, int]) -> tuple[Floats, int]:
-    quantised, *stored_shape = _MATRIX.unpack_from(content, at)
-    if quantised == 1 and tuple(stored_shape) != shape:
-        raise _quantised(name)
-    if tuple(stored_shape) != shape:
-        raise _damaged(name, f"the matrix at byte {at:,} does not have the shape that the header gives")
-    start, end = at + _MATRIX.size, at + _MATRIX.size + 4 * shape[0] * shape[1]
-    if end > len(content):
-        raise _damaged(name, f"it has {len(content):,} bytes, and its header promises at least {end:,}")
-    return np.ndarray(shape, "<f4", content, start), end
+def _empty_and_repeated(content: Content, words: list[str]) -> list[int]:
+    """Return the rows of the words that are empty or have come before, with a warning if there are any."""
+    if all(words) and len(set(words)) == len(words):
+        return []
+    first_rows: dict[str, int] = {}
+    rows = [row for row, word in enumerate(words) if not word or first_rows.setdefault(word, row) != row]
+    if not first_rows:
+        raise _damaged(content, "its words are empty")
+    fault = f"repeats '{words[rows[0]]}'" if words[rows[0]] else "is empty"
+    warn_of_skipped_rows(f"{content.name}, word {rows[0] + 1:,} {fault}", len(rows))
+    return rows
 
 
-def _write_rows(stream: BinaryIO, matrix: Floats) -> None:
+def _read_matrix(content: Content, header: _Header, name: str, at: int, rows: int) -> tuple[StoredArray, int]:
+    """Return the matrix that starts at byte `at`, still unread, and its end."""
+    start = at + (_MATRIX if header.signature else _SHAPE).size
+    prefix, end = content.read(at, start - at).tobytes(), start + 4 * rows * header.size
+    if _SHAPE.unpack_from(prefix, start - at - _SHAPE.size) != (rows, header.size):
+        if header.signature and prefix[0] == 1:
+            raise _quantised(content.name)
+        raise _damaged(content, f"the matrix at byte {at:,} does not have the shape that the header gives")
+    if end > content.size:
+        raise _damaged(content, f"it has {content.size:,} bytes, and its header promises at least {end:,}")
+    return StoredArray(content, name, start, "<f4", (rows, header.size)), end
+
+
+def _write_rows(stream: BinaryIO, matrix: Array) -> None:
     for rows in blocks(matrix):
         stream.write(np.ascontiguousarray(matrix[rows], "<f4").data)
 
@@ -199,5 +276,5 @@ def _quantised(name: str) -> Error:
     return Error(f"{name} is a quantised fastText model (.ftz); give the .bin that it was made from")
 
 
-def _damaged(name: str, how: str) -> Error:
-    return Error(f"{name} is a cut-off or damaged fastText model: {how}; copy or download it again")
+def _damaged(content: Content, how: str) -> Error:
+    return Error(f"{content.name} is a cut-off or damaged fastText model: {how}; copy or download it again")

@@ -28,7 +28,6 @@ def _refused(what: str) -> Reader:
 
 _READERS_BY_SIGNATURE: dict[bytes, Reader] = {
     native.SIGNATURE: native.read_model,
-    fasttext.SIGNATURE: fasttext.read_fasttext,
     b"\x93NUMPY": _refused("a NumPy array, which holds no words; give the file that it was converted from"),
     b"PK\x03\x04": _refused("a zip archive; unpack it first"),
     **dict.fromkeys(
@@ -51,6 +50,8 @@ def load(path: str | os.PathLike[str], *, encoding: str = "utf-8", encoding_erro
 def read_vector_file(path: str, decoding: Decoding, limit: int | None = None) -> VectorFile:
     """The vectors in `path`, or only the first `limit` of them."""
     with open_input(path) as input, Source(input, decoding, limit) as source:
+        if fasttext.is_fasttext(source.head):
+            return _first(fasttext.read_fasttext(source), limit)
         for signature, reader in _READERS_BY_SIGNATURE.items():
             if source.head.startswith(signature):
                 return _first(reader(source), limit)
@@ -66,9 +67,10 @@ def _first(whole: VectorFile, limit: int | None) -> VectorFile:
 
 
 def _is_text(source: Source, header: Header) -> bool:
-    """Whether the first row is a line of numbers. One that is not, in a file that reads as text, is a faulty row."""
+    """Tell whether the rows after a header are text: lines of numbers, or at least free of control characters."""
     rows = source.head[header.end :].lstrip()
-    if count_values(re.split(rb"[\r\n]", rows, maxsplit=1)[0]) >= min(header.size, 3):
+    counts = [count_values(line) for line in re.split(rb"[\r\n]+", rows, maxsplit=3)[:3]]
+    if counts[0] >= min(header.size, 3) or max(counts) >= max(2, min(header.size, 3)):  # The first word may be blank.
         return True
     try:
         return not _CONTROL.search(codecs.getincrementaldecoder(source.word_encoding)().decode(rows[:_SAMPLE_BYTES]))

@@ -1,6 +1,5 @@
 """A whole trained model, as the native format and fastText's hold it."""
 
-import mmap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v.arrays import Floats, Ints
+from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.corpus.ngrams import ngram_hash, ngrams
 from w2v.embeddings.embeddings import Embeddings
-from w2v.formats.vector_file import Source
+from w2v.formats.stored import Array, StoredArray, StoredArrays
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,16 @@ class Model:
     def has_subwords(self) -> bool:
         return bool(self.settings.get("maxn"))
 
+    def unread(self, name: str) -> Array:
+        """Return an array for reading some rows at a time. A loaded model then reads only those from its file."""
+        return self.arrays.unread[name] if isinstance(self.arrays, StoredArrays) else self.arrays[name]
+
+    def check(self) -> None:
+        """Refuse a loaded model that is damaged anywhere. Otherwise an array is checked only when it is used."""
+        for array in map(self.unread, self.arrays):
+            if isinstance(array, StoredArray):
+                array.check()
+
     def finished(self, input_vectors: Floats) -> "Model":
         """This model with the `vectors` that its `-vectors` setting asks for."""
         choice, vectors = self.settings["vectors"], input_vectors
@@ -44,8 +54,8 @@ class Model:
         return Embeddings(self.words, self.vectors, self)
 
     def ngram_vectors(self, word: str) -> list[tuple[str, Floats | None]]:
-        """Each n-gram of a word with its row, or with None if training never touched that."""
-        if not self.has_subwords:
+        """List each n-gram of a word with its row, or with None if training never touched that."""
+        if not self.has_subwords or is_overlong(word):
             return []
         found = ngrams(word, self.settings["minn"], self.settings["maxn"])
         return [(ngram, self._bucket_vector(ngram_hash(ngram) % self.settings["bucket"])) for ngram in found]
@@ -64,7 +74,8 @@ class Model:
             index = int(np.searchsorted(stored, np.int32(bucket)))
             if index == len(stored) or stored[index] != bucket:
                 return None
-        vector: Floats = self.arrays["inputs"][len(self.words) + index]
+        row = len(self.words) + index
+        vector: Floats = self.unread("inputs")[row : row + 1][0]
         return vector if vector.any() else None
 
 
@@ -75,11 +86,6 @@ def model_of(embeddings: Embeddings) -> Model:
     return Model(embeddings.words, np.zeros(len(embeddings), np.int64), {}, {"vectors": embeddings.matrix})
 
 
-def whole_content(source: Source) -> mmap.mmap | bytearray:
-    """A plain file is mapped, so that only what is used is read. Anything else is read to its end."""
-    if source.stored_bytes:
-        return mmap.mmap(source.input.file.fileno(), 0, access=mmap.ACCESS_READ)
-    content = bytearray()
-    for block in source.blocks():
-        content += block
-    return content
+def is_overlong(word: str) -> bool:
+    """Tell whether training would skip this token for its length. Such a token has no n-grams in a query either."""
+    return len(word.encode(errors="replace")) > LONGEST_WORD_BYTES

@@ -1,7 +1,7 @@
 """Collecting the rows of a text or binary vector file, and checking them against its header."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,6 +15,8 @@ from w2v.formats.vector_file import Source
 from w2v.streams import Undecodable
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n?|\n|\Z)")
+_UNCOUNTED = b"<unk>"
+"""GloVe ends a file with this word, and leaves it out of the header's count."""
 
 
 class Header(NamedTuple):
@@ -29,6 +31,11 @@ class Header(NamedTuple):
         return cls(int(found[1]), int(found[2]), found.end()) if found else None
 
 
+def warn_of_skipped_rows(first: str, count: int) -> None:
+    """Give a file's one warning about the rows that were left out. `first` says where the first is, and why."""
+    report.warning(f"{first}; that row is skipped" + (f", and {count - 1:,} more" if count > 1 else ""))
+
+
 class RowCollector:
     """Grows one matrix in place. The header sizes it in advance only if the file is long enough to bear that out."""
 
@@ -36,8 +43,9 @@ class RowCollector:
         self._source, self._promised = source, promised
         self._words: list[str] = []
         self._seen: set[str] = set()
-        self._repeats = 0
-        self._first_repeat = ""
+        self._trimmed: dict[str, int] = {}
+        self._skipped = 0
+        self._first_skipped = ""
         self._matrix = np.empty((self._checked_capacity(size, least_row_bytes), size), np.float32)
 
     def _checked_capacity(self, size: int, least_row_bytes: int) -> int:
@@ -62,15 +70,28 @@ class RowCollector:
 
     @property
     def count(self) -> int:
-        """The rows read so far, repeats included."""
-        return len(self._words) + self._repeats
+        """The rows read so far, skipped ones included."""
+        return len(self._words) + self._skipped
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether the header promises more rows than have come, and they are wanted."""
+        return not self.full and self._promised is not None and self.count < self._promised
 
     @property
     def full(self) -> bool:
         return len(self._words) == self._source.limit
 
-    def add(self, spellings: list[bytes], values: Floats, place: Callable[[int], str]) -> None:
-        """Take the next rows. `place` names the file and the line or offset of one of them."""
+    def add(
+        self, spellings: list[bytes], values: Floats, place: Callable[[int], str], trimmed: Collection[int] = ()
+    ) -> None:
+        """Take the next rows, except for those whose word is empty or has come before.
+
+        `place` names the file and the line or offset of one of them. The `trimmed` ones had white space around their
+        words, which may have belonged to them. So they give way to a row that has the same word without any.
+        """
+        if self._promised == self.count + len(spellings) - 1 and spellings[-1:] == [_UNCOUNTED]:
+            self._promised += 1
         if self._promised is not None and self.count + len(spellings) > self._promised:
             raise Error(
                 f"{place(self._promised - self.count)}: more rows follow the {self._promised:,} that the header "
@@ -84,8 +105,8 @@ class RowCollector:
                 "if its training diverged, train again with a lower learning rate"
             )
         distinct = set(words)
-        if len(distinct) < len(words) or not self._seen.isdisjoint(distinct):
-            words, values = self._without_repeats(words, values, place)
+        if trimmed or len(distinct) < len(words) or "" in distinct or not self._seen.isdisjoint(distinct):
+            words, values = self._wanted(words, values, place, set(trimmed))
         self._seen |= distinct
         start = len(self._words)
         self._words += words[: self._source.limit and self._source.limit - start]
@@ -94,16 +115,19 @@ class RowCollector:
             self._resize()
         self._matrix[start : len(self._words)] = values[: len(self._words) - start]
 
-    def finish(self, end: str) -> Embeddings:
-        """The rows as embeddings. `end` names the file and where it ended."""
-        if not self.full and self._promised is not None and self.count < self._promised:
+    def finish(self, end: str, doubt: str = "") -> Embeddings:
+        """Return the rows as embeddings. `end` names the file and where it ended, and `doubt` joins the one warning."""
+        if self.incomplete:
             raise Error(
                 f"{end}: the file is cut off after {self.count:,} of the {self._promised:,} words that its header "
                 "promises; copy it again, or correct the header"
             )
-        if self._repeats:
-            more = f", as do {self._repeats - 1:,} later rows" if self._repeats > 1 else ""
-            report.warning(f"{self._first_repeat}{more}; the first vector of a duplicate word is kept")
+        if not self._words:
+            raise Error(f"{self._source.name} holds no vectors: none of its rows has a word")
+        if self._skipped:
+            warn_of_skipped_rows("; ".join(filter(None, (doubt, self._first_skipped))), self._skipped)
+        elif doubt:
+            report.warning(doubt)
         self._resize()
         return Embeddings(self._words, self._matrix)
 
@@ -123,12 +147,25 @@ class RowCollector:
             raise Undecodable(place(len(words)), encoding) from None
         return words
 
-    def _without_repeats(
-        self, words: list[str], values: Floats, place: Callable[[int], str]
+    def _wanted(
+        self, words: list[str], values: Floats, place: Callable[[int], str], trimmed: set[int]
     ) -> tuple[list[str], Floats]:
-        first_rows: dict[str, int] = {}
+        """Return the rows of new words, and count the others as skipped."""
+        rows: dict[str, int] = {}
         for row, word in enumerate(words):
-            if word in self._seen or first_rows.setdefault(word, row) != row:
-                self._repeats += 1
-                self._first_repeat = self._first_repeat or f"{place(row)} repeats '{word}'"
-        return list(first_rows), values[list(first_rows.values())]
+            if word and word not in self._seen and word not in rows:
+                if row in trimmed:
+                    self._trimmed[word] = len(self._words) + len(rows)
+                rows[word] = row
+                continue
+            fault = f" repeats '{word}'" if word else ": the word is blank, or holds a line break or NUL"
+            if word in self._trimmed and row not in trimmed:
+                earlier = self._trimmed.pop(word)
+                fault = f" has '{word}', which an earlier row has with white space around it"
+                if word in rows:
+                    rows[word] = row
+                else:
+                    self._matrix[earlier] = values[row]
+            self._skipped += 1
+            self._first_skipped = self._first_skipped or place(row) + fault
+        return list(rows), values[list(rows.values())]

@@ -1,35 +1,48 @@
 """The formats that vectors are saved in, for `w2v convert` and `Embeddings.save`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Floats
+from w2v import report
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.embeddings.embeddings import Embeddings, row_of
+from w2v.embeddings.embeddings import Embeddings
 from w2v.embeddings.search import blocks
 from w2v.errors import UsageError
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import model_of
+from w2v.formats.native import write_model
 from w2v.formats.output import Outputs
 from w2v.formats.printing import printed_lines
-from w2v.formats.word2vec import refuse_unwritable, write_vectors
+from w2v.formats.word2vec import write_vectors
+from w2v.formats.writable import Run, projector_labels, refuse_infinite, runs_of_rows, spellings_for
 from w2v.settings.results import COMPRESSIONS
 
-Writer = Callable[[BinaryIO, Embeddings], None]
-
-_NAME = re.compile(rf"(?P<stem>.*?)(?P<suffix>\.(bin|npy|tsv))?(?P<packing>\.({'|'.join(COMPRESSIONS)}))?", re.I | re.S)
+_NAME = re.compile(
+    rf"(?P<stem>.*?)(?P<suffix>\.(bin|w2v|npy|tsv))?(?P<packing>\.({'|'.join(COMPRESSIONS)}))?", re.I | re.S
+)
 
 
 class Format(NamedTuple):
-    write: Writer
+    """A format of one file, which holds the words with their vectors."""
+
+    write: Callable[[BinaryIO, Embeddings], None]
     suffix: str | None = None
     """The suffix that stands for this format when none is named."""
-    words_suffix: str | None = None
-    """Where the words go, if into a file of their own."""
+    keeps_ngrams: bool = False
+
+
+class SplitFormat(NamedTuple):
+    """A format of two files: a bare matrix, and a line for each of its rows. It leaves out `</s>`."""
+
+    write: Callable[[BinaryIO, list[Run]], None]
+    suffix: str
+    words_suffix: str
+    spell: Callable[[Sequence[str]], Sequence[str | None]]
+    keeps_ngrams: bool = False
 
 
 class VectorOutput:
@@ -40,56 +53,60 @@ class VectorOutput:
         assert name
         by_suffix = {each.suffix: key for key, each in FORMATS.items() if each.suffix}
         self.format = format or by_suffix.get((name["suffix"] or "").lower(), "text")
-        write, _, words_suffix = FORMATS[self.format]
-        self._files = [(outputs.add(path), write)]
-        if words_suffix:
-            if self._files[0][0].target in ("-", None):
+        self._layout, self._output = FORMATS[self.format], outputs.add(path)
+        if isinstance(self._layout, SplitFormat):
+            if self._output.target in ("-", None):
                 raise UsageError(f"-format {self.format} writes a second file beside the first; name a file")
-            self._files.append((outputs.add(name["stem"] + words_suffix + (name["packing"] or "")), _write_words))
+            self._words_output = outputs.add(name["stem"] + self._layout.words_suffix + (name["packing"] or ""))
 
-    def write(self, embeddings: Embeddings) -> None:
-        for output, write in self._files:
-            with output.open() as stream:
-                write(stream, embeddings)
+    def write(self, embeddings: Embeddings, had_ngrams: bool = False) -> None:
+        """Write the vectors, and say so if n-grams are lost. `had_ngrams` tells of those that the caller dropped."""
+        if isinstance(self._layout, SplitFormat):
+            self._write_split(self._layout, embeddings)
+        else:
+            with self._output.open() as stream:
+                self._layout.write(stream, embeddings)
+        loss = f"{self._output.name} gets no n-grams, so unknown words have no vectors there"
+        if not model_of(embeddings).has_subwords:
+            if had_ngrams:
+                report.warning(f"{loss}; -max-vocab, -align and -normalize drop them")
+        elif not self._layout.keeps_ngrams:
+            report.warning(f"{loss}; the formats native (.w2v) and fasttext keep them")
+
+    def _write_split(self, layout: SplitFormat, embeddings: Embeddings) -> None:
+        refuse_infinite(embeddings.words, embeddings.matrix)
+        spellings = [None if word == SENTENCE_END else word for word in layout.spell(embeddings.words)]
+        with self._output.open() as stream:
+            layout.write(stream, runs_of_rows(spellings, embeddings.matrix))
+        with self._words_output.open() as stream:
+            stream.write("".join(f"{word}\n" for word in spellings if word is not None).encode())
 
 
 def _write_rows(format: str, stream: BinaryIO, embeddings: Embeddings) -> None:
     write_vectors(stream, embeddings.words, embeddings.matrix, format)
 
 
-def _write_npy(stream: BinaryIO, embeddings: Embeddings) -> None:
-    refuse_unwritable(embeddings.words, embeddings.matrix, "npy", "\r\n")
-    parts = _around_sentence_end(embeddings)
-    shape = (sum(map(len, parts)), embeddings.matrix.shape[1])
+def _write_npy(stream: BinaryIO, runs: list[Run]) -> None:
+    shape = (sum(len(run.matrix) for run in runs), runs[0].matrix.shape[1])
     header = {"descr": "<f4", "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(stream, header)  # type: ignore[no-untyped-call, unused-ignore]
-    for part in parts:
-        for rows in blocks(part):
-            stream.write(np.asarray(part[rows], "<f4").tobytes())
+    for _, matrix in runs:
+        for rows in blocks(matrix):
+            stream.write(np.asarray(matrix[rows], "<f4").tobytes())
 
 
-def _write_projector(stream: BinaryIO, embeddings: Embeddings) -> None:
-    refuse_unwritable(embeddings.words, embeddings.matrix, "projector", "\t\r\n")
-    for part in _around_sentence_end(embeddings):
-        for lines in printed_lines(None, part, "\t"):
+def _write_projector(stream: BinaryIO, runs: list[Run]) -> None:
+    for _, matrix in runs:
+        for lines in printed_lines(None, matrix, "\t"):
             stream.write(lines)
 
 
-def _write_words(stream: BinaryIO, embeddings: Embeddings) -> None:
-    end = row_of(embeddings, SENTENCE_END)
-    stream.write("".join(f"{word}\n" for row, word in enumerate(embeddings.words) if row != end).encode())
-
-
-def _around_sentence_end(embeddings: Embeddings) -> list[Floats]:
-    row, matrix = row_of(embeddings, SENTENCE_END), embeddings.matrix
-    return [matrix] if row is None else [matrix[:row], matrix[row + 1 :]]
-
-
-FORMATS = {
+FORMATS: dict[str, Format | SplitFormat] = {
     "text": Format(partial(_write_rows, "text")),
     "binary": Format(partial(_write_rows, "binary"), ".bin"),
     "glove": Format(partial(_write_rows, "glove")),
-    "fasttext": Format(lambda stream, embeddings: write_fasttext(stream, model_of(embeddings))),
-    "npy": Format(_write_npy, ".npy", ".words.txt"),
-    "projector": Format(_write_projector, ".tsv", ".metadata.tsv"),
+    "fasttext": Format(lambda stream, embeddings: write_fasttext(stream, model_of(embeddings)), keeps_ngrams=True),
+    "native": Format(lambda stream, embeddings: write_model(stream, model_of(embeddings)), ".w2v", keeps_ngrams=True),
+    "npy": SplitFormat(_write_npy, ".npy", ".words.txt", partial(spellings_for, "npy")),
+    "projector": SplitFormat(_write_projector, ".tsv", ".metadata.tsv", projector_labels),
 }

@@ -1,12 +1,13 @@
 """Reading vectors as text: word2vec's and fastText's, which have a header, and GloVe's, which has none."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
-from w2v import report
+from w2v.arrays import Ints
 from w2v.errors import Error
 from w2v.formats import text_row
 from w2v.formats.rows import Header, RowCollector
@@ -16,6 +17,9 @@ from w2v.formats.vector_file import Source, VectorFile
 COMPILED_FROM = 1 << 22
 """Python parses fewer bytes than this in less time than Numba takes to import."""
 _LONGEST_LINE = 1 << 22
+_LINE = re.compile(rb"^[ \t]*[^ \t\n].*", re.MULTILINE)
+_SAMPLE_LINES = 20
+_LINES_IN_WORD = 8
 
 
 def read_text_vectors(source: Source) -> VectorFile:
@@ -28,7 +32,12 @@ class _Reader:
         self._block = b""
         self._lines_before = 0
         self._bytes_before = 0
-        self._doubted = False
+        self._doubt = ""
+        """The first guess that the reader had to make, as a warning."""
+        self._unfinished: Error | None = None
+        """While a word with a line break is being read, the error for its first line, should no values follow."""
+        self._unfinished_lines = 0
+        self._first_unfinished: Error | None = None
 
     def read(self) -> VectorFile:
         blocks = self._blocks()
@@ -36,15 +45,19 @@ class _Reader:
         if first is None:
             raise Error(f"{self._source.name} is empty")
         header = Header.find(first)
-        size = header.size if header else self._first_size()
+        if header and (header.words, header.size) == (0, 1):  # pandas numbers two columns so.
+            header = None
+        size, at = (header.size, header.end) if header else self._size_and_start()
         rows = RowCollector(self._source, size, header.words if header else None, 2 * size + 1)
-        at = header.end if header else 0
         for _ in chain([first], blocks):
             self._add_rows(at, size, rows)
             at = 0
             if rows.full:
                 break
-        return VectorFile(rows.finish(self._place(len(self._block) - 1)), "text" if header else "glove")
+        if self._first_unfinished and (rows.incomplete or (self._unfinished and not rows.full)):
+            raise self._unfinished or self._first_unfinished
+        embeddings = rows.finish(self._place(len(self._block) - 1), self._doubt)
+        return VectorFile(embeddings, "text" if header else "glove")
 
     def _blocks(self) -> Iterator[bytes]:
         """Runs of whole lines, each line ending in LF. The current one is kept, to find the line of an error."""
@@ -73,12 +86,15 @@ class _Reader:
         line = self._lines_before + self._block.count(b"\n", 0, offset) + 1
         return f"{self._source.name}, line {line}"
 
-    def _first_size(self) -> int:
-        start = len(self._block) - len(self._block.lstrip())
+    def _size_and_start(self) -> tuple[int, int]:
+        """Return the size of the vectors in a file with no header, and the offset of its first row."""
+        found = list(islice(_LINE.finditer(self._block), _SAMPLE_LINES))
+        if text_row.names_columns([line[0] for line in found]):
+            self._doubt = f"{self._place(found.pop(0).start())}: taking this line for a header that names the columns"
         try:
-            return text_row.size_without_header(self._block[start : self._block.index(b"\n", start)])
+            return text_row.size_without_header([line[0] for line in found]), found[0].start()
         except BadRow as fault:
-            raise Error(f"{self._place(start)}: {fault}") from None
+            raise Error(f"{self._place(found[0].start())}: {fault}") from None
 
     def _add_rows(self, at: int, size: int, rows: RowCollector) -> None:
         block = self._block
@@ -87,33 +103,48 @@ class _Reader:
         count = 0
         compiled = max(self._source.stored_bytes or 0, self._bytes_before) >= COMPILED_FROM
         while at < len(block):
-            if compiled:
+            if compiled and not self._unfinished:
                 from w2v.formats.parsing_kernel import parse_rows
 
                 parsed, at = parse_rows(np.frombuffer(block, np.uint8), at, values[count:], bounds[count:])
                 count += parsed
             line = block[at : block.find(b"\n", at) + 1][:-1]
-            if line.strip(BLANKS):
-                word, vector = self._parse_row(line, at, size)
+            if line.strip(BLANKS) and (row := self._parse_row(line, at, size)):
+                word, vector = row
                 start = at + line.index(word)
                 with np.errstate(over="ignore"):  # The collector refuses the infinity.
                     values[count], bounds[count] = vector, (start, start + len(word))
                 count += 1
             at += len(line) + 1
         words = [block[start:end] for start, end in bounds[:count].tolist()]
-        rows.add(words, values[:count], lambda row: self._place(bounds[row, 0]))
+        rows.add(words, values[:count], lambda row: self._place(bounds[row, 0]), _trimmed(block, bounds[:count]))
 
-    def _parse_row(self, line: bytes, at: int, size: int) -> tuple[bytes, list[float]]:
+    def _parse_row(self, line: bytes, at: int, size: int) -> tuple[bytes, list[float]] | None:
+        """Return a line's word and values, or None for the start of a word with a line break, which is made empty."""
         try:
             word, vector = text_row.parse_row(line, size)
         except BadRow as fault:
-            raise Error(f"{self._place(at)}: {fault}") from None
-        if not self._doubted and text_row.count_values(word):
-            self._doubted = True
-            report.warning(
-                f"{self._place(at)}: taking '{word.decode(errors='replace')}' for a word, not its end for a value"
-            )
+            error = Error(f"{self._place(at)}: {fault}")
+            if not text_row.starts_word(line) or (self._unfinished and self._unfinished_lines >= _LINES_IN_WORD):
+                raise self._unfinished or error from None
+            self._unfinished_lines = self._unfinished_lines + 1 if self._unfinished else 1
+            self._unfinished = self._unfinished or error
+            self._first_unfinished = self._first_unfinished or error
+            return None
+        if self._unfinished:
+            word, self._unfinished = b"", None
+        if not self._doubt and text_row.count_values(word) and text_row.size_after_tab(line) != size:
+            shown = word.decode(errors="replace")
+            self._doubt = f"{self._place(at)}: taking '{shown}' for a word, not its end for a value"
         return word, vector
+
+
+def _trimmed(block: bytes, bounds: Ints) -> list[int]:
+    """Return the rows whose word follows a blank or an empty line, or is followed by more than one blank."""
+    text, (starts, ends) = np.frombuffer(block, np.uint8), bounds.T
+    before, further, after = text[starts - 1], text[starts - 2], text[ends + 1]  # A block ends with LF.
+    trimmed = (before != ord("\n")) | (further == ord("\n")) | (after == ord(" ")) | (after == ord("\t"))
+    return [int(row) for row in np.flatnonzero(trimmed)]
 
 
 def _without_mark(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -7,38 +7,25 @@ import numpy as np
 
 from w2v.arrays import Floats
 from w2v.embeddings.search import Rows, blocks
-from w2v.errors import Error
-from w2v.formats import text_row
 from w2v.formats.printing import printed_lines
+from w2v.formats.writable import refuse_infinite, runs_of_rows, spellings_for
 
 
 def write_vectors(stream: BinaryIO, words: Sequence[str], matrix: Floats, format: str) -> None:
     """Write `text`, `binary` or `glove`. The matrix may be a view of padded rows; it is never copied whole."""
-    refuse_unwritable(words, matrix, format, " \0\r\n" if format == "binary" else "\r\n")
+    refuse_infinite(words, matrix)
+    runs = runs_of_rows(spellings_for(format, words), matrix)
     if format != "glove":
-        stream.write(b"%d %d\n" % matrix.shape)
+        stream.write(b"%d %d\n" % (sum(len(rows) for _, rows in runs), matrix.shape[1]))
     end = " \n" if format == "text" else "\n"
-    for piece in _binary_rows(words, matrix) if format == "binary" else printed_lines(words, matrix, end=end):
-        stream.write(piece)
+    for run in runs:
+        for piece in _binary_rows(*run) if format == "binary" else printed_lines(*run, end=end):
+            stream.write(piece)
 
 
 def write_classes(stream: BinaryIO, words: Sequence[str], classes: Rows) -> None:
-    stream.write("".join(f"{word} {number}\n" for word, number in zip(words, classes.tolist(), strict=True)).encode())
-
-
-def refuse_unwritable(words: Sequence[str], matrix: Floats, format: str, separators: str) -> None:
-    """Refuse, before the first byte, what would not be read back as it is. No word may hold any of `separators`."""
-    for rows in blocks(matrix):
-        if not (finite := np.isfinite(matrix[rows])).all():
-            word = words[rows.start + int(finite.all(axis=1).argmin())]
-            raise Error(f"the vector of '{word}' holds NaN or infinity, so nothing is written")
-    letters = "".join(words)
-    if not all(words) or any(letter in letters for letter in " \t" + separators):
-        for word in words:
-            fits_text = text_row.can_hold(word)
-            if not word or set(word) & set(separators) or (format in ("text", "glove") and not fits_text):
-                remedy = "; -format text can" if fits_text else ""
-                raise Error(f"the {format} format cannot hold the word {word!r}{remedy}")
+    rows = zip(spellings_for("classes", words), classes.tolist(), strict=True)
+    stream.write("".join(f"{word} {number}\n" for word, number in rows if word is not None).encode())
 
 
 def _binary_rows(words: Sequence[str], matrix: Floats) -> Iterator[bytes]:

@@ -34,8 +34,8 @@ class Lookup(Answering):
 @dataclass(frozen=True, kw_only=True)
 class Saving(Settings):
     format: str | None = choice(
-        None, "The layout to write.", "text", "binary", "glove", "fasttext", "npy", "projector",
-        default_text="binary for .bin, npy for .npy, projector for .tsv, else text",
+        None, "The layout to write.", "text", "binary", "glove", "fasttext", "native", "npy", "projector",
+        default_text="binary for .bin, native for .w2v, npy for .npy, projector for .tsv, else text",
     )  # fmt: skip
 
 

@@ -13,8 +13,11 @@ from w2v.settings.queries import Conversion
 def convert(settings: Conversion, arguments: list[str]) -> None:
     """Write vectors in another format, cut, normalised or aligned.
 
+    native is the whole model, as -save-model writes it. Of the others, only fasttext keeps n-grams.
     npy and projector leave out </s>, and put the words in NAME.words.txt or NAME.metadata.tsv.
     """
+    import numpy as np
+
     from w2v.corpus.blocks import SENTENCE_END
     from w2v.embeddings.alignment import rotation_onto
     from w2v.embeddings.embeddings import Embeddings
@@ -27,18 +30,18 @@ def convert(settings: Conversion, arguments: list[str]) -> None:
     refuse_shared_stdin(vectors=path, align=settings.align)
     with Outputs([path, settings.align] if settings.align else [path]) as outputs:
         output = VectorOutput(outputs, output_path, settings.format)
-        embeddings = read_vector_file(path, settings, settings.max_vocab and settings.max_vocab + 1).embeddings
+        embeddings, _, stored = read_vector_file(path, settings, settings.max_vocab and settings.max_vocab + 1)
         if settings.max_vocab:
             kept = settings.max_vocab + (SENTENCE_END in embeddings.words[: settings.max_vocab + 1])
             embeddings = Embeddings(embeddings.words[:kept], embeddings.matrix[:kept])
         if settings.align or settings.normalize:
             other = read_vector_file(settings.align, settings).embeddings if settings.align else None
             rotation = None if other is None else rotation_onto(embeddings, other)
-            # Changed in place, unless it is mapped from a file.
-            matrix = embeddings.matrix if embeddings.matrix.flags.writeable else embeddings.matrix.copy()
-            for rows in blocks(matrix):
-                turned = matrix[rows] if rotation is None else matrix[rows] @ rotation
-                matrix[rows] = unit(turned) if settings.normalize else turned
+            matrix = embeddings.matrix
+            with np.errstate(over="ignore", invalid="ignore"):  # The writer refuses a vector that has overflowed.
+                for rows in blocks(matrix):
+                    turned = matrix[rows] if rotation is None else matrix[rows] @ rotation
+                    matrix[rows] = unit(turned) if settings.normalize else turned
             embeddings = Embeddings(embeddings.words, matrix)
-        output.write(embeddings)
+        output.write(embeddings, had_ngrams=bool(stored.get("maxn")))
     report.summary(f"Converted {len(embeddings):,} vectors of size {embeddings.matrix.shape[1]:,} to {output.format}")

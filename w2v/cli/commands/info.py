@@ -17,7 +17,7 @@ def info(settings: Answering, arguments: list[str]) -> None:
     (path,) = required(arguments, "VECTORS")
     with printing(settings.output, [path]) as printer:
         embeddings, format, stored = read_vector_file(path, settings)
-        list(model_of(embeddings).arrays.values())  # A model checks each array as it is first used.
+        model_of(embeddings).check()
         facts = {"format": format, "words": len(embeddings), "size": embeddings.matrix.shape[1]}
         if settings.json:
             printer.json(**facts, settings=dict(stored))
