@@ -97,7 +97,8 @@ def test_flags_that_do_not_do_what_they_seem_to_get_a_warning(model, caplog):
     assert "with bare vectors" in caplog.text
 
 
-def test_a_word_that_the_output_cannot_hold_is_refused_before_the_text_is_read(tmp_path):
+def test_a_word_that_the_output_cannot_hold_is_respelled_with_a_warning(tmp_path, caplog):
     w2v.Embeddings(["new york", "b"], np.ones((2, 8))).save(tmp_path / "v.vec")
-    with pytest.raises(w2v.Error, match="cannot hold the word 'new york'"):
-        w2v.train([["never", "read"], None], init=tmp_path / "v.vec", binary=1, output=tmp_path / "v.bin")
+    w2v.train([["b", "c"]] * 5, init=tmp_path / "v.vec", binary=1, output=tmp_path / "v.bin")
+    assert w2v.load(tmp_path / "v.bin").words == ["</s>", "new_york", "b", "c"]
+    assert caplog.text.count("'new york' is written as 'new_york'") == 1

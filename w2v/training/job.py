@@ -1,11 +1,8 @@
 """The files of one training run: all checked before any work, and all put in place together after it."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, BinaryIO
-
-import numpy as np
 
 from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
@@ -49,11 +46,6 @@ class Job(ExitStack):
         """One more file to make from the finished model."""
         if path:
             self._results.append((self.outputs.add(path, may_replace=may_replace), write))
-
-    def require_writable(self, words: list[str]) -> None:
-        """Words from a vector file may hold spaces. Better to refuse those now than after the last epoch."""
-        if self.writes_vectors and self._settings.layout == "binary" and not self._settings.classes:
-            write_vectors(io.BytesIO(), words, np.zeros((len(words), 1), np.float32), "binary")
 
     def write(self, model: Model) -> Model:
         for output, write in self._results:

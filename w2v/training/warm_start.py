@@ -16,6 +16,7 @@ from w2v.corpus.vocabulary import Vocabulary
 from w2v.errors import UsageError
 from w2v.formats.loading import read_vector_file
 from w2v.formats.model import Model, model_of
+from w2v.formats.stored import Array
 from w2v.models.word2vec.weights import Weights
 from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
@@ -82,7 +83,7 @@ class WarmStart:
         """Copy in what the old model learned. The tree's nodes start at zero, since new counts make a new tree."""
         old, words = self.model, len(weights.parts.offsets) - 1
         inputs = weights.inputs[:, : weights.size]
-        _copy(inputs, self._new_rows, old.arrays["inputs"] if self._is_word2vec else old.vectors, self._old_rows)
+        _copy(inputs, self._new_rows, old.unread("inputs") if self._is_word2vec else old.vectors, self._old_rows)
         if self._is_word2vec and "outputs" in old.arrays and len(weights.outputs):
             _copy(weights.outputs[:, : weights.size], self._new_rows, old.arrays["outputs"], self._old_rows)
         in_old_words = np.zeros(len(inputs), np.bool_)
@@ -91,7 +92,7 @@ class WarmStart:
             shared = np.flatnonzero(in_old_words[words:])
             buckets = weights.buckets[shared]
             places = np.searchsorted(old.arrays["buckets"], buckets) if "buckets" in old.arrays else buckets
-            _copy(inputs, words + shared, old.arrays["inputs"], len(old.words) + places.astype(np.int64))
+            _copy(inputs, words + shared, old.unread("inputs"), len(old.words) + places.astype(np.int64))
         else:
             self.restore(weights, np.ones(words, np.bool_))
         if freeze:
@@ -120,9 +121,9 @@ class WarmStart:
         if not old.has_subwords:
             return old.arrays["inputs"]
         ngrams = ngram_buckets(old.words, *(old.settings[name] for name in _SUBWORDS))
-        return compose(old.arrays["inputs"], bucket_rows(ngrams, old.arrays["buckets"]))
+        return compose(old.arrays["inputs"], bucket_rows(ngrams, old.arrays.get("buckets")))
 
 
-def _copy(target: Floats, target_rows: Ints, source: Floats, source_rows: Ints) -> None:
+def _copy(target: Floats, target_rows: Ints, source: Array, source_rows: Ints) -> None:
     for start in range(0, len(target_rows), _ROWS_AT_ONCE):
         target[target_rows[start : start + _ROWS_AT_ONCE]] = source[source_rows[start : start + _ROWS_AT_ONCE]]

@@ -24,7 +24,6 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     fingerprints = {}
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
-        job.require_writable(start.vocabulary.words)
     start_engine = choose_engine(settings)
     loop = Loop(settings, settings.stored(), job)
     valid_text = file_blocks([settings.valid], settings) if settings.valid else None
