@@ -20,7 +20,7 @@ def test_the_flag_offers_exactly_the_formats_that_can_be_written():
 
 @pytest.mark.parametrize(
     ("name", "format"),
-    [("v.vec", "text"), ("v", "text"), ("v.BIN", "binary"), ("v.bin.gz", "binary"), ("v.W2V.gz", "w2v")],,
+    [("v.vec", "text"), ("v", "text"), ("v.BIN", "binary"), ("v.bin.gz", "binary"), ("v.W2V.gz", "w2v")],
 )
 def test_the_suffix_decides_the_format(tmp_path, name, format):
     VECTORS.save(tmp_path / name)

@@ -17,6 +17,7 @@ def trained(request, tmp_path, monkeypatch):
     """Two models of the same length in the files `live` and `new`. Returns the first."""
     monkeypatch.setattr(stored, "HELD_UP_TO", 0)
     monkeypatch.setattr(stored, "_BLOCK_BYTES", 1000)
+    monkeypatch.setattr(stored, "_FEW_ROWS", 20)
     sentences = [["hello", "world", "helping", "words"]] * 5
     for seed, name in enumerate(["new", "live"]):
         model = w2v.train(sentences, size=8, maxn=4, bucket=50_000, sample=0, seed=seed)

@@ -35,9 +35,8 @@ def assert_rows_survive(words, matrix, found_words, found_matrix, warned):
     rows = [int(np.abs(matrix - vector).max(axis=1).argmin()) for vector in found_matrix]
     np.testing.assert_allclose(found_matrix, matrix[rows], atol=1e-6)
     for row, word in zip(rows, found_words, strict=True):
-        assert word in (words[row], words[row].strip(" \t\r\n"), re.sub("^\r?\n", "", words[row])) or (
-            warned and word not in words
-        )
+        trimmed = words[row].strip(" \t\r\n"), re.sub("^\r?\n", "", words[row])
+        assert word in (words[row], *trimmed) or (warned and word not in words)
     assert warned or len(rows) == len(words)
     assert {word for word in words if word.isalpha()} <= set(found_words)
 
@@ -92,6 +91,11 @@ def test_a_long_binary_file_keeps_its_words_with_spaces(tmp_path, monkeypatch, s
     loaded = w2v.load(tmp_path / "v")
     assert loaded.words == words
     np.testing.assert_array_equal(loaded.matrix, matrix)
+
+
+def test_short_binary_rows_whose_values_read_as_text_stay_apart(tmp_path):
+    (tmp_path / "v").write_bytes(b"3 1\ncat \0\0\0?dog ab<>bird cd<>")
+    assert w2v.load(tmp_path / "v").words == ["cat", "dog", "bird"]
 
 
 @pytest.fixture(scope="module")

@@ -21,10 +21,11 @@ from w2v.formats.vector_file import Source, VectorFile
 
 _LONGEST_WORD = 1 << 16
 _LOOKAHEAD = 2 * LONGEST_WORD_BYTES + 4
-"""The bytes after a row that can decide where its word ends: the rest of that word, and the next."""
+"""What can decide where a word ends, besides the values of two rows: the rest of that word, and the next word."""
 _SMALLEST, _LARGEST = 1e-10, 1e6
 """Trained values are zero or lie between these sizes. Four shifted bytes do so once in five times."""
 _COLUMNS_CHECKED = 16
+_WHOLE_LINE, _WORD, _NO_WORD = range(3)
 _CONTROL = bytes([*range(0x09), *range(0x0E, 0x20)])
 _ZEROS = bytes(2)
 """Round values and holes in a file have these, and no word does."""
@@ -58,7 +59,7 @@ class _Reader:
         at = header.end
         for block in chain(self._source.blocks(), [b""]):
             self._data += block
-            last_space = len(self._data) - width - 1 - (_LOOKAHEAD if block else 0)
+            last_space = len(self._data) - width - 1 - (width + _LOOKAHEAD if block else 0)
             split = self._at_first_spaces(at, last_space) if block and last_space >= at else None
             split = split or self._row_by_row(at, last_space)
             if split.words:
@@ -67,7 +68,7 @@ class _Reader:
             self._data, self._offset, at = self._data[at:], self._offset + at, 0
             if rows.full:
                 break
-            if len(self._data) > width + _LONGEST_WORD + _LOOKAHEAD:
+            if len(self._data) > 2 * width + _LONGEST_WORD + _LOOKAHEAD:
                 raise self._misaligned(0)
         if not block and rows.count >= header.words and self._data.strip():
             raise self._misaligned(0)
@@ -100,7 +101,7 @@ class _Reader:
         spaces, trimmed = [], []
         while 0 <= (space := data.find(b" ", at)) <= last_space:
             start = self._after_line_end(at)
-            space = self._end_of_word(start, space, start > at or self._offset + at == self._header.end)
+            space = self._end_of_word(space)
             word, end = data[start:space], space + 1 + self._width
             if _NOT_IN_WORDS.search(word):
                 # A wrong size in the header puts values where words should be, and soon they are no text.
@@ -114,7 +115,7 @@ class _Reader:
             at = end
         return _Split(words, np.array(spaces, np.intp), trimmed)
 
-    def _end_of_word(self, start: int, first_space: int, after_line_end: bool) -> int:
+    def _end_of_word(self, first_space: int) -> int:
         """Return the space that ends a word. A later one than the first has to leave tame values, and fit better."""
         rest = self._data[first_space : min(first_space + LONGEST_WORD_BYTES, len(self._data) - self._width)]
         try:
@@ -126,20 +127,21 @@ class _Reader:
             return first_space
         spaces = [first_space + space.start() for space in re.finditer(b" ", rest)]
         wild = _wild(self._values(np.array(spaces), self._header.size)).sum(axis=1).tolist()
-        misfit = [self._misfit(space + 1 + self._width, after_line_end) for space in spaces]
+        misfit = [self._misfit(space + 1 + self._width) for space in spaces]
         most_wild = min(wild[0], self._header.size // 20)
         rivals = [n for n in range(1, len(spaces)) if wild[n] <= most_wild and misfit[n] <= misfit[0]]
-        return spaces[min([0, *rivals], key=lambda n: (wild[n], misfit[n]))]
+        return spaces[min([0, *rivals], key=lambda n: (wild[n], misfit[n] == _NO_WORD))]
 
-    def _misfit(self, end: int, after_line_end: bool) -> int:
-        """Rate what follows a row: 0 for the file's end or an expected line end and a word, 1 for a word, else 2."""
+    def _misfit(self, end: int) -> int:
+        """Rate what follows a row that ends at `end`. The file's end is as good as a whole line."""
         start = self._after_line_end(end)
         if start == len(self._data):
-            return 0
+            return _WHOLE_LINE
         word, space, _ = self._data[start : start + LONGEST_WORD_BYTES].partition(b" ")
         if not space or not self._is_text(word):
-            return 2
-        return 0 if after_line_end and start > end else 1
+            return _NO_WORD
+        next_end = start + len(word) + 1 + self._width
+        return _WHOLE_LINE if start > end and self._after_line_end(next_end) > next_end else _WORD
 
     def _after_line_end(self, at: int) -> int:
         return at + (1 if self._data.startswith(b"\n", at) else 2 if self._data.startswith(b"\r\n", at) else 0)

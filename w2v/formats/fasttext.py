@@ -139,7 +139,7 @@ def _composed(header: _Header, spellings: list[bytes], inputs: StoredArray) -> F
         # Only the rows in use are read. Each mean replaces its word's own row, and the other rows are then freed.
         used = np.zeros(len(inputs), np.bool_)
         used[rows] = True
-        vectors = inputs[np.flatnonzero(used)]
+        vectors = np.require(inputs[np.flatnonzero(used)], requirements=["OWNDATA"])
         places = np.cumsum(used, dtype=np.int32) - np.int32(1)
         for block in blocks(vectors[: len(words)]):
             bounds = offsets[block.start : block.stop + 1]

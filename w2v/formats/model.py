@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Floats, Ints
+from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.corpus.ngrams import ngram_hash, ngrams
 from w2v.embeddings.embeddings import Embeddings
@@ -58,7 +58,8 @@ class Model:
         if not self.has_subwords or is_overlong(word):
             return []
         found = ngrams(word, self.settings["minn"], self.settings["maxn"])
-        return [(ngram, self._bucket_vector(ngram_hash(ngram) % self.settings["bucket"])) for ngram in found]
+        buckets = np.array([ngram_hash(ngram) % self.settings["bucket"] for ngram in found], np.int32)
+        return list(zip(found, self._bucket_vectors(buckets), strict=True))
 
     def __call__(self, word: str) -> Floats | None:
         """The vector of an unknown word: the mean of its trained n-grams."""
@@ -67,16 +68,15 @@ class Model:
         known = [vector for _, vector in self.ngram_vectors(word) if vector is not None]
         return np.array(np.mean(known, axis=0, dtype=np.float64), np.float32) if known else None
 
-    def _bucket_vector(self, bucket: int) -> Floats | None:
-        index = bucket
+    def _bucket_vectors(self, buckets: Ids) -> list[Floats | None]:
+        places, present = buckets.astype(np.intp), np.ones(len(buckets), np.bool_)
         if "buckets" in self.arrays:  # Without the list, there is a row for every bucket.
             stored = self.arrays["buckets"]
-            index = int(np.searchsorted(stored, np.int32(bucket)))
-            if index == len(stored) or stored[index] != bucket:
-                return None
-        row = len(self.words) + index
-        vector: Floats = self.unread("inputs")[row : row + 1][0]
-        return vector if vector.any() else None
+            places = np.searchsorted(stored, buckets)
+            present = np.searchsorted(stored, buckets, "right") > places
+        vectors = np.zeros((len(buckets), self.vectors.shape[1]), np.float32)
+        vectors[present] = self.unread("inputs")[len(self.words) + places[present]]
+        return [vectors[row] if trained else None for row, trained in enumerate(np.ravel(vectors.any(axis=1)))]
 
 
 def model_of(embeddings: Embeddings) -> Model:

@@ -116,7 +116,7 @@ def _fits_together(model: Model) -> bool:
     rows = {"vectors": words, "inputs": words, "outputs": words}
     if model.has_subwords:
         minn, maxn, bucket = limits = [model.settings[name] for name in ("minn", "maxn", "bucket")]
-        if not all(isinstance(limit, int) for limit in limits) or min(minn, maxn, bucket - 1) < 0:
+        if not all(isinstance(limit, int) for limit in limits) or min(minn, maxn) < 0 or not 0 < bucket < 2**31:
             return False
         rows["inputs"] += shapes.get("buckets", [bucket])[0]
     needed = {"vectors", "inputs"} if model.has_subwords or model.settings.get("model") == "word2vec" else set()

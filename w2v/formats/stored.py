@@ -8,7 +8,7 @@ import math
 import os
 import weakref
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from w2v.formats.vector_file import Source
 HELD_UP_TO = 1 << 24
 """A file of up to this many bytes is read at once. That is quick, and its time stamp may be too coarse to rely on."""
 _BLOCK_BYTES = 1 << 19
+_FEW_ROWS = 256
 
 
 class Content:
@@ -35,6 +36,10 @@ class Content:
     def read(self, start: int, length: int) -> Bytes:
         """Return `length` bytes from `start` on, or fewer at the end."""
         return self._data[start : start + length]
+
+    def read_each(self, starts: Sequence[int], length: int) -> Bytes:
+        """Return a row of `length` bytes from each of some places, all of which lie within the content."""
+        return self._data[np.add.outer(np.array(starts, np.intp), np.arange(length))]
 
     def damaged(self, how: str) -> Error:
         return Error(f"{self.name} is cut off or damaged: {how}; copy, download or train it again")
@@ -50,17 +55,24 @@ class FileContent(Content):
         self.name, self.size = name, self._opened_as[0]
 
     def read(self, start: int, length: int) -> Bytes:
-        data, done = np.empty(max(0, min(length, self.size - start)), np.uint8), 0
+        return self.read_each([start], max(0, min(length, self.size - start)))[0, :]
+
+    def read_each(self, starts: Sequence[int], length: int) -> Bytes:
+        data = np.empty((len(starts), length), np.uint8)
         try:
-            # Threads and forked processes share the descriptor, so no read may depend on its position.
-            while done < len(data) and (count := os.preadv(self._descriptor, [data[done:].data], start + done)):
-                done += count
-            unchanged = done == len(data) and self._version() == self._opened_as
+            unchanged = all(map(self._fill, data, starts)) and self._version() == self._opened_as
         except OSError as error:
             raise Error(f"cannot read {self.name}: {reason(error)}") from None
         if not unchanged:
             raise Error(f"{self.name} has changed since it was opened; open it again, and replace a model with mv")
         return data
+
+    def _fill(self, data: Bytes, start: int) -> bool:
+        """Read into `data`, and tell whether the file had enough. Unlike a seek, this is safe after a fork."""
+        done = 0
+        while done < len(data) and (count := os.preadv(self._descriptor, [data.data[done:]], start + done)):
+            done += count
+        return done == len(data)
 
     def _version(self) -> tuple[int, int]:
         status = os.fstat(self._descriptor)
@@ -163,12 +175,15 @@ class StoredArray:
         return data.view(self.dtype).reshape(count, *self.shape[1:])
 
     def _gather(self, rows: Rows) -> NDArray[Any]:
-        """Collect scattered rows, with one read for all that lie in the same block."""
+        """Collect scattered rows, with one read for all that lie in the same block unless they are few."""
+        if len(rows) <= _FEW_ROWS:
+            starts = [self._start + row * self._row_bytes for row in rows.tolist()]
+            return self.content.read_each(starts, self._row_bytes).view(self.dtype).reshape(len(rows), *self.shape[1:])
         found = np.empty((len(rows), *self.shape[1:]), self.dtype)
         order = np.argsort(rows, kind="stable")
         for group in np.split(order, 1 + np.flatnonzero(np.diff(rows[order] // self._rows_at_once))):
-            if len(near := rows[group]):
-                found[group] = self._read(slice(int(near[0]), int(near[-1]) + 1))[near - near[0]]
+            near = rows[group]
+            found[group] = self._read(slice(int(near[0]), int(near[-1]) + 1))[near - near[0]]
         return found
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -59,15 +59,17 @@ def spellings_for(format: str, words: Sequence[str]) -> Sequence[str | None]:
     if not all(words) or any(separator in letters for separator in separators):
         rows = [row for row, word in enumerate(words) if not word or pattern.search(word)]
     if format in ("text", "glove"):
-        rows = [
-            row for row in rows if not text_row.can_hold(words[row]) or (row == 0 and _hides_size(format, words[0]))
-        ]
+        rows = [row for row in rows if not text_row.can_hold(words[row])]
+    if format == "glove":  # Any row up to the first that is sure to be written may come to start the file.
+        unwritable = set(rows)
+        leading = takewhile(lambda row: row in unwritable or _needs_header(words[row]), range(len(words)))
+        rows = sorted(unwritable.union(leading))
     if not rows:
         return words
     spellings: list[str | None] = list(words)
     taken = set(words)
     for row in rows:
-        spelling = pattern.sub("_", words[row])
+        spelling = pattern.sub("_", words[row]).replace("\ufeff", "_")
         spellings[row] = spelling if words[row].strip(separators) and spelling not in taken else None
         taken.add(spelling)
     _warn_of_changes(format, [(words[row], spellings[row]) for row in rows])
@@ -108,9 +110,9 @@ def _letters(words: Sequence[str]) -> str:
     return letters
 
 
-def _hides_size(format: str, first_word: str) -> bool:
-    """Tell whether a reader would count the end of the first word as a value, for lack of a header."""
-    return format == "glove" and text_row.count_values(first_word.encode()) > 0
+def _needs_header(word: str) -> bool:
+    """Tell whether a word is misread when it starts a file, as a byte-order mark or as a word and a value."""
+    return word.startswith("\ufeff") or text_row.count_values(word.encode()) > 0
 
 
 def _warn_of_changes(format: str, changes: Sequence[tuple[str, str | None]]) -> None:
