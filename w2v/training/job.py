@@ -1,11 +1,8 @@
 """The files of one training run: all checked before any work, and all put in place together after it."""
 
-import io
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, BinaryIO
-
-import numpy as np
 
 from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
@@ -75,11 +72,6 @@ class Job(ExitStack):
         sizes = {output: least_bytes(layout, settings, words) for output, layout in layouts if output}
         holds_buckets = self._vectors and settings.layout == "fasttext" and settings.buckets
         require_room(sizes, "lower -bucket or -size" if holds_buckets else "lower -size or raise -min-count")
-
-    def require_writable(self, words: list[str]) -> None:
-        """Words from a vector file may hold spaces. Better to refuse those now than after the last epoch."""
-        if self.writes_vectors and self._settings.layout == "binary" and not self._settings.classes:
-            write_vectors(io.BytesIO(), words, np.zeros((len(words), 1), np.float32), "binary")
 
     def write(self, model: Model) -> Model:
         for output, write in self._results:

@@ -25,7 +25,6 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
         job.check_results(settings)
-        job.require_writable(start.vocabulary.words)
     start_engine = choose_engine(settings)
     loop = Loop(settings, settings.stored(), job)
     valid_text = job.reading(file_blocks([settings.valid], settings)) if settings.valid else None
