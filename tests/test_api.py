@@ -11,9 +11,9 @@ import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups
-from w2v.embeddings.embeddings import UnknownWord
 from w2v.errors import UsageError
 from w2v.streams import Undecodable
+from w2v.vectors.embeddings import UnknownWord
 
 SENTENCES, _ = planted_groups(lines=200)
 

@@ -7,12 +7,12 @@ import w2v
 
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
-    {"arrays", "errors", "machine", "parallel", "report", "signals"},
-    {"settings"}, {"archives", "signatures", "streams"}, {"native"}, {"corpus"}, {"embeddings"}, {"formats"},
-    {"models"}, {"engines"}, {"training"}, {"api"}, {"cli"}, {"__init__", "__main__"},
+    {"arrays", "learner", "errors", "system", "parallel", "report"},
+    {"settings"}, {"archives", "signatures", "streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"formats"},
+    {"sgd"}, {"models"}, {"engines"}, {"training"}, {"api"}, {"cli"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-UPWARD = {("embeddings", "formats")}  # `Embeddings.save`, which imports inside the method.
+UPWARD = {("vectors", "formats")}  # `Embeddings.save`, which imports inside the method.
 
 
 def imports():
@@ -35,7 +35,7 @@ def test_libraries_stay_in_their_layers():
     for layer, module in imports():
         users.setdefault(module[0], set()).add(layer)
     assert users["click"] == users["tqdm"] == {"cli"}
-    assert users["numba"] == users["llvmlite"] == {"native"}
+    assert users["numba"] == users["llvmlite"] == {"jit"}
     assert "settings" not in users["numpy"]
 
 

@@ -9,7 +9,6 @@ from typing import Any
 from w2v import report
 from w2v.corpus.blocks import has_fields
 from w2v.corpus.scratch import closing_scratch_files
-from w2v.embeddings.embeddings import Embeddings
 from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
 from w2v.formats.model import Model
@@ -17,6 +16,7 @@ from w2v.settings.word2vec import Word2VecSettings
 from w2v.training.cluster import follow
 from w2v.training.job import Job
 from w2v.training.word2vec import train_word2vec
+from w2v.vectors.embeddings import Embeddings
 
 Path = str | os.PathLike[str]
 

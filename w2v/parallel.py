@@ -1,16 +1,17 @@
-"""Mapping a function that releases the GIL over a stream, on several threads."""
+"""Running functions that release the GIL on several threads."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
-    """Like `map`, holding only a few items at a time.
+    """Yield `function` of each item in order, as `map` does, while holding only a few items at a time.
 
     The first item is done on the calling thread, where a signal can interrupt the compiling of its kernels.
     """
@@ -25,3 +26,43 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) ->
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+class WorkerPool:
+    """Threads that share out short lists of tasks, hundreds of times a second.
+
+    The calling thread is number 0, so a pool of one never waits for another thread to wake.
+    """
+
+    def __init__(self, size: int) -> None:
+        self.size = max(size, 1)
+        self._pool = ThreadPoolExecutor(self.size)
+
+    def map(self, function: Callable[[int, T], R], tasks: Iterable[T]) -> list[R]:
+        """Call `function(thread, task)` for each task on whichever thread is free, and return the results in order."""
+        waiting = deque(enumerate(tasks))
+        results: list[Any] = [None] * len(waiting)
+
+        def work(thread: int) -> None:
+            while (numbered := _take(waiting)) is not None:
+                results[numbered[0]] = function(thread, numbered[1])
+
+        others = [self._pool.submit(work, thread) for thread in range(1, min(self.size, len(waiting)))]
+        try:
+            work(0)
+        finally:
+            waiting.clear()
+            wait(others)
+        for other in others:
+            other.result()
+        return results
+
+    def close(self) -> None:
+        """End the threads."""
+        self._pool.shutdown()
+
+
+def _take(waiting: deque[T]) -> T | None:
+    with suppress(IndexError):  # Another thread may take the last task between a look and the taking.
+        return waiting.popleft()
+    return None

@@ -18,11 +18,11 @@ from typing import NamedTuple
 
 from scripts.bench.measure import W2V, print_header, print_row, run
 from scripts.bench.training import WORD2VEC, plain_copy
-from w2v.embeddings.evaluation import Tally, score_analogies
 from w2v.formats.loading import read_vector_file
 from w2v.formats.questions import read_questions
-from w2v.machine import hardware_cores
 from w2v.settings.general import Decoding
+from w2v.system.machine import hardware_cores
+from w2v.vectors.evaluation import AnalogyScore, score_analogies
 
 MODES = {name: WORD2VEC[name] for name in ("cbow-neg", "skipgram-neg", "cbow-hs", "skipgram-hs")}
 MODES |= {f"{name}-subwords": f"{flags} -maxn 6" for name, flags in MODES.items()}
@@ -61,7 +61,7 @@ class Bench(NamedTuple):
 
     def analogy(self) -> float:
         embeddings = read_vector_file(str(self.vectors), Decoding(), 30_000).embeddings
-        return 100 * Tally.sum(score_analogies(embeddings, read_questions(self.questions))).accuracy
+        return 100 * AnalogyScore.sum(score_analogies(embeddings, read_questions(self.questions))).accuracy
 
     def measure(self, mode: str, engine: str, repeats: int) -> Result:
         flags = f"{MODES[mode]} {engine}"

@@ -17,15 +17,15 @@ from scripts.bench.training import WORD2VEC, word2vec_settings
 from w2v.arrays import Floats
 from w2v.corpus.blocks import file_blocks, sentence_blocks
 from w2v.corpus.corpus import Corpus, read_corpus
-from w2v.engines.engine import Progress
 from w2v.engines.threads import Threads
-from w2v.machine import default_threads
+from w2v.jit.compiler import kernel
+from w2v.jit.rows import address
+from w2v.jit.simd import LANES, TILE, load, load_tile, rows_at, store, totals
+from w2v.learner import Progress
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
-from w2v.native.jit import kernel
-from w2v.native.rows import address
-from w2v.native.simd import LANES, TILE, load, load_tile, rows_at, store, totals
 from w2v.settings.word2vec import Word2VecSettings
+from w2v.system.machine import default_threads
 
 TURNS, CHUNKS_A_TURN = 41, 100
 Rival = Callable[[int], float]
@@ -65,7 +65,7 @@ def trainer(learner: Word2Vec, threads: int) -> Rival:
     def turn(number: int) -> float:
         progress, started = Progress(number, max(learner.chunks - CHUNKS_A_TURN * threads, 0)), time.perf_counter()
         engine.run(progress, lambda: True)
-        return progress.tally.predictions / (time.perf_counter() - started)
+        return progress.stats.predictions / (time.perf_counter() - started)
 
     return turn
 

@@ -16,37 +16,37 @@ from scripts.bench.training import WORD2VEC, word2vec_settings
 from w2v.corpus.blocks import file_blocks
 from w2v.corpus.corpus import read_corpus
 from w2v.formats.word2vec import write_vectors
-from w2v.models.learner import Tally
-from w2v.models.word2vec import private
+from w2v.jit.compiler import kernel
+from w2v.learner import TrainStats
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
-from w2v.native.jit import kernel
+from w2v.sgd import private
 
 
 @kernel
-def check_in(matrix: private.Matrix, rate: float) -> None:
-    private.check_in(matrix, rate)
+def push(matrix: private.Matrix, rate: float) -> None:
+    private.push(matrix, rate)
 
 
-def train_stale(learner: Word2Vec, workers: int) -> Tally:
-    """The whole run. Returns the tally of the last epoch."""
-    settings, worker, tally = learner.settings, learner.worker(1), Tally()
-    views = private.worker_matrices(settings, learner.tables, learner.weights, learner.chunks * settings.iter, workers)
+def train_stale(learner: Word2Vec, workers: int) -> TrainStats:
+    """The whole run. Returns the stats of the last epoch."""
+    settings, worker, stats = learner.settings, learner.worker(1), TrainStats()
+    views = learner.worker_matrices(workers)
     frequent = [view.shared[: len(view.copies)] for view in views]
     history = deque([[rows.copy() for rows in frequent]], maxlen=workers)
     for epoch in range(settings.iter):
-        tally = Tally()
-        for place in range(learner.chunks):
+        stats = TrainStats()
+        for index in range(learner.chunks):
             for rows, stale in zip(frequent, history[0], strict=True):
                 rows[:] = stale
-            tally = tally.plus(worker(epoch, place))
+            stats = stats.plus(worker(epoch, index))
             newest = [rows.copy() for rows in history[-1]]
             for view, shared, rows, stale in zip(views, newest, frequent, history[0], strict=True):
-                check_in(view._replace(shared=shared, copies=rows, originals=stale), learner.rate(epoch, place))
+                push(view._replace(shared=shared, copies=rows, originals=stale), learner.rate(epoch, index))
             history.append(newest)
     for rows, final in zip(frequent, history[-1], strict=True):
         rows[:] = final
-    return tally
+    return stats
 
 
 def main() -> None:

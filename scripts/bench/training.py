@@ -17,8 +17,8 @@ from pathlib import Path
 from xopen import xopen
 
 from scripts.bench.measure import W2V, c_tool, median, print_header, print_row, run, scores
-from w2v.machine import default_threads
 from w2v.settings.word2vec import Word2VecSettings
+from w2v.system.machine import default_threads
 
 WORD2VEC = {
     "cbow-neg": "-cbow 1 -hs 0 -negative 5",

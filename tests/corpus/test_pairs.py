@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from w2v import machine
 from w2v.corpus.pairs import PairTable
 from w2v.errors import Error
+from w2v.system import machine
 
 
 def test_counts_stay_exact_as_the_table_grows_and_for_the_largest_ids():

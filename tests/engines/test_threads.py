@@ -4,10 +4,9 @@ from collections import Counter
 import pytest
 
 from tests.corpora import settings_and_corpus
-from w2v.engines.engine import Progress
 from w2v.engines.threads import Threads
-from w2v.models.learner import Tally
-from w2v.models.word2vec import worker as worker_module
+from w2v.learner import Progress, TrainStats
+from w2v.models.word2vec import kernel as kernel_module
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
@@ -19,21 +18,21 @@ def test_every_token_is_trained_exactly_once_an_epoch(monkeypatch, threads, line
 
     def recording(kernel, *_):
         def call(*arguments):
-            if kernel is worker_module.train:
+            if kernel is kernel_module.train:
                 examples = arguments[1]
-                centers.extend(examples.words[examples.windows[:, 0]].tolist())
+                centers.extend(examples.words[examples.bounds[:, 0]].tolist())
             return kernel(*arguments)
 
         return call
 
-    monkeypatch.setattr(worker_module, "specialized", recording)
+    monkeypatch.setattr(kernel_module, "specialized", recording)
     text = "".join(f"{word}{' ' if (word + 1) % line else chr(10)}" for word in range(7000))
     settings, corpus = settings_and_corpus(text, sample=0, size=4)
     engine = Threads(Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), threads)
     for epoch in range(2):
         progress = Progress(epoch)
         engine.run(progress, lambda: True)
-        assert progress.tally.words == progress.tally.predictions == 7000
+        assert progress.stats.words == progress.stats.predictions == 7000
         assert Counter(centers) == dict.fromkeys(range(1, 7001), epoch + 1)
 
 
@@ -44,11 +43,11 @@ class Endless:
         self.done, self._failing_place = [], failing_place
 
     def worker(self, workers):
-        def work(epoch, place):
-            if place == self._failing_place:
+        def work(epoch, index):
+            if index == self._failing_place:
                 raise ZeroDivisionError
-            self.done.append(place)
-            return Tally(words=1)
+            self.done.append(index)
+            return TrainStats(words=1)
 
         return work
 
@@ -58,8 +57,8 @@ def test_a_pause_leaves_every_chunk_before_the_place_done():
     engine = Threads(learner, 3)
     for _ in range(2):
         engine.run(progress, lambda: False)
-        assert sorted(learner.done) == list(range(progress.place))
-        assert progress.tally.words == progress.place > 0
+        assert sorted(learner.done) == list(range(progress.chunk_index))
+        assert progress.stats.words == progress.chunk_index > 0
 
 
 def test_an_error_in_one_worker_stops_all_and_reaches_the_caller():

@@ -36,11 +36,11 @@ FAILURES = {"bad-bytes": ("broken", {}), "missing": ("nowhere", {}), "diverged":
 
 EVERY_CASE = """
 import json, logging, numpy, w2v
-from w2v import machine
+from w2v.system import machine
 from w2v.engines.mpi import ranks
 from w2v.engines.replicas import schedule
 
-schedule._FEWEST_ROUNDS = 30
+schedule._MIN_ROUNDS = 30
 ranks.PIECE_BYTES = 2000  # Every message is then "too long for MPI".
 rank, errors, vectors = ranks.world().rank, {}, {}
 logging.basicConfig(filename=f"messages-{rank}", level=logging.INFO)
@@ -83,7 +83,7 @@ def ending(process, stdin=None):
 
 def test_three_ranks_train_what_three_replicas_in_one_process_do(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(schedule, "_FEWEST_ROUNDS", 30)
+    monkeypatch.setattr(schedule, "_MIN_ROUNDS", 30)
     text = as_text(SENTENCES)
     Path("shards").mkdir()
     for name, content in {

@@ -92,6 +92,6 @@ def test_a_corpus_without_a_pair_is_refused():
 
 
 def test_a_model_too_large_for_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("w2v.machine.memory_bytes", lambda: 10_000_000)
+    monkeypatch.setattr("w2v.system.machine.memory_bytes", lambda: 10_000_000)
     with pytest.raises(Error, match="lower -size"):
         glove(size=10_000)

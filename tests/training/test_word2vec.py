@@ -9,7 +9,7 @@ import w2v
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
 from w2v.corpus.ngrams import ngrams
 from w2v.formats.model import model_of
-from w2v.models.learner import Tally
+from w2v.learner import TrainStats
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
@@ -116,7 +116,7 @@ def test_a_diverging_rate_stops_the_run_and_is_named(tmp_path, mode, alpha):
     ],
 )
 def test_unusable_input_is_refused(monkeypatch, sentences, flags, message):
-    monkeypatch.setattr("w2v.machine.memory_bytes", lambda: 10**9)
+    monkeypatch.setattr("w2v.system.machine.memory_bytes", lambda: 10**9)
     with pytest.raises(w2v.Error, match=message):
         w2v.train(sentences, **flags)
 
@@ -148,7 +148,7 @@ def test_an_epoch_that_is_worse_than_no_training_gets_one_warning(caplog):
     learner = Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary))
     for times_untrained in (1.1, 2, 2):
         assert not caplog.text or times_untrained == 2
-        learner.check(Tally(36, 1, times_untrained * math.log(2) * (3 + 2.5)))
+        learner.check(TrainStats(36, 1, times_untrained * math.log(2) * (3 + 2.5)))
     assert caplog.text.count("pass an -alpha below 0.05") == 1
 
 

@@ -14,10 +14,10 @@ from typing import BinaryIO
 from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.arguments import as_word
-from w2v.embeddings.embeddings import Embeddings, UnknownWord
 from w2v.errors import Error
 from w2v.formats.output import Outputs
 from w2v.formats.printing import printed_lines
+from w2v.vectors.embeddings import Embeddings, UnknownWord
 
 SOME_UNKNOWN = 3
 """The exit status when the other queries were answered."""

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import click
 
-from w2v import machine
 from w2v.cli.console import showing
 from w2v.errors import UsageError
 from w2v.settings.engines import Engines
 from w2v.settings.flags import Flag, Settings, spelling, unknown_flag
+from w2v.system import machine
 
 S = TypeVar("S", bound=Settings)
 

@@ -8,8 +8,8 @@ from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.answering import Printer, argument_words, line_batches, query_batches, split_words, unknown_words
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.embeddings.embeddings import Embeddings, shortened, vector_of
-from w2v.embeddings.search import unit
+from w2v.vectors.embeddings import Embeddings, shortened, vector_of
+from w2v.vectors.search import unit
 
 
 def print_word_vectors(printer: Printer, embeddings: Embeddings, arguments: list[str], as_json: bool) -> bool:

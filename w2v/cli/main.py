@@ -19,12 +19,12 @@ from typing import Any, NoReturn
 import click
 
 import w2v
-from w2v import machine
 from w2v.cli import commands
 from w2v.cli.command import HELP_FLAGS, asks_for_mpi
 from w2v.errors import Error, Failure, Signalled, UsageError
 from w2v.settings.flags import near_miss
-from w2v.signals import STOP_SIGNALS, fatal_signals
+from w2v.system import machine
+from w2v.system.signals import STOP_SIGNALS, fatal_signals
 
 
 class _Commands(click.Group):

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from w2v import report
 from w2v.cli.answering import SOME_UNKNOWN, Printer, printing, query_batches, unknown_words
-from w2v.embeddings.embeddings import Embeddings, Query, Results, answer, row_of
 from w2v.errors import UsageError
 from w2v.formats.loading import read_vector_file
 from w2v.settings.queries import Neighbours
+from w2v.vectors.embeddings import Embeddings, Query, Results, answer, word_index
 
 
 class Kind(NamedTuple):
@@ -62,7 +62,7 @@ def _ask(kind: Kind, embeddings: Embeddings, words: list[str]) -> _Asked:
 
 def _print_table(printer: Printer, kind: Kind, embeddings: Embeddings, words: list[str], results: Results) -> None:
     for word in words:
-        row = row_of(embeddings, word)
+        row = word_index(embeddings, word)
         printer.lines(["", f"Word: {report.printable(word)}  Position in vocabulary: {-1 if row is None else row}"])
     printer.lines(["", f"{'Word':>50}{kind.title:>22}", "-" * 72])
     printer.lines(f"{report.printable(word):>50}\t\t{cosine:.6f}" for word, cosine in results)

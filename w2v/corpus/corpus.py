@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from w2v import machine, report
+from w2v import report
 from w2v.arrays import Ids, Ints
 from w2v.corpus.counting import Counter, count_words
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import WordTable
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error
-from w2v.native.jit import kernel
+from w2v.jit.compiler import kernel
 from w2v.settings.corpus import Reading
+from w2v.system import machine
 
 _BLOCK_TOKENS = 1 << 20
 

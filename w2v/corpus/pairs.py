@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v import machine
 from w2v.arrays import Ids, Ints
-from w2v.native.jit import inlined, kernel
-from w2v.native.operations import prefetch
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import prefetch
+from w2v.system import machine
 
 _FULLEST = 0.75
 _SLOT_BYTES = 16

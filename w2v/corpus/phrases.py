@@ -14,7 +14,7 @@ from w2v.corpus.scanner import PADDING, Spans
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import WordTable
 from w2v.errors import Error
-from w2v.native.jit import kernel
+from w2v.jit.compiler import kernel
 from w2v.parallel import ordered_map
 from w2v.settings.preparing import PhraseSettings
 

@@ -6,9 +6,8 @@ import numpy as np
 
 from w2v.arrays import Bytes, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES, SENTENCE_END
-from w2v.native.jit import inlined, kernel
-from w2v.native.operations import eight_bytes
-from w2v.native.scanning import MASK_BYTES, bytes_between, lowest_bit
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import MASK_BYTES, bytes_between, eight_bytes, lowest_bit
 
 PADDING = MASK_BYTES + 8
 """Bytes after every text, so that a mask can be taken at any place in it, and 8 bytes read after any bit of that."""

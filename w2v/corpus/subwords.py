@@ -10,10 +10,10 @@ import numpy as np
 
 from w2v.arrays import Bytes, Doubles, Floats, Ids, Ints
 from w2v.corpus.ngrams import FNV_BASIS, FNV_PRIME, wrapped
-from w2v.native.jit import inlined, kernel
+from w2v.jit.compiler import inlined, kernel
 
 
-class Parts(NamedTuple):
+class SubwordRows(NamedTuple):
     """Word `w` has `rows[offsets[w] : offsets[w + 1]]`."""
 
     offsets: Ints
@@ -24,30 +24,30 @@ class Parts(NamedTuple):
         return np.bincount(self.rows, np.repeat(values, np.diff(self.offsets)), rows).astype(np.float64)
 
 
-def whole_words(words: int) -> Parts:
-    return Parts(np.arange(words + 1), np.arange(words, dtype=np.int32))
+def whole_words(words: int) -> SubwordRows:
+    return SubwordRows(np.arange(words + 1), np.arange(words, dtype=np.int32))
 
 
-def ngram_buckets(words: Sequence[str], minn: int, maxn: int, buckets: int) -> Parts:
+def ngram_buckets(words: Sequence[str], minn: int, maxn: int, buckets: int) -> SubwordRows:
     """The hash bucket of each n-gram of each word, in fastText's order."""
     encoded = [wrapped(word).encode(errors="surrogateescape") for word in words]
     text, bounds = np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)])
-    counted = Parts(np.zeros(len(words) + 1, np.int64), np.zeros(0, np.int32))
+    counted = SubwordRows(np.zeros(len(words) + 1, np.int64), np.zeros(0, np.int32))
     _hash_ngrams(text, bounds, (minn, maxn, buckets), counted)
     hashed = counted._replace(rows=np.empty(counted.offsets[-1], np.int32))
     _hash_ngrams(text, bounds, (minn, maxn, buckets), hashed)
     return hashed
 
 
-def bucket_rows(ngrams: Parts, stored: Ids | None) -> Parts:
+def bucket_rows(ngrams: SubwordRows, stored: Ids | None) -> SubwordRows:
     """Rows of a matrix that has the words and then the `stored` buckets (sorted), or all buckets if None."""
     words = len(ngrams.offsets) - 1
     rows = ngrams.rows if stored is None else np.searchsorted(stored, ngrams.rows).astype(np.int32)
     with_words = np.insert(rows + np.int32(words), ngrams.offsets[:-1], np.arange(words, dtype=np.int32))
-    return Parts(ngrams.offsets + np.arange(words + 1), with_words)
+    return SubwordRows(ngrams.offsets + np.arange(words + 1), with_words)
 
 
-def compose(matrix: Floats, parts: Parts) -> Floats:
+def compose(matrix: Floats, parts: SubwordRows) -> Floats:
     """The mean of each word's rows."""
     means = np.zeros((len(parts.offsets) - 1, matrix.shape[1]), np.float32)
     source = np.asarray(matrix).view()
@@ -57,7 +57,7 @@ def compose(matrix: Floats, parts: Parts) -> Floats:
 
 
 @kernel
-def _hash_ngrams(text: Bytes, bounds: Ints, limits: tuple[int, int, int], ngrams: Parts) -> None:
+def _hash_ngrams(text: Bytes, bounds: Ints, limits: tuple[int, int, int], ngrams: SubwordRows) -> None:
     """Fills `offsets`, and `rows` if it has room."""
     minn, maxn, buckets = limits
     found = 0
@@ -84,7 +84,7 @@ def _continues(byte: int) -> bool:
 
 
 @kernel
-def _add_means(matrix: Floats, parts: Parts, means: Floats) -> None:
+def _add_means(matrix: Floats, parts: SubwordRows, means: Floats) -> None:
     for word in range(len(means)):
         rows = parts.rows[parts.offsets[word] : parts.offsets[word + 1]]
         for row in rows:

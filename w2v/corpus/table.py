@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from w2v.arrays import Bits, Bytes, Ids, Ints
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.scanner import PADDING, Spans
-from w2v.native.jit import inlined, kernel
-from w2v.native.operations import eight_bytes, prefetch_shared
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import eight_bytes, prefetch_shared
 
 _UNKNOWN = -1
 _KEY_BYTES = 11

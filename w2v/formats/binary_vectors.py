@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Floats
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
-from w2v.embeddings.search import Rows
 from w2v.errors import Error
 from w2v.formats.rows import Header, RowCollector
 from w2v.formats.vector_file import Source, VectorFile
+from w2v.vectors.search import Rows
 
 _LONGEST_WORD = 1 << 16
 _LOOKAHEAD = 2 * LONGEST_WORD_BYTES + 4

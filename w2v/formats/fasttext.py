@@ -7,7 +7,6 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from w2v.arrays import Floats, Ints
-from w2v.embeddings.search import blocks
 from w2v.errors import Error
 from w2v.formats.model import Model
 from w2v.formats.rows import warn_of_skipped_rows
@@ -15,6 +14,7 @@ from w2v.formats.stored import Array, Content, FileContent, StoredArray, StoredA
 from w2v.formats.vector_file import Source, VectorFile
 from w2v.formats.writable import encoded, refuse_infinite, spellings_for
 from w2v.streams import BLOCK_BYTES, Undecodable
+from w2v.vectors.search import blocks
 
 SIGNATURE = struct.pack("<i", 793712314)
 
@@ -130,7 +130,7 @@ def read_fasttext(source: Source) -> VectorFile:
 
 def _composed(header: _Header, spellings: list[bytes], inputs: StoredArray) -> Floats:
     """Return the mean of each word's own row and its n-grams' rows."""
-    from w2v.corpus.subwords import Parts, bucket_rows, compose, ngram_buckets  # Other formats do without Numba.
+    from w2v.corpus.subwords import SubwordRows, bucket_rows, compose, ngram_buckets  # Other formats do without Numba.
 
     # The stored bytes count, since a word that was cut inside a character was hashed as it stood.
     words = [word.decode(errors="surrogateescape") for word in spellings]
@@ -143,11 +143,11 @@ def _composed(header: _Header, spellings: list[bytes], inputs: StoredArray) -> F
         places = np.cumsum(used, dtype=np.int32) - np.int32(1)
         for block in blocks(vectors[: len(words)]):
             bounds = offsets[block.start : block.stop + 1]
-            parts = Parts(bounds - bounds[0], places[rows[bounds[0] : bounds[-1]]])
+            parts = SubwordRows(bounds - bounds[0], places[rows[bounds[0] : bounds[-1]]])
             vectors[: len(words)][block] = compose(vectors, parts)
         vectors.resize((len(words), header.size), refcheck=False)
     else:
-        vectors = compose(inputs.unchecked(), Parts(offsets, rows))
+        vectors = compose(inputs.unchecked(), SubwordRows(offsets, rows))
     if not all(np.isfinite(vectors[block]).all() for block in blocks(vectors)):
         raise _damaged(inputs.content, "its vectors hold NaN, infinity or numbers too large to add")
     return vectors

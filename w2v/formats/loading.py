@@ -5,9 +5,8 @@ import os
 import re
 from collections.abc import Callable
 
-from w2v.embeddings.embeddings import Embeddings
 from w2v.errors import Error
-from w2v.formats import fasttext, native
+from w2v.formats import fasttext, model_file
 from w2v.formats.binary_vectors import read_binary
 from w2v.formats.rows import Header
 from w2v.formats.text_row import count_values
@@ -15,6 +14,7 @@ from w2v.formats.text_vectors import read_text_vectors
 from w2v.formats.vector_file import Source, VectorFile
 from w2v.settings.general import Decoding
 from w2v.streams import open_input
+from w2v.vectors.embeddings import Embeddings
 
 Reader = Callable[[Source], VectorFile]
 
@@ -27,7 +27,7 @@ def _refused(what: str) -> Reader:
 
 
 _READERS_BY_SIGNATURE: dict[bytes, Reader] = {
-    native.SIGNATURE: native.read_model,
+    model_file.SIGNATURE: model_file.read_model,
     b"\x93NUMPY": _refused("a NumPy array, which holds no words; give the file that it was converted from"),
     **dict.fromkeys(
         (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),

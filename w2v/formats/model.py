@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.corpus.ngrams import ngram_hash, ngrams
-from w2v.embeddings.embeddings import Embeddings
 from w2v.formats.stored import Array, StoredArray, StoredArrays
+from w2v.vectors.embeddings import Embeddings
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ from w2v.errors import Error, UsageError, reason
 from w2v.formats.placing import Draft, locked
 from w2v.report import TerminalWriter
 from w2v.settings.results import compression_of
-from w2v.signals import deferred_signals
 from w2v.streams import list_files
+from w2v.system.signals import deferred_signals
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from w2v.arrays import Floats
-from w2v.embeddings.search import blocks
+from w2v.vectors.search import blocks
 
 COMPILED_FROM = 1 << 20
 """Python prints fewer values than this in less time than Numba takes to import."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.native.jit import inlined, kernel
+from w2v.jit.compiler import inlined, kernel
 
 Text = NDArray[np.uint8]
 

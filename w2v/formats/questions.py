@@ -8,9 +8,9 @@ from itertools import chain, filterfalse, islice, takewhile
 from typing import NamedTuple
 
 from w2v import report
-from w2v.embeddings.evaluation import Pair, Section
 from w2v.errors import Error
 from w2v.streams import display_name, read_lines
+from w2v.vectors.evaluation import Pair, Section
 
 _PADDING = ' \t,;"'
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v import machine, report
+from w2v import report
 from w2v.arrays import Floats
-from w2v.embeddings.embeddings import Embeddings
 from w2v.errors import Error
 from w2v.formats.vector_file import Source
 from w2v.streams import Undecodable
+from w2v.system import machine
+from w2v.vectors.embeddings import Embeddings
 
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n?|\n|\Z)")
 _UNCOUNTED = b"<unk>"

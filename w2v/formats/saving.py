@@ -9,17 +9,17 @@ import numpy as np
 
 from w2v import report
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.embeddings.embeddings import Embeddings
-from w2v.embeddings.search import blocks
 from w2v.errors import UsageError
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import model_of
-from w2v.formats.native import write_model
+from w2v.formats.model_file import write_model
 from w2v.formats.output import Outputs, require_room
 from w2v.formats.printing import printed_lines
 from w2v.formats.word2vec import write_vectors
 from w2v.formats.writable import Run, projector_labels, refuse_infinite, runs_of_rows, spellings_for
 from w2v.settings.results import COMPRESSIONS
+from w2v.vectors.embeddings import Embeddings
+from w2v.vectors.search import blocks
 
 _NAME = re.compile(
     rf"(?P<stem>.*?)(?P<suffix>\.(bin|w2v|npy|tsv))?(?P<packing>\.({'|'.join(COMPRESSIONS)}))?", re.I | re.S

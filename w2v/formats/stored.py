@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from w2v import machine
 from w2v.arrays import Bytes
-from w2v.embeddings.search import Rows
 from w2v.errors import Error, reason
 from w2v.formats.vector_file import Source
+from w2v.system import machine
+from w2v.vectors.search import Rows
 
 HELD_UP_TO = 1 << 24
 """A file of up to this many bytes is read at once. That is quick, and its time stamp may be too coarse to rely on."""

@@ -8,9 +8,9 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from w2v import report
-from w2v.embeddings.embeddings import Embeddings
 from w2v.settings.general import Decoding
 from w2v.streams import BLOCK_BYTES, Input, Undecodable
+from w2v.vectors.embeddings import Embeddings
 
 _ASCII = b"0123456789.- e\t\n"
 _SHOWN_FROM = 1 << 27

@@ -6,9 +6,9 @@ from typing import BinaryIO
 import numpy as np
 
 from w2v.arrays import Floats
-from w2v.embeddings.search import Rows, blocks
 from w2v.formats.printing import printed_lines
 from w2v.formats.writable import refuse_infinite, runs_of_rows, spellings_for
+from w2v.vectors.search import Rows, blocks
 
 
 def write_vectors(stream: BinaryIO, words: Sequence[str], matrix: Floats, format: str) -> None:

@@ -9,9 +9,9 @@ import numpy as np
 
 from w2v import report
 from w2v.arrays import Floats
-from w2v.embeddings.search import blocks
 from w2v.errors import Error
 from w2v.formats import text_row
+from w2v.vectors.search import blocks
 
 _SEPARATORS = {
     "text": " \t\r\n",

@@ -4,22 +4,23 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
+from w2v.settings.engines import Engines
 from w2v.settings.flags import ABOVE_ZERO, choice, integer, like, number, switch
-from w2v.settings.results import Epochs, Results
+from w2v.settings.results import Epochs, OutputSettings
 from w2v.settings.word2vec import LONGEST_WINDOW
 
 
 @dataclass(frozen=True, kw_only=True)
-class CountSettings(Results):
+class CountSettings(OutputSettings):
     window: int = integer(5, "Farthest context word.", 1, LONGEST_WINDOW)
     memory: float = number(2, "GB for the counts. What does not fit goes to scratch files.", ABOVE_ZERO, 1_000_000)
 
 
 @dataclass(frozen=True, kw_only=True)
-class GloveSettings(Epochs, CountSettings):
+class GloveSettings(Engines, CountSettings):
     model: ClassVar[str] = "glove"
 
-    vectors: str = like(Results, "vectors", "sum")
+    vectors: str = like(OutputSettings, "vectors", "sum")
     window: int = like(CountSettings, "window", 15)
     iter: int = like(Epochs, "iter", 15)
     eta: float = number(0.05, "Learning rate.", ABOVE_ZERO, 1_000_000)
@@ -28,6 +29,10 @@ class GloveSettings(Epochs, CountSettings):
     grad_clip: float = number(100, "Limit on each number of a vector's gradient.", ABOVE_ZERO, 1_000_000_000)
     symmetric: bool = switch(True, "0 counts a pair in one order only, the earlier word first.")
     distance_weighting: bool = switch(True, "Two words d apart count 1/d. With 0 they count 1.")
+
+    def stored(self) -> dict[str, object]:
+        """Return the flags that shape the vectors. GloVe's files name `-deterministic` only where it was on."""
+        return {name: value for name, value in super().stored().items() if name != "deterministic" or value}
 
 
 @dataclass(frozen=True, kw_only=True)

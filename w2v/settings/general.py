@@ -3,9 +3,9 @@
 import io
 from dataclasses import dataclass
 
-from w2v import machine
 from w2v.errors import UsageError
 from w2v.settings.flags import Settings, choice, integer, text
+from w2v.system import machine
 
 STDIN = ("-", "/dev/stdin")
 

@@ -30,7 +30,7 @@ def uncompressed_name(path: str) -> PurePath:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Results(Reading):
+class OutputSettings(Reading):
     model: ClassVar[str]
 
     output: str | None = text(None, "Where the vectors go.", default_text="the corpus's name with .vec or .bin")

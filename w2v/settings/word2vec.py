@@ -6,14 +6,13 @@ from typing import ClassVar
 from w2v.errors import UsageError
 from w2v.settings.engines import Engines
 from w2v.settings.flags import ABOVE_ZERO, choice, integer, number, switch, text
-from w2v.settings.results import Epochs, Results
 from w2v.settings.subwords import Subwords
 
 LONGEST_WINDOW = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Word2VecSettings(Engines, Subwords, Epochs, Results):
+class Word2VecSettings(Subwords, Engines):
     model: ClassVar[str] = "word2vec"
 
     cbow: bool = switch(
@@ -36,9 +35,14 @@ class Word2VecSettings(Engines, Subwords, Epochs, Results):
     init: str | None = text(None, "Start from this model or vector file. It may also be the output.")
     freeze: bool = switch(False, "Hold the vectors of -init fixed, and learn only the new words.")
     valid: str | None = text(None, "Report the loss on this text after each epoch.", "CORPUS")
+    device: str = choice("cpu", "Where to train. cuda is an NVIDIA GPU, and needs the gpu extra.", "cpu", "cuda")
 
     def check(self) -> None:
         super().check()
+        if self.device != "cpu" and self.deterministic:
+            raise UsageError("-deterministic 1 cannot hold with -device cuda, since a GPU adds in any order; keep one")
+        if self.device != "cpu" and self.mpi:
+            raise UsageError("-mpi 1 trains on CPUs, not on -device cuda; keep one")
         self.refuse_idle(not self.init, "without -init", "freeze")
         self.refuse_idle(bool(self.init), "with -init, whose words come first", "read_vocab")
         if not self.init:
@@ -63,12 +67,7 @@ class Word2VecSettings(Engines, Subwords, Epochs, Results):
             raise UsageError(f"-format fasttext has no room for -vectors {self.vectors}; pass -vectors input")
 
     def stored(self) -> dict[str, object]:
-        return super().stored() | {"alpha": self.rate} | ({"threads": self.asked_threads} if self.deterministic else {})
-
-    @property
-    def asked_threads(self) -> int:
-        """Unlike `workers`, the same on any machine if the user gave a number."""
-        return self.threads or self.workers
+        return super().stored() | {"alpha": self.rate}
 
     @property
     def buckets(self) -> int:

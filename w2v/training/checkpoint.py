@@ -8,40 +8,52 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from w2v import report
-from w2v.engines.engine import Progress
 from w2v.errors import Error, UsageError, reason
 from w2v.formats.loading import read_vector_file
 from w2v.formats.model import Model, model_of
-from w2v.formats.native import write_model
-from w2v.models.learner import Tally
+from w2v.formats.model_file import write_model
+from w2v.learner import Learner, Progress, TrainStats, named_arrays
 from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
 from w2v.training.job import Job
 
 _SOURCES = {"corpus": "corpus or vocabulary", "init": "-init", "valid": "-valid"}
+_POSITION_KEYS = ("epoch", "place", "tally", "seconds", "history")
+"""What the file format calls the fields of a `Position`."""
+_OFF_UNLESS_NAMED = {"deterministic": False}
 
 
 @dataclass
 class Position(Progress):
+    """How far the whole run has come."""
+
     seconds: float = 0.0
-    """Spent on this epoch so far."""
+    """The time spent on this epoch so far."""
     history: list[dict[str, Any]] = field(default_factory=list)
     """The log of the finished epochs."""
+
+    def stored(self) -> dict[str, Any]:
+        """Return the position as a checkpoint's header holds it."""
+        values = (self.epoch, self.chunk_index, list(self.stats), self.seconds, self.history)
+        return dict(zip(_POSITION_KEYS, values, strict=True))
 
     @staticmethod
     def stored_in(run: Mapping[str, Any]) -> "Position | None":
         """Return the position in a checkpoint's header, or None if it is not one that a run could have saved."""
         try:
-            position = Position(**{**run["position"], "tally": Tally(*run["position"]["tally"])})
-            counted = all(isinstance(number, int) and number >= 0 for number in (position.epoch, position.place))
-            measured = all(isinstance(number, int | float) for number in (position.seconds, *position.tally))
-            logged = isinstance(position.history, list) and all("loss" in record for record in position.history)
+            epoch, chunk_index, stats, seconds, history = (run["position"][key] for key in _POSITION_KEYS)
+            position = Position(epoch, chunk_index, TrainStats(*stats), seconds, history)
+            counted = all(isinstance(number, int) and number >= 0 for number in (epoch, chunk_index))
+            measured = all(isinstance(number, int | float) for number in (seconds, *stats))
+            logged = isinstance(history, list) and all("loss" in record for record in history)
         except (KeyError, TypeError):
             return None
-        return position if counted and measured and logged and len(position.history) == position.epoch else None
+        return position if counted and measured and logged and len(history) == epoch else None
 
 
 class Checkpoint:
+    """The file of `-checkpoint`. It is removed once the run's results are in place."""
+
     def __init__(self, job: Job, path: str, settings: Mapping[str, Any]) -> None:
         """Refuse at once a file that is in use, is damaged, or was left by a run with other settings."""
         self.path = path
@@ -57,24 +69,28 @@ class Checkpoint:
             report.summary(f"The checkpoint {path} is empty, so the run starts from the beginning")
         job.outputs.after_commit.append(self._remove)
 
-    def resume(self, model: Model, fingerprints: Mapping[str, str], chunks: int = 0) -> Position:
-        """Fill the live weights in `model` from the file, if there is one, and return the place among `chunks`."""
-        saved, self._saved = self._saved, None
-        if saved is None or saved.run is None:
-            return self._position
+    def require_inputs(self, fingerprints: Mapping[str, str]) -> None:
+        """Refuse a file that was made from another corpus, `-init` or `-valid`."""
         for name, source in _SOURCES.items():
-            if saved.run.get(name) != fingerprints.get(name):
+            if self._saved and self._saved.run and self._saved.run.get(name) != fingerprints.get(name):
                 raise self._refusal(f"was made from another {source}", "restore that")
-        if self._position.place > chunks:
+
+    def resume(self, learner: Learner) -> Position:
+        """Fill the learner's parameters from the file, if there is one, and return the position to go on from."""
+        saved, self._saved = self._saved, None
+        if saved is None:
+            return self._position
+        if self._position.chunk_index > learner.chunks:
             raise self._unusable("its position lies past the end of the corpus")
-        for name, array in model.arrays.items():
+        for name, array in named_arrays(learner.parameters).items():
             if name not in saved.arrays or saved.arrays[name].shape != array.shape:
                 raise self._unusable(f"its {name} do not fit this run")
             array[:] = saved.arrays[name]
         return self._position
 
     def save(self, model: Model, fingerprints: Mapping[str, str], position: Position) -> None:
-        run = {**fingerprints, "position": dataclasses.asdict(position)}
+        """Replace the file, in one step."""
+        run = {**fingerprints, "position": position.stored()}
         try:
             with self._output.open() as stream:
                 write_model(stream, dataclasses.replace(model, run=run))
@@ -83,6 +99,7 @@ class Checkpoint:
             self._output.discard()
 
     def _load(self, settings: Mapping[str, Any]) -> tuple[Model, Position]:
+        """Read the file, and check that a run with these settings saved it."""
         try:
             saved = model_of(read_vector_file(self.path, Decoding()).embeddings)
             list(saved.arrays.values())  # A model checks each array as it is first used.
@@ -95,7 +112,8 @@ class Checkpoint:
             raise self._unusable("its record of the run is damaged")
         if saved.settings["model"] != settings["model"]:
             raise self._refusal(f"belongs to a {saved.settings['model']} run", "run that command")
-        for name, value in {"deterministic": False, **saved.settings}.items():  # Early files lack that one.
+        settings = {**_OFF_UNLESS_NAMED, **settings}
+        for name, value in {**_OFF_UNLESS_NAMED, **saved.settings}.items():
             if settings.get(name, value) != value:
                 then, now = (_shown(each) for each in (value, settings[name]))
                 raise self._refusal(f"was made with {spelling(name)} {then}, not {now}", "pass the same")

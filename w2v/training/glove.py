@@ -2,32 +2,27 @@
 
 from functools import partial
 
-from w2v import report
 from w2v.corpus.corpus import read_corpus
-from w2v.engines.threads import Threads
 from w2v.formats.model import Model
-from w2v.models.glove.learner import Glove
-from w2v.models.glove.records import make_records
-from w2v.models.glove.weights import new_weights, require_room
+from w2v.learner import named_arrays
+from w2v.models.glove.learner import new_glove
 from w2v.settings.counts import GloveSettings
 from w2v.training.job import Job
-from w2v.training.loop import Loop, Trainee
+from w2v.training.loop import Loop
 
 
 def train_glove(settings: GloveSettings, job: Job) -> Model:
-    loop = Loop(settings, settings.stored(), job)
-    corpus = read_corpus(job.blocks, settings)
+    """Train GloVe on the job's text, and write the job's results."""
+    loop = Loop(settings, job)
+    corpus = read_corpus(job.blocks, settings, job.count)
     corpus.require_pairs()
     vocabulary = corpus.vocabulary
-    size = settings.vector_size(len(vocabulary) - 1)
-    require_room(len(vocabulary), size)
-    records = make_records(corpus, settings)
-    report.summary(f"Counted {records.cells:,} distinct pairs")
     job.require_room(settings, len(vocabulary) - 1)
+    learner = loop.make_learner(partial(new_glove, settings), corpus)
 
-    weights = new_weights(len(vocabulary), size, settings.seed)
-    live = Model(vocabulary.words, vocabulary.counts, settings.stored(), weights.arrays())
-    finished = partial(live.finished, live.arrays["inputs"])
-    learner = Glove(settings, records, weights, corpus.words)
-    loop.run(Trainee(learner, corpus, live, finished), lambda: Threads(learner, settings.workers))
-    return job.write(finished())
+    def snapshot() -> Model:
+        arrays = named_arrays(learner.parameters)
+        return Model(vocabulary.words, vocabulary.counts, settings.stored(), arrays).finished(arrays["inputs"])
+
+    loop.run(learner, corpus, snapshot)
+    return job.write(snapshot())

@@ -7,17 +7,17 @@ from typing import Any, BinaryIO
 from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
-from w2v.embeddings.clustering import classes
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.model import Model
-from w2v.formats.native import write_model
+from w2v.formats.model_file import write_model
 from w2v.formats.output import Output, Outputs, require_room
 from w2v.formats.word2vec import write_classes, write_vectors
 from w2v.settings.flags import spelling
 from w2v.settings.general import refuse_shared_stdin
-from w2v.settings.results import Results
+from w2v.settings.results import OutputSettings
 from w2v.training.engines import choose_counter
 from w2v.training.result_files import least_bytes, refuse_lossy_default, warn_of_misleading_names
+from w2v.vectors.clustering import classes
 
 Writer = Callable[[BinaryIO, Model], None]
 
@@ -26,7 +26,11 @@ class Job(ExitStack):
     """A `with` block around a run. The text is `paths`, or else `sentences`; `output` may be None."""
 
     def __init__(
-        self, settings: Results, paths: Sequence[str], output: str | None, sentences: Iterable[Iterable[object]] = ()
+        self,
+        settings: OutputSettings,
+        paths: Sequence[str],
+        output: str | None,
+        sentences: Iterable[Iterable[object]] = (),
     ) -> None:
         super().__init__()
         self._settings = settings
@@ -60,13 +64,13 @@ class Job(ExitStack):
         self._results.append((output, write))
         return output
 
-    def check_results(self, settings: Results) -> None:
+    def check_results(self, settings: OutputSettings) -> None:
         """Refuse results that would replace a model or cannot fit. A run with `-init` calls this once that is read."""
         if self._vectors and self._vectors.file and not settings.output:
             refuse_lossy_default(self._vectors.path, settings)
         self.require_room(settings, 1)
 
-    def require_room(self, settings: Results, words: int) -> None:
+    def require_room(self, settings: OutputSettings, words: int) -> None:
         """Refuse now, and not after the last epoch, if the results for so many words cannot fit on their disks."""
         layouts = ((self._vectors, "classes" if settings.classes else settings.layout), (self._model, "w2v"))
         sizes = {output: least_bytes(layout, settings, words) for output, layout in layouts if output}
@@ -97,7 +101,7 @@ def _write_vocabulary(stream: BinaryIO, model: Model) -> None:
 
 
 def run_command(
-    settings: Results, arguments: Sequence[str], train: Callable[[Any, Job], Model], name: str = ""
+    settings: OutputSettings, arguments: Sequence[str], train: Callable[[Any, Job], Model], name: str = ""
 ) -> None:
     """What a training command does. `name` goes into the default name of the output."""
     paths = settings.corpus_paths(arguments)
@@ -110,7 +114,7 @@ def run_command(
             train(settings, job)
 
 
-def _save_vocabulary(settings: Results, paths: Sequence[str], path: str) -> None:
+def _save_vocabulary(settings: OutputSettings, paths: Sequence[str], path: str) -> None:
     blocks = file_blocks(paths, settings)
     with Outputs([*paths, *settings.other_inputs().values()]) as outputs:
         output = outputs.add(path, may_replace=settings.read_vocab)

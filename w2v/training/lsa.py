@@ -8,8 +8,7 @@ from w2v.corpus.cooccurrence.budget import Budget
 from w2v.corpus.corpus import read_corpus
 from w2v.errors import Error
 from w2v.formats.model import Model
-from w2v.models.lsa.matrices import context_words, ppmi_matrix, tfidf_matrix
-from w2v.models.lsa.sparse import SparseMatrix
+from w2v.models.lsa.matrices import SparseMatrix, context_words, ppmi_matrix, tfidf_matrix
 from w2v.models.lsa.svd import require_room, truncated_svd
 from w2v.settings.counts import LsaSettings
 from w2v.training.job import Job

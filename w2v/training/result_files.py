@@ -4,10 +4,10 @@ import os
 
 from w2v import report
 from w2v.errors import Error, UsageError
-from w2v.formats import fasttext, native
+from w2v.formats import fasttext, model_file
 from w2v.formats.loading import read_vector_file
 from w2v.settings.general import Decoding
-from w2v.settings.results import Results, uncompressed_name
+from w2v.settings.results import OutputSettings, uncompressed_name
 from w2v.streams import open_input
 
 _LEAST_BYTES_OF_A_VALUE = {"text": 9, "glove": 9, "binary": 4, "w2v": 4, "fasttext": 8, "classes": 0}
@@ -20,13 +20,13 @@ _WAYS_TO_SUFFIXES = {
 }
 
 
-def least_bytes(layout: str, settings: Results, words: int) -> int:
+def least_bytes(layout: str, settings: OutputSettings, words: int) -> int:
     """Return a lower bound on the size of a result. fastText's file holds a row for every bucket, used or not."""
     buckets = settings.buckets if layout == "fasttext" else 0
     return settings.vector_size(words) * (words * _LEAST_BYTES_OF_A_VALUE[layout] + 4 * buckets)
 
 
-def warn_of_misleading_names(settings: Results) -> None:
+def warn_of_misleading_names(settings: OutputSettings) -> None:
     """Warn if the suffix of a result stands for another format. As in the C tool, only flags choose the format."""
     suffix = uncompressed_name(settings.output or "").suffix.lower()
     format_is_chosen = bool(settings.classes or settings.given & {"binary", "format"})
@@ -39,7 +39,7 @@ def warn_of_misleading_names(settings: Results) -> None:
         )
 
 
-def refuse_lossy_default(path: str, settings: Results) -> None:
+def refuse_lossy_default(path: str, settings: OutputSettings) -> None:
     """Refuse a default name that is the name of a model, unless the result will hold as much as that does."""
     if os.path.exists(path) and _holds_more(path, settings):
         raise UsageError(
@@ -48,7 +48,7 @@ def refuse_lossy_default(path: str, settings: Results) -> None:
         )
 
 
-def _holds_more(path: str, settings: Results) -> bool:
+def _holds_more(path: str, settings: OutputSettings) -> bool:
     try:
         with report.withheld_warnings():
             _, format, stored = read_vector_file(path, Decoding(encoding_errors="replace"), 1)
@@ -63,6 +63,6 @@ def _starts_like_a_model(path: str) -> bool:
     """Recognise the models that w2v cannot open, such as fastText's classifiers and those of a later release."""
     try:
         with open_input(path) as source:
-            return source.read(len(native.SIGNATURE)).startswith((native.SIGNATURE, fasttext.SIGNATURE))
+            return source.read(len(model_file.SIGNATURE)).startswith((model_file.SIGNATURE, fasttext.SIGNATURE))
     except Error:
         return False

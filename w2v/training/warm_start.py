@@ -40,7 +40,7 @@ class WarmStart:
         others = [row for row, word in enumerate(self.model.words) if word != SENTENCE_END]
         end = self.model.words.index(SENTENCE_END) if len(others) < len(self.model.words) else None
         self._old_rows = np.array(others if end is None else [end, *others], np.int64)
-        self._new_rows = np.arange(len(self._old_rows)) + (end is None)
+        self._new_rows = np.arange(len(self._old_rows)) + (1 if end is None else 0)
         """`</s>` has to be row 0. The other old words keep their order after it."""
         counts = np.zeros(len(others) + 1, np.int64)
         counts[self._new_rows] = self.model.counts[self._old_rows]
@@ -80,24 +80,20 @@ class WarmStart:
         bare = Model(old.words, old.counts, {**stored, "vectors": settings.vectors}, arrays)
         return bare.finished(self._old_input_vectors())
 
-    def fill(self, weights: Weights, freeze: bool) -> None:
+    def fill(self, weights: Weights) -> None:
         """Copy in what the old model learned. The tree's nodes start at zero, since new counts make a new tree."""
         old, words = self.model, len(weights.parts.offsets) - 1
         inputs = weights.inputs[:, : weights.size]
         _copy(inputs, self._new_rows, old.unread("inputs") if self._is_word2vec else old.vectors, self._old_rows)
         if self._is_word2vec and "outputs" in old.arrays and len(weights.outputs):
             _copy(weights.outputs[:, : weights.size], self._new_rows, old.arrays["outputs"], self._old_rows)
-        in_old_words = np.zeros(len(inputs), np.bool_)
-        in_old_words[weights.parts.rows[: weights.parts.offsets[len(self.vocabulary)]]] = True
         if old.has_subwords:
-            shared = np.flatnonzero(in_old_words[words:])
+            shared = np.flatnonzero(weights.rows_of_first(len(self.vocabulary))[words:])
             buckets = weights.buckets[shared]
             places = np.searchsorted(old.arrays["buckets"], buckets) if "buckets" in old.arrays else buckets
             _copy(inputs, words + shared, old.unread("inputs"), len(old.words) + places.astype(np.int64))
         else:
             self.restore(weights, np.ones(words, np.bool_))
-        if freeze:
-            weights.freeze(in_old_words)
 
     def restore(self, weights: Weights, which: NDArray[np.bool_]) -> Floats:
         """Give the old words among `which` their old input vectors again, and return every word's.

@@ -1,5 +1,7 @@
 """A word2vec run from start to end: read, set up, train, write."""
 
+from functools import partial
+
 from w2v import report
 from w2v.arrays import Floats
 from w2v.corpus.blocks import file_blocks
@@ -8,12 +10,12 @@ from w2v.corpus.subwords import compose
 from w2v.corpus.vocabulary import Vocabulary, extended
 from w2v.errors import Error
 from w2v.formats.model import Model
-from w2v.models.word2vec.learner import Word2Vec
-from w2v.models.word2vec.weights import Weights, new_weights
+from w2v.learner import named_arrays
+from w2v.models.word2vec.learner import Word2Vec, new_word2vec
+from w2v.models.word2vec.weights import Weights
 from w2v.settings.word2vec import LONGEST_WINDOW, Word2VecSettings
-from w2v.training.engines import choose_engine
 from w2v.training.job import Job
-from w2v.training.loop import Loop, Trainee
+from w2v.training.loop import Loop
 from w2v.training.warm_start import WarmStart
 
 _SOFTMAX_WORDS = 10_000
@@ -25,8 +27,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
         job.check_results(settings)
-    start_engine = choose_engine(settings)
-    loop = Loop(settings, settings.stored(), job)
+    loop = Loop(settings, job)
     valid_text = job.reading(file_blocks([settings.valid], settings)) if settings.valid else None
     if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
         report.warning(
@@ -35,15 +36,17 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
 
     corpus = _read_update(job, settings, start.vocabulary) if start else read_corpus(job.blocks, settings, job.count)
     if start and corpus.longest_sentence < 2:
-        loop.skip(start.model)
+        loop.skip()
         report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
         return job.write(start.unchanged(settings))
     _require_usable(corpus, settings, "the corpus")
     job.require_room(settings, len(corpus.vocabulary) - 1)
 
-    weights = new_weights(settings, corpus.vocabulary)
+    frozen_words = len(start.vocabulary) if start and settings.freeze else 0
+    learner = loop.make_learner(partial(new_word2vec, settings, frozen_words=frozen_words), corpus)
+    weights = learner.weights
     if start:
-        start.fill(weights, settings.freeze)
+        start.fill(weights)
     _warn_of_idle_work(settings, corpus, weights)
     validator = None
     if valid_text:
@@ -51,12 +54,9 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
         _require_usable(valid, settings, f"-valid {settings.valid}")
         validator, fingerprints["valid"] = Word2Vec(settings, valid, weights, learns=False), valid.fingerprint()
 
-    live = _live_model(settings, corpus.vocabulary, weights)
-    learner = Word2Vec(settings, corpus, weights)
-    trainee = Trainee(learner, corpus, live, lambda: _finished(live, weights), validator, fingerprints)
-    loop.run(trainee, lambda: start_engine(learner))
+    loop.run(learner, corpus, partial(_snapshot, learner), validator, fingerprints)
     unmoved = start.restore(weights, (corpus.counts == 0) | settings.freeze) if start and settings.maxn else None
-    return job.write(_finished(live, weights, unmoved))
+    return job.write(_snapshot(learner, unmoved))
 
 
 def _read_update(job: Job, settings: Word2VecSettings, old: Vocabulary) -> Corpus:
@@ -88,15 +88,11 @@ def _warn_of_idle_work(settings: Word2VecSettings, corpus: Corpus, weights: Weig
         )
 
 
-def _live_model(settings: Word2VecSettings, vocabulary: Vocabulary, weights: Weights) -> Model:
-    matrices = {"inputs": weights.inputs, "outputs": weights.outputs, "nodes": weights.nodes}
-    arrays = {name: matrix[:, : weights.size] for name, matrix in matrices.items() if len(matrix)}
-    buckets = {"buckets": weights.buckets} if settings.maxn else {}
-    return Model(vocabulary.words, vocabulary.counts, settings.stored(), {**arrays, **buckets})
-
-
-def _finished(live: Model, weights: Weights, input_vectors: Floats | None = None) -> Model:
+def _snapshot(learner: Word2Vec, input_vectors: Floats | None = None) -> Model:
+    """Return the model as it stands. The words' `input_vectors` are composed from their rows, unless they are given."""
+    settings, vocabulary, weights = learner.settings, learner.vocabulary, learner.weights
+    arrays = named_arrays(learner.parameters)
     if input_vectors is None:
-        inputs = live.arrays["inputs"]
-        input_vectors = compose(inputs, weights.parts) if len(weights.buckets) else inputs
-    return live.finished(input_vectors)
+        input_vectors = compose(arrays["inputs"], weights.parts) if len(weights.buckets) else arrays["inputs"]
+    buckets = {"buckets": weights.buckets} if settings.maxn else {}
+    return Model(vocabulary.words, vocabulary.counts, settings.stored(), {**arrays, **buckets}).finished(input_vectors)

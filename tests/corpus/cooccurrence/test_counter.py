@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.corpora import as_text, settings_and_corpus
 from tests.naive_counts import pair_counts, random_sentences
 from w2v.corpus.cooccurrence.budget import Budget
-from w2v.corpus.cooccurrence.counter import Window, band_count, band_rows, map_bands
+from w2v.corpus.cooccurrence.counter import WindowSpec, band_count, band_rows, map_bands
 
 WHOLE = 10**6
 
@@ -26,13 +26,13 @@ def counted(sentences, window, segment=WHOLE, threads=1, **flags):
 
 def test_the_worked_example():
     half = {("a", "a"): 1, ("b", "a"): 2, ("c", "a"): 4 / 3, ("c", "b"): 1 / 2}
-    assert counted(["abac"], Window(15, lower=True)) == half
-    assert counted(["abac"], Window(15)) == half | {(b, a): count for (a, b), count in half.items()}
+    assert counted(["abac"], WindowSpec(15, lower=True)) == half
+    assert counted(["abac"], WindowSpec(15)) == half | {(b, a): count for (a, b), count in half.items()}
 
 
 @given(
     sentences=st.lists(st.text("aaabbcdefghijklmnopqrstuvwxyz", min_size=1, max_size=30), min_size=1, max_size=6),
-    window=st.builds(Window, st.integers(1, 22), st.booleans(), st.booleans(), st.just(False)),
+    window=st.builds(WindowSpec, st.integers(1, 22), st.booleans(), st.booleans(), st.just(False)),
     segment=st.integers(1, 40) | st.just(WHOLE),
     threads=st.integers(1, 3),
 )
@@ -41,20 +41,20 @@ def test_counts_equal_exact_fractions_however_the_work_is_split(sentences, windo
 
 
 def test_spills_and_threads_change_neither_counts_nor_order_with_a_long_window():
-    sentences, window = random_sentences(200, 10, longest=80), Window(1000)
+    sentences, window = random_sentences(200, 10, longest=80), WindowSpec(1000)
     whole = counted(sentences, window)
     assert list(counted(sentences, window, segment=30, threads=3).items()) == list(whole.items())
     assert whole == pytest.approx(pair_counts(sentences, 1000), rel=1e-5)
 
 
 def test_unknown_words_vanish_before_distances_are_measured():
-    assert counted(["axb", "ayzb"], Window(1, symmetric=False), min_count=2) == {("a", "b"): 2}
+    assert counted(["axb", "ayzb"], WindowSpec(1, symmetric=False), min_count=2) == {("a", "b"): 2}
 
 
 def test_many_spills_share_one_file():
     _, corpus = settings_and_corpus(as_text(random_sentences(20, 100)))
     before = len(os.listdir("/dev/fd"))
-    during = map_bands(lambda _: len(os.listdir("/dev/fd")), corpus, Window(2), Budget(10, 0, 1, None))
+    during = map_bands(lambda _: len(os.listdir("/dev/fd")), corpus, WindowSpec(2), Budget(10, 0, 1, None))
     assert max(during) <= before + 1
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.engines.cuda.emulator import EmulatedCupy
-from w2v.engines.cuda.card import Card
+from w2v.engines.cuda.device import Device
 from w2v.errors import Error
 
 
@@ -18,9 +18,9 @@ def pytest_collection_modifyitems(items):
 
 
 @functools.cache
-def has_card():
+def has_gpu():
     try:
-        Card()
+        Device()
     except Error:
         return False
     return True
@@ -28,19 +28,19 @@ def has_card():
 
 @pytest.fixture
 def real():
-    if not has_card():
-        pytest.skip("there is no card")
+    if not has_gpu():
+        pytest.skip("there is no GPU")
 
 
 @pytest.fixture
-def no_card():
-    if has_card():
-        pytest.skip("there is a card")
+def no_gpu():
+    if has_gpu():
+        pytest.skip("there is a GPU")
 
 
 @pytest.fixture
 def emulate(monkeypatch):
-    """Call it to put an emulated card with these properties in CuPy's place."""
+    """Call it to put an emulated GPU with these properties in CuPy's index."""
     if sys.platform != "linux" or not shutil.which("g++"):
         pytest.skip("the emulator needs Linux and g++")
 
@@ -52,6 +52,6 @@ def emulate(monkeypatch):
 
 
 @pytest.fixture(params=["emulated", "real"])
-def card(request):
+def gpu(request):
     """Runs a test on both. The emulated one is returned."""
     return request.getfixturevalue("real") if request.param == "real" else request.getfixturevalue("emulate")()

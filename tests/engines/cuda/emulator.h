@@ -1,7 +1,7 @@
 // Enough of CUDA to run train.cu on the CPU. Each lane is a fiber, so a shuffle really passes values between lanes.
 //
 // At a shuffle or a vote a lane yields to the next, and the last lane of a warp to the first of the next warp. All
-// warps of a launch are thus in the middle of a step at once, with rows that go stale as they do on a card.
+// warps of a launch are thus in the middle of a step at once, with rows that go stale as they do on a GPU.
 
 #include <math.h>
 #include <stdint.h>
@@ -11,6 +11,8 @@
 
 #define __device__
 #define __global__
+// Each lane gets the whole array on its own stack, which is enough, since none reads what another wrote there.
+#define __shared__
 #define __launch_bounds__(...)
 
 struct alignas(16) float4 { float x, y, z, w; };
@@ -19,7 +21,7 @@ static struct { unsigned x; } threadIdx, blockIdx;
 
 namespace emulator {
 
-constexpr int WARP = 32, STACK = 1 << 16, FINISHED = -1;
+constexpr int WARP = 32, STACK = 1 << 17, FINISHED = -1;
 enum Result { DONE, DIVERGED, WRONG_ARGUMENTS };
 
 struct Warp {

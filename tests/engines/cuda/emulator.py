@@ -1,4 +1,4 @@
-"""A stand-in for the `cupy` module, whose card is the CPU. It has only what the engine calls.
+"""A stand-in for the `cupy` module, whose GPU is the CPU. It has only what the engine calls.
 
 Memory starts as garbage, and a stream does nothing until something waits for it. A missing upload or wait thus gives
 a wrong result here too.
@@ -42,16 +42,16 @@ class Memory:
 
 
 class Stream:
-    def __init__(self, card):
-        self._card, self._work, self._done = card, deque(), 0
-        self.ptr = len(card.streams)
-        card.streams.append(self)
+    def __init__(self, gpu):
+        self._gpu, self._work, self._done = gpu, deque(), 0
+        self.ptr = len(gpu.streams)
+        gpu.streams.append(self)
 
     def __enter__(self):
-        self._card.current = self
+        self._gpu.current = self
 
     def __exit__(self, *_):
-        self._card.current = None
+        self._gpu.current = None
 
     @property
     def busy(self):
@@ -77,16 +77,16 @@ class Stream:
 class Kernel:
     kernel = SimpleNamespace(ptr=0)
 
-    def __init__(self, card, library, name):
-        self._card, self._name, self._launch = card, name, getattr(library, f"launch_{name}")
+    def __init__(self, gpu, library, name):
+        self._gpu, self._name, self._launch = gpu, name, getattr(library, f"launch_{name}")
 
     def __call__(self, grid, block, arguments):
         assert block == (32,)
         assert all(isinstance(each, np.generic | np.ndarray) and each.size == 1 for each in arguments)
-        self._card.current.put(functools.partial(self._run, grid[0], [each.tobytes() for each in arguments]))
+        self._gpu.current.put(functools.partial(self._run, grid[0], [each.tobytes() for each in arguments]))
 
     def _run(self, warps, values):
-        self._card.launches.append((self._name, warps))
+        self._gpu.launches.append((self._name, warps))
         failure = self._launch(warps, (ctypes.c_char_p * 3)(*values), (ctypes.c_size_t * 3)(*map(len, values)))
         assert not failure, FAILURES[failure]
 

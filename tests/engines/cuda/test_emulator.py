@@ -14,7 +14,7 @@ void train(int first, int second, char) {
     [(np.int32([16, 0]), "diverged"), (np.int32([16, 16]), "diverged"), (np.int64([0, 0]), "other sizes")],
     ids=["elsewhere", "finished", "arguments"],
 )
-def test_what_would_go_wrong_on_a_card_is_caught(emulate, lanes, failure):
+def test_what_would_go_wrong_on_a_gpu_is_caught(emulate, lanes, failure):
     cupy = emulate()
     kernel = cupy.RawModule(code=SOURCE, options=("--std=c++17",)).get_function("train")
     stream = cupy.cuda.Stream(non_blocking=True)

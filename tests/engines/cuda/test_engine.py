@@ -1,4 +1,4 @@
-"""Whole runs, and slabs on their way through the card."""
+"""Whole runs, and batches on their way through the GPU."""
 
 import json
 import signal
@@ -10,14 +10,14 @@ import w2v
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
 from w2v.engines.cuda import engine as engine_module
 from w2v.engines.cuda.engine import Cuda, prepare
-from w2v.engines.engine import Progress
 from w2v.engines.threads import Threads
+from w2v.learner import Progress
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
 SENTENCES, GROUP_OF = planted_groups(groups=3, members=4, lines=100, length=6)
 SMALL = {"size": 16, "sample": 0, "window": 2, "iter": 2, "alpha": 0.1, "threads": 1}
-ON_CARD = {**SMALL, "device": "cuda"}
+ON_GPU = {**SMALL, "device": "cuda"}
 
 
 def logged(path):
@@ -26,12 +26,12 @@ def logged(path):
 
 @pytest.mark.parametrize("maxn", [0, 3])
 @pytest.mark.parametrize("mode", [mode for mode in MODES if "softmax" not in mode])
-def test_planted_groups_are_recovered_from_a_tiny_corpus(card, mode, maxn):
-    trained = w2v.train(SENTENCES, maxn=maxn, **ON_CARD, **MODES[mode])
+def test_planted_groups_are_recovered_from_a_tiny_corpus(gpu, mode, maxn):
+    trained = w2v.train(SENTENCES, maxn=maxn, **ON_GPU, **MODES[mode])
     assert share_in_own_group(trained.words, trained.matrix, GROUP_OF) == 1
 
 
-def test_the_log_is_that_of_the_cpu_and_validation_sees_the_cards_weights(card, tmp_path):
+def test_the_log_is_that_of_the_cpu_and_validation_sees_the_gpus_weights(gpu, tmp_path):
     (tmp_path / "valid").write_text(as_text(SENTENCES[:50]))
     for device in ("cpu", "cuda"):
         w2v.train(SENTENCES, device=device, hs=1, negative=0, log=tmp_path / device, valid=tmp_path / "valid", **SMALL)
@@ -41,11 +41,11 @@ def test_the_log_is_that_of_the_cpu_and_validation_sees_the_cards_weights(card, 
 
 
 @pytest.mark.parametrize("maxn", [0, 3])
-def test_init_with_freeze_keeps_the_old_vectors_and_learns_a_new_word(card, tmp_path, maxn):
+def test_init_with_freeze_keeps_the_old_vectors_and_learns_a_new_word(gpu, tmp_path, maxn):
     old = w2v.train(SENTENCES, maxn=maxn, save_model=tmp_path / "old", **{**SMALL, "iter": 10})
     word = SENTENCES[0][0]
     renamed = [["12345" if each == word else each for each in sentence] for sentence in SENTENCES]
-    new = w2v.train(renamed, init=tmp_path / "old", freeze=1, **ON_CARD)
+    new = w2v.train(renamed, init=tmp_path / "old", freeze=1, **ON_GPU)
     np.testing.assert_allclose(new.matrix[: len(old)], old.matrix, atol=1e-6)
     assert [GROUP_OF[near] for near, _ in new.nearest("12345")[:4]] == [GROUP_OF[word]] * 4
 
@@ -63,15 +63,15 @@ def interrupted(monkeypatch, engine, **flags):
         w2v.train(SENTENCES, **flags)
 
 
-def test_a_run_stopped_after_each_slab_ends_in_the_vectors_of_an_unbroken_one(card, tmp_path, monkeypatch):
+def test_a_run_stopped_after_each_batch_ends_in_the_vectors_of_an_unbroken_one(gpu, tmp_path, monkeypatch):
     for _ in range(4):
-        interrupted(monkeypatch, Cuda, checkpoint=tmp_path / "state", **ON_CARD)
-    resumed = w2v.train(SENTENCES, checkpoint=tmp_path / "state", **ON_CARD)
-    np.testing.assert_array_equal(resumed.matrix, w2v.train(SENTENCES, **ON_CARD).matrix)
+        interrupted(monkeypatch, Cuda, checkpoint=tmp_path / "state", **ON_GPU)
+    resumed = w2v.train(SENTENCES, checkpoint=tmp_path / "state", **ON_GPU)
+    np.testing.assert_array_equal(resumed.matrix, w2v.train(SENTENCES, **ON_GPU).matrix)
 
 
 @pytest.mark.parametrize(("engine", "first", "second"), [(Cuda, "cuda", "cpu"), (Threads, "cpu", "cuda")])
-def test_a_checkpoint_moves_between_the_engines(card, tmp_path, monkeypatch, caplog, engine, first, second):
+def test_a_checkpoint_moves_between_the_engines(gpu, tmp_path, monkeypatch, caplog, engine, first, second):
     flags = {**SMALL, "checkpoint": tmp_path / "state", "log": tmp_path / "log"}
     interrupted(monkeypatch, engine, device=first, **flags)
     caplog.set_level("INFO", "w2v")
@@ -81,15 +81,15 @@ def test_a_checkpoint_moves_between_the_engines(card, tmp_path, monkeypatch, cap
     assert share_in_own_group(trained.words, trained.matrix, GROUP_OF) == 1
 
 
-def test_a_diverging_rate_stops_the_run_and_is_named(card):
+def test_a_diverging_rate_stops_the_run_and_is_named(gpu):
     with pytest.raises(w2v.Error, match=r"diverged.*-alpha below 1000"):
-        w2v.train(SENTENCES, **{**ON_CARD, "alpha": 1000})
+        w2v.train(SENTENCES, **{**ON_GPU, "alpha": 1000})
 
 
 @pytest.mark.parametrize("pausing", [False, True])
-def test_slabs_bring_every_token_to_one_warp_once_an_epoch(card, monkeypatch, pausing):
+def test_batches_bring_every_token_to_one_warp_once_an_epoch(gpu, monkeypatch, pausing):
     """Each word occurs once. With a context of fixed vectors and a tiny rate, its output row counts its turns."""
-    monkeypatch.setattr(engine_module, "most_warps", lambda learner: 3)
+    monkeypatch.setattr(engine_module, "max_warps", lambda learner: 3)
     text = " ".join(map(str, range(2000)))
     settings, corpus = settings_and_corpus(text, sample=0, size=1, negative=1, window=1, alpha=1e-5, iter=10**6)
     weights = new_weights(settings, corpus.vocabulary)
@@ -99,16 +99,16 @@ def test_slabs_bring_every_token_to_one_warp_once_an_epoch(card, monkeypatch, pa
     engine = prepare(settings)(learner)
     for epoch in range(2):
         progress, runs = Progress(epoch), 0
-        while progress.place < learner.chunks:
+        while progress.chunk_index < learner.chunks:
             engine.run(progress, lambda: not pausing)
             runs += 1
         assert (learner.chunks, runs) == (8, 3 if pausing else 1)
-        assert progress.tally.words == progress.tally.predictions == 2000
-        engine.settle()
+        assert progress.stats.words == progress.stats.predictions == 2000
+        engine.synchronize()
         np.testing.assert_allclose(weights.outputs[1:, 0], (epoch + 1) * 1e-5 / 2, rtol=0.01)
 
 
-def test_the_next_slab_is_queued_before_the_host_waits_for_the_last(emulate):
+def test_the_next_batch_is_queued_before_the_host_waits_for_the_last(emulate):
     cupy, trained = emulate(), []
     settings, corpus = settings_and_corpus(as_text(SENTENCES), **SMALL)
     engine = prepare(settings)(Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)))
@@ -118,5 +118,5 @@ def test_the_next_slab_is_queued_before_the_host_waits_for_the_last(emulate):
         return True
 
     engine.run(Progress(), keep_going)
-    assert trained == [0, 1], "the emulated card works only while the host waits"
-    assert any(stream.busy for stream in cupy.streams), "the next epoch's first slab is on its way"
+    assert trained == [0, 1], "the emulated GPU works only while the host waits"
+    assert any(stream.busy for stream in cupy.streams), "the next epoch's first batch is on its way"

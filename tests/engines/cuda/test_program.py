@@ -20,7 +20,7 @@ def test_the_source_compiles_without_a_warning(tmp_path, architecture, composes)
     if f"sm_{architecture}" not in subprocess.check_output([nvcc, "--list-gpu-code"], text=True).split():
         pytest.skip("this nvcc does not know the architecture")
     (tmp_path / "train.cu").write_text(program.source())
-    flags = ["-cubin", f"-arch=sm_{architecture}", "-Werror=all-warnings", *program.options(100, composes)]
+    flags = ["-cubin", f"-arch=sm_{architecture}", "-Werror=all-warnings", *program.options(100, 5, composes)]
     done = subprocess.run([nvcc, *flags, "train.cu"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

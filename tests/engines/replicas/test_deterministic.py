@@ -7,8 +7,8 @@ import pytest
 import w2v
 from tests.corpora import MODES, as_text, planted_groups, share_in_own_group
 from tests.training.test_checkpoint import interrupt, log_without_times
-from w2v import machine
 from w2v.engines.replicas import schedule
+from w2v.system import machine
 
 SENTENCES, GROUP_OF = planted_groups()
 FLAGS = {"size": 8, "sample": 0, "deterministic": 1}
@@ -18,7 +18,7 @@ VARIANTS |= {"cbow-subwords": {"maxn": 4}, "skipgram-subwords": {"cbow": 0, "max
 
 @pytest.mark.parametrize("flags", VARIANTS.values(), ids=VARIANTS)
 def test_the_bytes_are_the_same_under_load_and_on_any_number_of_cores(flags, monkeypatch):
-    monkeypatch.setattr(schedule, "_FEWEST_ROUNDS", 1)
+    monkeypatch.setattr(schedule, "_MIN_ROUNDS", 1)
 
     def train(count):
         monkeypatch.setattr(machine, "hardware_cores", lambda: count)
@@ -35,7 +35,7 @@ def test_the_bytes_are_the_same_under_load_and_on_any_number_of_cores(flags, mon
 
 @pytest.mark.parametrize("mode", ["cbow-neg", "cbow-hs", "skipgram-neg", "skipgram-hs"])
 def test_sixty_four_replicas_learn_fifty_words(mode, monkeypatch):
-    monkeypatch.setattr(schedule, "_FEWEST_ROUNDS", 1)
+    monkeypatch.setattr(schedule, "_MIN_ROUNDS", 1)
     vectors = w2v.train(SENTENCES * 4, threads=64, iter=20, **FLAGS, **MODES[mode])
     assert share_in_own_group(vectors.words, vectors.matrix, GROUP_OF) > 0.95
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.corpora import settings_and_corpus
-from w2v.engines.replicas.schedule import Schedule, most_replicas
+from w2v.engines.replicas.schedule import Schedule, max_replicas
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
@@ -18,16 +18,16 @@ def learner():
     return learner_of(" ".join(f"w{word}" for word in words), maxn=3, iter=20, hs=1, sample=0)
 
 
-def rounds_from(place, schedule, learner):
-    while place < learner.chunks:
-        yield (round_ := schedule.round_at(place))
-        place = round_.places.stop
+def rounds_from(index, schedule, learner):
+    while index < learner.chunks:
+        yield (round_ := schedule.round_at(index))
+        index = round_.chunks.stop
 
 
 @pytest.mark.parametrize(("replicas", "threads", "start"), [(2, 2, 0), (3, 7, 0), (3, 3, 13)])
 def test_rounds_cover_the_epoch_from_any_place_and_the_last_merges_all(learner, replicas, threads, start):
     rounds = list(rounds_from(start, Schedule(learner, replicas, threads), learner))
-    assert [place for each in rounds for place in each.places] == list(range(start, learner.chunks))
+    assert [index for each in rounds for index in each.chunks] == list(range(start, learner.chunks))
     assert rounds[-1].merges_all
     for each in rounds:
         assert each.merges_all == (list(map(len, each.rows)) == list(map(len, learner.weights.matrices)))
@@ -45,4 +45,4 @@ def test_a_row_is_merged_the_more_often_the_more_it_is_written_and_an_ngram_coun
 
 
 def test_a_short_run_gets_few_replicas():
-    assert [most_replicas(learner_of("a b c\n" * 5000, iter=epochs)) for epochs in (1, 155)] == [2, 16]
+    assert [max_replicas(learner_of("a b c\n" * 5000, iter=epochs)) for epochs in (1, 155)] == [2, 16]

@@ -8,7 +8,7 @@ from tests.naive_counts import pair_counts, random_sentences
 from w2v.corpus.cooccurrence.counter import band_count
 from w2v.models.glove.learner import Glove
 from w2v.models.glove.records import make_records
-from w2v.models.glove.weights import new_weights
+from w2v.models.glove.step import new_weights
 from w2v.settings.counts import GloveSettings
 
 SENTENCES = random_sentences(100, 300)
@@ -42,6 +42,6 @@ def test_records_are_grouped_by_tile_and_shuffled_within_it():
 def test_an_epoch_takes_one_step_for_every_cell(symmetric):
     settings, corpus, records = prepared(symmetric=symmetric)
     learner = Glove(settings, records, new_weights(len(corpus.vocabulary), 4, 1), corpus.words)
-    tallies = [learner.worker(1)(0, place) for place in range(learner.chunks)]
-    assert sum(tally.predictions for tally in tallies) == records.cells == len(pair_counts(SENTENCES, 15, symmetric))
-    assert sum(tally.words for tally in tallies) == sum(map(len, SENTENCES))
+    stats = [learner.worker(1)(0, index) for index in range(learner.chunks)]
+    assert sum(stats.predictions for stats in stats) == records.cells == len(pair_counts(SENTENCES, 15, symmetric))
+    assert sum(stats.words for stats in stats) == sum(map(len, SENTENCES))

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus
-from tests.models.word2vec.twin import Twin
-from w2v.models.word2vec.examples import make_examples
-from w2v.models.word2vec.huffman import huffman_paths
+from tests.sgd.twin import Twin
+from w2v.jit.rows import zero_rows
+from w2v.jit.simd import LANES
+from w2v.models.word2vec.kernel import empty_windows
 from w2v.models.word2vec.learner import Word2Vec
-from w2v.models.word2vec.private import Matrix
 from w2v.models.word2vec.weights import new_weights
-from w2v.models.word2vec.worker import empty_examples
-from w2v.native.rows import zero_rows
-from w2v.native.simd import LANES
+from w2v.models.word2vec.windows import make_windows
+from w2v.sgd.private import Matrix
+from w2v.sgd.targets import huffman_paths
 
 TEXT = as_text(planted_groups(groups=1, members=30, lines=2, length=24)[0])
 MATRICES = ("inputs", "outputs", "nodes")
@@ -32,19 +32,19 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
     twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, settings.softmax)
 
     learner = Word2Vec(settings, corpus, weights)
-    examples = empty_examples(settings, learner.tables, learner.chunking)
-    count, _ = make_examples(learner.tables.sampler, learner.chunk(0, 0), examples)
+    examples = empty_windows(settings, learner.tables, learner.chunking)
+    count, _ = make_windows(learner.tables.sampler, learner.chunk(0, 0), examples)
     rates = np.linspace(learner.rate(0, 0), learner.rate(0, 1), count, endpoint=False)
     loss = predictions = 0
-    for (center, first, stop), negatives, rate in zip(examples.windows, examples.negatives, rates, strict=False):
+    for (center, first, stop), negatives, rate in zip(examples.bounds, examples.negatives, rates, strict=False):
         context = [examples.words[position] for position in range(first, stop) if position != center]
         loss += twin.loss(context, examples.words[center], negatives)
         predictions += 1 if settings.cbow else len(context)
         twin.update(context, examples.words[center], negatives, rate)
 
-    tally = learner.worker(1)(0, 0)
-    assert tally.predictions == predictions > 0
-    assert tally.loss == pytest.approx(loss, rel=tolerance / 5)
+    stats = learner.worker(1)(0, 0)
+    assert stats.predictions == predictions > 0
+    assert stats.loss == pytest.approx(loss, rel=tolerance / 5)
     for name, view, start in zip(MATRICES, views, before, strict=True):
         expected = getattr(twin, name)
         assert np.linalg.norm(view - expected) <= tolerance * np.linalg.norm(expected - start), name
@@ -84,7 +84,7 @@ def test_private_copies_of_the_first_rows_change_nothing_for_a_lone_worker(monke
         copies, originals = (zero_rows(min(len(shared), 7), shared.shape[1]) for _ in range(2))
         return Matrix(shared, copies, originals, np.zeros(len(copies), np.float32), 1)
 
-    monkeypatch.setattr("w2v.models.word2vec.private._worker_matrix", with_copies)
+    monkeypatch.setattr("w2v.models.word2vec.learner.worker_matrix", with_copies)
     compare_with_twin(size=12, **MODES[mode])
 
 

@@ -14,9 +14,9 @@ def accuracy(settings: Accuracy, arguments: list[str]) -> None:
     """
     from w2v.cli.accuracy_report import print_accuracy
     from w2v.cli.answering import printing
-    from w2v.embeddings.evaluation import score_analogies
     from w2v.formats.loading import read_vector_file
     from w2v.formats.questions import read_questions
+    from w2v.vectors.evaluation import score_analogies
 
     path, threshold = [*required(arguments, "VECTORS", optional=1), "0"][:2]
     if not threshold.isdecimal():

@@ -10,7 +10,7 @@ def analogy(settings: Neighbours, arguments: list[str]) -> int:
     Lists the words nearest to B - A + C. Without words, each line of stdin is a query.
     """
     from w2v.cli.neighbours import Kind, list_neighbours
-    from w2v.embeddings.embeddings import Query
+    from w2v.vectors.embeddings import Query
 
     path, words = query_arguments(arguments)
     if words:

@@ -19,12 +19,12 @@ def convert(settings: Conversion, arguments: list[str]) -> None:
     import numpy as np
 
     from w2v.corpus.blocks import SENTENCE_END
-    from w2v.embeddings.alignment import rotation_onto
-    from w2v.embeddings.embeddings import Embeddings
-    from w2v.embeddings.search import blocks, unit
     from w2v.formats.loading import read_vector_file
     from w2v.formats.output import Outputs
     from w2v.formats.saving import VectorOutput
+    from w2v.vectors.alignment import rotation_onto
+    from w2v.vectors.embeddings import Embeddings
+    from w2v.vectors.search import blocks, unit
 
     path, output_path = required(arguments, "VECTORS", "OUTPUT")
     refuse_shared_stdin(vectors=path, align=settings.align)

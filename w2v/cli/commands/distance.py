@@ -11,7 +11,7 @@ def distance(settings: Neighbours, arguments: list[str]) -> int:
     terminal.
     """
     from w2v.cli.neighbours import Kind, list_neighbours
-    from w2v.embeddings.embeddings import Query
+    from w2v.vectors.embeddings import Query
 
     kind = Kind(Query.sum, "Enter word or sentence (EXIT to break): ", "Cosine distance")
     return list_neighbours(kind, settings, *query_arguments(arguments))

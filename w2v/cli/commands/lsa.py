@@ -2,9 +2,9 @@
 
 import os
 
-from w2v import machine
 from w2v.cli.command import command
 from w2v.settings.counts import LsaSettings
+from w2v.system import machine
 
 
 def _configure_blas(settings: LsaSettings) -> None:

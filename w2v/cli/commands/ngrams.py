@@ -20,9 +20,9 @@ def ngrams(settings: NgramListing, arguments: list[str]) -> int:
     from w2v.cli.answering import SOME_UNKNOWN, printing
     from w2v.corpus import ngrams as rule
     from w2v.corpus.blocks import LONGEST_WORD_BYTES
-    from w2v.embeddings.embeddings import shortened
     from w2v.formats.loading import read_vector_file
     from w2v.formats.model import is_overlong, model_of
+    from w2v.vectors.embeddings import shortened
 
     with printing(settings.output, [settings.from_] if settings.from_ else []) as printer:
         model = model_of(read_vector_file(settings.from_, settings).embeddings) if settings.from_ else None

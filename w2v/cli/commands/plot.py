@@ -32,9 +32,9 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
     if not importlib.util.find_spec("matplotlib"):
         raise Error('plot needs Matplotlib, the plot extra; in a clone of w2v, run: pip install ".[plot]"')
 
-    from w2v.embeddings.plotting import loss_curve, write_picture
     from w2v.formats.loss_curves import read_loss_curves
     from w2v.formats.output import Outputs
+    from w2v.vectors.plotting import loss_curve, write_picture
 
     with Outputs([settings.log or arguments[0]]) as outputs:
         output = outputs.add(settings.output)
@@ -46,8 +46,8 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
 
 def _map(settings: Plotting, arguments: list[str]) -> tuple["Figure", int]:
     from w2v.cli.answering import SOME_UNKNOWN, argument_words, unknown_words
-    from w2v.embeddings.plotting import word_map
     from w2v.formats.loading import read_vector_file
+    from w2v.vectors.plotting import word_map
 
     embeddings = read_vector_file(arguments[0], settings).embeddings
     words = argument_words(arguments[1:], embeddings)

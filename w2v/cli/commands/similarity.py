@@ -13,9 +13,9 @@ def similarity(settings: Answering, arguments: list[str]) -> None:
     a pair with an unknown word is left out.
     """
     from w2v.cli.answering import printing
-    from w2v.embeddings.evaluation import score_pairs
     from w2v.formats.loading import read_vector_file
     from w2v.formats.questions import read_pairs
+    from w2v.vectors.evaluation import score_pairs
 
     path, pairs_path = required(arguments, "VECTORS", "PAIRS")
     refuse_shared_stdin(vectors=path, pairs=pairs_path)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from w2v import machine
 from w2v.settings.counts import CountSettings
+from w2v.system import machine
 
 _BYTES_PER_TOKEN = 8
 _BYTES_PER_THREAD = 40_000_000
@@ -14,7 +14,7 @@ _SHORTEST_SEGMENT, _LONGEST_SEGMENT = 1 << 12, 1 << 30
 class Budget(NamedTuple):
     segment: int
     """Tokens that are counted at once."""
-    shelf: int
+    kept_bytes: int
     """Bytes of finished results that stay in memory."""
     threads: int
     folder: str | None

@@ -17,9 +17,9 @@ from w2v import report
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.corpus.cooccurrence.budget import Budget
 from w2v.corpus.cooccurrence.segment import Reach, count_rows, read_segment
-from w2v.corpus.cooccurrence.shelf import Shelf
+from w2v.corpus.cooccurrence.spill import SpillList
 from w2v.corpus.corpus import Corpus
-from w2v.native.jit import kernel
+from w2v.jit.compiler import kernel
 from w2v.parallel import ordered_map
 
 R = TypeVar("R")
@@ -30,7 +30,7 @@ _UNIT = math.lcm(*range(1, 23))
 """What a count of 1 is stored as. 1/d is exact up to 22 words apart, and good to five digits up to 1,000."""
 
 
-class Window(NamedTuple):
+class WindowSpec(NamedTuple):
     size: int
     symmetric: bool = True
     """Whether a pair adds to X[later, earlier] as well as to X[earlier, later]."""
@@ -58,14 +58,14 @@ def band_rows(band: int, words: int) -> Ints:
     return np.arange(band + 1, words, band_count(words))
 
 
-def map_bands(function: Callable[[Band], R], corpus: Corpus, window: Window, budget: Budget) -> Iterator[R]:
+def map_bands(function: Callable[[Band], R], corpus: Corpus, window: WindowSpec, budget: Budget) -> Iterator[R]:
     """`function` of each band in turn. It runs on the threads that count."""
     words, tokens = len(corpus.vocabulary), len(corpus.tokens)
     bands, segments = band_count(words), -(-tokens // budget.segment)
     unit = min(_UNIT, 2**58 // tokens) if window.weighted else 1  # A token adds under 2^4 to a cell.
     divisors = np.arange(1, window.size + 1) ** window.weighted
     reach = Reach(np.rint(unit / divisors).astype(np.int64), window.symmetric, window.lower)
-    spilled = Shelf(np.int64, 0, budget.folder)
+    spilled = SpillList(np.int64, 0, budget.folder)
 
     def counted(number: int, then: Callable[[int, Ints], T]) -> Iterator[T]:
         segment = read_segment(corpus, number * tokens // segments, (number + 1) * tokens // segments, window.size)

@@ -10,9 +10,9 @@ import numpy as np
 
 from w2v.arrays import Ids, Ints
 from w2v.corpus.corpus import Corpus
-from w2v.native.jit import inlined, kernel
-from w2v.native.operations import prefetch
-from w2v.native.rows import address
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import prefetch
+from w2v.jit.rows import address
 
 _LOOK_AHEAD = 8
 

@@ -1,1 +1,1 @@
-"""Training on an NVIDIA card."""
+"""Training word2vec on an NVIDIA GPU."""

@@ -1,8 +1,8 @@
-// From a slab's tokens to predictions: which tokens stay, how far a window reaches, and which words are noise.
+// From a batch's tokens to predictions: which tokens stay, how far a window reaches, and which words are noise.
 
 using Bits = unsigned long long;
 
-// SplitMix64 as in native/random.py: a draw depends on its place in the run, and not on the warp that makes it.
+// SplitMix64 as in jit/random.py: a draw depends on its position in the run, and not on the warp that makes it.
 __device__ inline Bits random_bits(Bits key, Bits counter) {
     Bits bits = key + counter * 0x9E3779B97F4A7C15;
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
@@ -10,26 +10,26 @@ __device__ inline Bits random_bits(Bits key, Bits counter) {
     return bits ^ (bits >> 31);
 }
 
-// From the high half of the bits, which leaves the low half for a second draw.
+// Returns a number below `limit` from the high half of the bits, which leaves the low half for a second draw.
 __device__ inline int below(Bits bits, int limit) { return __umulhi(bits >> 32, limit); }
 __device__ inline unsigned low_half(Bits bits) { return static_cast<unsigned>(bits); }
 
 struct Chunk {
-    long long offset;  // The place of its first token in the corpus.
+    long long offset;  // The position of its first token in the corpus.
     int start, stop;   // Its own tokens, between the margins.
     int length;
 };
 
-struct Slab {
-    int* tokens;  // Each chunk has `room` of them.
+struct Batch {
+    int* tokens;  // Each chunk has `capacity` of them.
     Chunk* chunks;
     Bits key;
     int count;
-    int room;
-    int stretches;  // In each chunk.
+    int capacity;
+    int spans;  // In each chunk.
     float first_rate, last_rate;
 
-    __device__ int* tokens_of(int chunk) const { return tokens + static_cast<long long>(chunk) * room; }
+    __device__ int* tokens_of(int chunk) const { return tokens + static_cast<long long>(chunk) * capacity; }
 };
 
 struct Sampler {
@@ -49,7 +49,7 @@ struct Sampler {
 };
 
 // Moves what subsampling keeps of tokens[start:stop] down to tokens[kept:]. Returns the new `kept`.
-// A token's fate follows from its place in the corpus, so two chunks agree about the margin that they share.
+// A token's fate follows from its position in the corpus, so two chunks agree about the margin that they share.
 __device__ inline int keep_some(const Sampler& sampler, Bits key, long long offset, int* tokens, int start, int stop,
                                 int kept) {
     for (int first = start; first < stop; first += LANES) {

@@ -4,7 +4,7 @@
 //     update     h += sum of g u,  u += sum of g h
 
 // A tile's targets and their changes stay in registers, so longer rows make a smaller tile.
-constexpr int TILE = QUADS <= 2 ? 6 : QUADS <= 4 ? 3 : 1;
+constexpr int TILE = QUADS <= 3 ? 6 : QUADS <= 4 ? 3 : 1;
 // Each target has a group of lanes, which draws it and works out its gradient.
 constexpr int GROUPS = TILE > 4 ? 8 : TILE > 1 ? 4 : 1, GROUP = LANES / GROUPS;
 
@@ -45,21 +45,19 @@ struct Targets {
     }
 };
 
+// Some targets in registers. Their changes add up there, and go to the matrix at once.
 struct Tile {
     Target own = {};  // That of this lane's group.
     bool admitted;
     Row vectors[TILE], changes[TILE] = {};
 
-    __device__ Tile(const Matrix& matrix, const Targets& targets, int first, float luck) {
+    __device__ Tile(const Matrix& matrix, const Targets& targets, int first, float draw) {
         const int group = lane() / GROUP;
         if (group < TILE && first + group < targets.size()) own = targets[first + group];
-        admitted = own.sign != 0 && matrix.admits(own.row, luck);
+        admitted = own.sign != 0 && matrix.admits(own.row, draw);
         const int wanted = own.sign != 0 ? own.row : -1;
 #pragma unroll
-        for (int t = 0; t < TILE; t++) {
-            const int row = from_lane(t * GROUP, wanted);
-            vectors[t] = row >= 0 ? matrix.read(row) : Row{};
-        }
+        for (int t = 0; t < TILE; t++) vectors[t] = matrix.read(from_lane(t * GROUP, wanted));
     }
 
     // Returns the change for `hidden`. Each lane of a group adds its target's loss to `loss`.

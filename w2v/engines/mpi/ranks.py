@@ -1,7 +1,7 @@
 """The processes of an MPI job: what they exchange, and how they all end when one does.
 
-Every exchange begins with a roll call. A rank that has finished or failed answers the next one with "over", wherever
-the others are, so none is left waiting in a collective that it will never join.
+Every exchange begins with a roll call: an allreduce of one flag, "the run is over". A rank that has finished or failed
+sets it in the next one, wherever the others are, so none is left waiting in a collective that it will never join.
 """
 
 import functools
@@ -15,9 +15,9 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v import machine
 from w2v.errors import Error, Failure, Signalled, reason
-from w2v.signals import deferred_signals
+from w2v.system import machine
+from w2v.system.signals import deferred_signals
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ PIECE_BYTES = 1 << 22
 """The longest message. MPI counts in 32 bits, and its buffers grow with the message."""
 PATIENCE_SECONDS = 5.0
 """How long a rank that has to stop waits for the others, which may have hours of text to read."""
-_EAGER_SECONDS, _LONGEST_NAP = 0.01, 0.02
+_EAGER_SECONDS, _MAX_SLEEP = 0.01, 0.02
 
 
 class NoLibrary(Error):
@@ -37,7 +37,7 @@ class _Over(BaseException):
 
 
 class Ranks:
-    """Every rank has to make the same calls in the same order."""
+    """MPI's collectives, safe against a rank's failure. Every rank has to make the same calls in the same order."""
 
     def __init__(self, mpi: Any) -> None:
         self._mpi, self._world = mpi, mpi.COMM_WORLD
@@ -46,7 +46,7 @@ class Ranks:
         self.host: str = mpi.Get_processor_name()
 
     def run(self, lead: Callable[[], T], follow: Callable[[], NoReturn]) -> T:
-        """`lead` on rank 0 and `follow` on the others, until one ends. Every rank gets its result or its failure."""
+        """Call `lead` on rank 0 and `follow` on the others, until one ends. Every rank gets its result or failure."""
         try:
             result = follow() if self.rank else lead()
         except _Over:
@@ -62,43 +62,44 @@ class Ranks:
             self._mpi.Finalize()
             signals.clear()
 
-    def share(self, value: Any = None, root: int = 0) -> Any:
-        """The `value` of `root`, which may be of any size."""
+    def broadcast(self, value: Any = None, root: int = 0) -> Any:
+        """Return on every rank the `value` of `root`, which may be of any size."""
         with self._together():
             return self._broadcast(value, root)
 
-    def collect(self, value: T) -> list[T]:
-        """Every rank's small `value`."""
+    def allgather(self, value: T) -> list[T]:
+        """Return a list of every rank's small `value`."""
         with self._together():
             values: list[T] = self._world.allgather(value)
         return values
 
-    def copy(self, array: NDArray[Any]) -> None:
+    def broadcast_array(self, array: NDArray[Any]) -> None:
         """Overwrite `array` with rank 0's. It may be a view that leaves out padding."""
         with self._together():
-            self._copy(array, 0)
+            self._broadcast_array(array, 0)
 
-    def add_up(self, array: NDArray[Any]) -> None:
+    def allreduce(self, array: NDArray[Any]) -> None:
         """Overwrite a contiguous `array` with its sum over the ranks."""
         with self._together():
             for piece in _pieces(array):
                 _wait(self._world.Iallreduce(self._mpi.IN_PLACE, piece))
 
-    def wait_for_all(self) -> None:
-        """After work of any length. Exchanges put signals off, but here one ends the job if the wait goes on."""
+    def barrier(self) -> None:
+        """Wait for all ranks after work of any length. If the wait goes on, a signal ends the job."""
         with deferred_signals() as signals:
             if self._roll_call(False, lambda: Failure.of(Signalled(signals[0])) if signals else None):
                 raise _Over
 
     @contextmanager
     def _together(self) -> Iterator[None]:
+        """Wrap one exchange: hold signals back, and first make sure that no rank has ended the run."""
         with deferred_signals():
             if self._roll_call(False):
                 raise _Over
             yield
 
     def _roll_call(self, over: bool, reason_to_stop: Callable[[], Failure | None] = lambda: None) -> bool:
-        """Whether the run is over for any rank."""
+        """Return whether the run is over for any rank. A rank with a reason to stop waits only so long, then aborts."""
         answer, calm_until = np.array([over], np.int32), time.monotonic()
 
         def watch() -> None:
@@ -131,12 +132,12 @@ class Ranks:
     def _broadcast(self, value: Any, root: int) -> Any:
         content = bytearray(pickle.dumps(value, pickle.HIGHEST_PROTOCOL) if self.rank == root else b"")
         length = np.array([len(content)])
-        self._copy(length, root)
+        self._broadcast_array(length, root)
         content = content or bytearray(length[0])
-        self._copy(np.frombuffer(content, np.uint8), root)
+        self._broadcast_array(np.frombuffer(content, np.uint8), root)
         return value if self.rank == root else pickle.loads(content)
 
-    def _copy(self, array: NDArray[Any], root: int) -> None:
+    def _broadcast_array(self, array: NDArray[Any], root: int) -> None:
         for piece in _pieces(array):
             packed = np.ascontiguousarray(piece)
             _wait(self._world.Ibcast(packed, root))
@@ -144,18 +145,22 @@ class Ranks:
 
 
 def _pieces(array: NDArray[Any]) -> Iterator[NDArray[Any]]:
+    """Cut an array into runs of rows that each fit in one message."""
     rows = max(1, PIECE_BYTES // max(array[:1].nbytes, 1))
     return (array[start : start + rows] for start in range(0, len(array), rows))
 
 
 def _wait(request: Any, watch: Callable[[], None] = lambda: None) -> None:
-    """MPI's own wait spins, on a core that the awaited rank may need. Naps add at most a twentieth to this one."""
+    """Wait for a request, sleeping more and more between polls, which adds at most a twentieth to the wait.
+
+    MPI's own wait spins, on a core that the awaited rank may need.
+    """
     started = time.monotonic()
     while not request.Test():
         if (waited := time.monotonic() - started) < _EAGER_SECONDS:
             os.sched_yield()
         else:
-            time.sleep(min(waited / 20, _LONGEST_NAP))
+            time.sleep(min(waited / 20, _MAX_SLEEP))
             watch()
 
 

@@ -3,56 +3,50 @@
 import functools
 from collections.abc import Callable
 
-from w2v import machine, report
-from w2v.engines.engine import Engine, Progress
-from w2v.engines.replicas.crew import Crew
-from w2v.engines.replicas.merger import Merger
-from w2v.engines.replicas.schedule import Schedule, most_replicas
-from w2v.engines.threads import Threads
-from w2v.models.learner import Tally
-from w2v.models.word2vec.learner import Word2Vec
-
-
-def start_deterministic(learner: Word2Vec) -> Engine:
-    """The replicas follow from `-threads` and the corpus. This machine's cores decide only who trains them."""
-    settings = learner.settings
-    replicas = min(settings.asked_threads, most_replicas(learner))
-    if not settings.threads:
-        report.summary(f"These bytes depend on the number of threads; -threads {settings.asked_threads} repeats them")
-    if replicas == 1:
-        return Threads(learner, 1)
-    machine.require_memory(
-        (replicas + 1) * sum(matrix.nbytes for matrix in learner.weights.matrices),
-        f"-deterministic 1, with the model and {replicas} copies of it,",
-        "lower -threads",
-    )
-    return Deterministic(learner, replicas, min(replicas, settings.workers))
+from w2v.engines.replicas.merge import Merger, parameter_bytes
+from w2v.engines.replicas.schedule import Schedule
+from w2v.learner import Learner, Progress, TrainStats
+from w2v.parallel import WorkerPool
+from w2v.system import machine
 
 
 class Deterministic:
-    def __init__(self, learner: Word2Vec, replicas: int, threads: int) -> None:
-        self._chunks, self._resumable = learner.chunks, bool(learner.settings.checkpoint)
-        self._crew, self._schedule = Crew(threads), Schedule(learner, replicas, replicas)
-        copies = [learner.weights.replica() for _ in range(replicas)]
-        self._workers = [learner.worker(1, copy) for copy in copies]
-        self._merger = Merger(learner.weights, copies, self._schedule.uses, self._schedule.writes, self._crew)
+    """An `Engine` whose result depends on the number of `replicas`, and not on the `threads` that train them.
+
+    A merge out of turn would change the result. So a `resumable` run pauses only after a merge of all rows.
+    """
+
+    def __init__(self, learner: Learner, replicas: int, threads: int, resumable: bool) -> None:
+        machine.require_memory(
+            (replicas + 1) * parameter_bytes(learner),
+            f"-deterministic 1, with the model and {replicas} copies of it,",
+            "lower -threads",
+        )
+        self._chunks, self._resumable = learner.chunks, resumable
+        self._pool, self._schedule = WorkerPool(threads), Schedule(learner, replicas, replicas)
+        copies = [learner.replica() for _ in range(replicas)]
+        self._workers = [copy.worker(1) for copy in copies]
+        self._merger = Merger(learner, copies, self._schedule.updates_between_merges, self._pool)
 
     def run(self, progress: Progress, keep_going: Callable[[], bool]) -> None:
-        while progress.place < self._chunks:
-            round_ = self._schedule.round_at(progress.place)
-            train = functools.partial(self._train, progress.epoch, round_.places)
-            tallies = self._crew.map(train, range(len(self._workers)))
+        """Train round after round, and merge the rows that are due after each."""
+        while progress.chunk_index < self._chunks:
+            round_ = self._schedule.round_at(progress.chunk_index)
+            train = functools.partial(self._train, progress.epoch, round_.chunks)
+            stats = self._pool.map(train, range(len(self._workers)))
             self._merger.merge(round_.rows)
-            progress.place, progress.tally = round_.places.stop, functools.reduce(Tally.plus, tallies, progress.tally)
+            progress.chunk_index = round_.chunks.stop
+            progress.stats = functools.reduce(TrainStats.plus, stats, progress.stats)
             if not keep_going() and (round_.merges_all or not self._resumable):
                 return
 
-    def settle(self) -> None:
-        """A merge out of turn would change the bytes, so a run that may be saved stops only where all is merged."""
+    def synchronize(self) -> None:
+        """Do nothing, since wherever the parameters are saved or used, all rows have just been merged."""
 
     def close(self) -> None:
-        self._crew.close()
+        """End the threads."""
+        self._pool.close()
 
-    def _train(self, epoch: int, places: range, member: int, replica: int) -> Tally:
-        own = places[replica :: len(self._workers)]
-        return functools.reduce(Tally.plus, (self._workers[replica](epoch, place) for place in own), Tally())
+    def _train(self, epoch: int, chunks: range, thread: int, replica: int) -> TrainStats:
+        own = chunks[replica :: len(self._workers)]
+        return functools.reduce(TrainStats.plus, (self._workers[replica](epoch, index) for index in own), TrainStats())

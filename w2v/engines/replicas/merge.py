@@ -1,134 +1,127 @@
-"""The merge: what each replica changed in a row since the last one, as one change that all of them take.
+"""Merging the replicas' changes by the rule in rule.py: in pieces for threads, and in messages for MPI's ranks."""
 
-Changes that point in different directions are different lessons, and have to be summed, or n replicas learn no more
-than one. Changes that point the same way are one correction made n times, and have to be averaged, or the row
-overshoots and diverges. With d the changes, sum |d|² / |sum d|² is 1 in the first case and 1/n in the second.
-
-That ratio alone learns too slowly, since a row that is far from its goal is rightly pushed the same way by all. So a
-row moves by (sum d) * min(1, boldness * ratio). Boldness stays under 2, because less than twice the needed correction
-still ends nearer to the goal, and falls to 1 for a row that each replica writes often enough to reach its goal alone.
-
-Most of a change lies along a few directions in which rows settle at once (directions.py). One ratio for the whole
-row would follow those, and hold back all that is still to learn. So each of them has its own, and the rest has one.
-
-All of it takes only sums over the replicas, of d and of squares, so MPI can add them up in one message.
-"""
-
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
+from w2v.arrays import Doubles, Floats, Ids
+from w2v.engines.replicas.directions import Directions
+from w2v.engines.replicas.rule import ScalarRule, VectorRule
+from w2v.jit.rows import LINE_FLOATS, round_up, zero_rows
+from w2v.jit.simd import LANES
+from w2v.learner import Learner
+from w2v.parallel import WorkerPool
 
-from w2v.arrays import Doubles, Floats, Ids, Ints
-from w2v.native.functions import minimum
-from w2v.native.jit import inlined, kernel
-from w2v.native.operations import keep_rolled, prefetch
-from w2v.native.rows import address, row_of, zero_rows
-from w2v.native.simd import (
-    LANES,
-    TILE,
-    Vector,
-    load,
-    load_splat,
-    load_tile,
-    rows_at,
-    splat,
-    store,
-    total,
-    totals,
-    zero_tile,
-)
-
-_MOST_BOLDNESS, _WRITES_TO_SETTLE = 1.9, 4096
-_ROWS_AHEAD = 4
-_SQUARES = TILE + 1
-_TINY = 1e-30
+_PIECE_FLOATS = 1 << 15
+"""A piece's rows stay in a core's cache between the summing and the applying."""
+_PIECES_IN_A_MESSAGE = 16
+_MERGES_ON_THE_SAME_DIRECTIONS = 4
 
 
-class Copies(NamedTuple):
-    """One matrix as it was last merged, and how many bytes from it this process's replicas of it lie."""
+class _Piece(NamedTuple):
+    """Some rows of one parameter."""
 
-    merged: Floats
-    offsets: Ints
-    boldness: Floats
-    directions: Ints
-    """The addresses of its partners' directions."""
+    rule: VectorRule | ScalarRule
+    rows: Ids
 
+    @property
+    def floats(self) -> int:
+        """The space that its sums take, in whole cache lines."""
+        return round_up(len(self.rows) * self.rule.sum_floats, LINE_FLOATS)
 
-def boldness(writes: Doubles) -> Floats:
-    """For rows that one replica writes so often between their merges."""
-    return np.asarray(1 + (_MOST_BOLDNESS - 1) / (1 + writes / _WRITES_TO_SETTLE), np.float32)
-
-
-def empty_sums(rows: int, size: int) -> Floats:
-    """For each row sum d, padding, the sum of squares along each direction, and sum |d|². As wide on every CPU."""
-    return zero_rows(rows, size + _SQUARES)
+    def sums_in(self, buffer: Floats) -> Floats:
+        """Return the start of a flat buffer as a row of sums for each of `rows`."""
+        return buffer[: len(self.rows) * self.rule.sum_floats].reshape(-1, self.rule.sum_floats)
 
 
-@kernel
-def sum_changes(copies: Copies, rows: Ids, sums: Floats, lanes: Floats) -> None:
-    """`lanes` is room for a vector."""
-    columns = range(0, min(copies.merged.shape[1], sums.shape[1]), LANES)
-    directions = rows_at(address(copies.directions), 0)
-    for index in range(len(rows)):
-        merged, summed = row_of(copies.merged, rows[index]), row_of(sums, index)
-        upcoming = row_of(copies.merged, rows[min(index + _ROWS_AHEAD, len(rows) - 1)])
-        for column in columns:
-            keep_rolled()
-            prefetch(upcoming + 4 * column)
-            store(summed, column, splat(0))
-        squares, squares_along = splat(0), splat(0)
-        for offset in copies.offsets:
-            keep_rolled()
-            products = zero_tile()
-            for column in columns:
-                keep_rolled()
-                prefetch(upcoming + offset + 4 * column)
-                change = load(merged + offset, column) - load(merged, column)
-                store(summed, column, load(summed, column) + change)
-                squares, products = squares + change * change, products + load_tile(directions, column) * change
-            squares_along += totals(products) * totals(products)
-        store(address(lanes), 0, squares_along)
-        lanes[TILE] = total(squares)
-        for lane in range(_SQUARES):
-            sums[index, lane - _SQUARES] = lanes[lane]
+def parameter_bytes(learner: Learner) -> int:
+    """Return about the memory that one more replica takes."""
+    arrays = [parameter.array for parameter in learner.parameters]
+    return sum(4 * len(array) * (round_up(array.shape[1], LINE_FLOATS) if array.ndim == 2 else 1) for array in arrays)
 
 
-@kernel
-def apply_changes(copies: Copies, rows: Ids, sums: Floats, lanes: Floats) -> None:
-    """Move `rows` in every copy by the `sums` of all replicas, here and elsewhere."""
-    columns = range(0, min(copies.merged.shape[1], sums.shape[1]), LANES)
-    directions = rows_at(address(copies.directions), 0)
-    for index in range(len(rows)):
-        merged, summed, squares = row_of(copies.merged, rows[index]), row_of(sums, index), sums[index, -1]
-        if squares == 0:
-            continue
-        store(address(lanes), 0, splat(0))
-        for lane in range(_SQUARES):  # They may lie in the row's padding, which has to stay zero.
-            lanes[lane], sums[index, lane - _SQUARES] = sums[index, lane - _SQUARES] * (lane < TILE), 0
-        scale, extras = _scales(copies, summed, columns, squares, load(address(lanes), 0), copies.boldness[rows[index]])
-        store(address(lanes), 0, extras)
-        for column in columns:
-            keep_rolled()
-            after = load(merged, column) + scale * load(summed, column)
-            for lane in range(TILE):
-                after += load_splat(address(lanes), lane) * load(directions[lane], column)
-            store(merged, column, after)
-            for offset in copies.offsets:
-                keep_rolled()
-                store(merged + offset, column, after)
+class Merger:
+    """Merges this process's `replicas` into the parameters of `learner` and into each other.
+
+    `updates` is `Schedule.updates_between_merges`. `allreduce` sums an array over the processes that hold the other
+    replicas. No result depends on the size of the pool.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        replicas: Sequence[Learner],
+        updates: Sequence[Doubles],
+        pool: WorkerPool,
+        allreduce: Callable[[Floats], None] | None = None,
+    ) -> None:
+        self._parameters, self._pool, self._allreduce = learner.parameters, pool, allreduce
+        self._directions: dict[tuple[str, ...], Directions] = {}
+        self._merges_since_refresh = 0
+        self._rules = [
+            self._rule(number, [replica.parameters[number].array for replica in replicas], its_updates)
+            for number, its_updates in enumerate(updates)
+        ]
+        largest = max(round_up(_piece_rows(rule) * rule.sum_floats, LINE_FLOATS) for rule in self._rules)
+        self._buffers = zero_rows(_PIECES_IN_A_MESSAGE if allreduce else pool.size, largest)
+        self._lanes = zero_rows(pool.size, LANES)
+
+    def message_bytes(self, rows: Sequence[int]) -> int:
+        """Return what a rank sends to merge so many rows of each parameter."""
+        return sum(4 * rule.sum_floats * count for rule, count in zip(self._rules, rows, strict=True))
+
+    def merge(self, rows: Sequence[Ids]) -> None:
+        """Merge these rows of each parameter."""
+        pieces = list(self._pieces(rows))
+        if self._allreduce:
+            for first in range(0, len(pieces), _PIECES_IN_A_MESSAGE):
+                self._merge_message(pieces[first : first + _PIECES_IN_A_MESSAGE], self._allreduce)
+        else:
+            self._pool.map(self._merge_piece, pieces)
+        # After a full merge, everything must be as in a run that resumes from there.
+        is_full = all(len(listed) == len(each.array) for each, listed in zip(self._parameters, rows, strict=True))
+        self._merges_since_refresh += 1
+        if is_full or self._merges_since_refresh == _MERGES_ON_THE_SAME_DIRECTIONS:
+            self._merges_since_refresh = 0
+            for directions in self._directions.values():
+                directions.refresh()
+
+    def _rule(self, number: int, copies: list[Floats], updates: Doubles) -> VectorRule | ScalarRule:
+        parameter = self._parameters[number]
+        if parameter.array.ndim == 1:
+            return ScalarRule(parameter, copies, updates)
+        if parameter.partners not in self._directions:
+            partners = [other for other in self._parameters if other.name in parameter.partners]
+            self._directions[parameter.partners] = Directions(partners, parameter.array.shape[1])
+        return VectorRule(parameter, copies, updates, self._directions[parameter.partners])
+
+    def _pieces(self, rows: Sequence[Ids]) -> Iterator[_Piece]:
+        for rule, listed in zip(self._rules, rows, strict=True):
+            for start in range(0, len(listed), _piece_rows(rule)):
+                yield _Piece(rule, listed[start : start + _piece_rows(rule)])
+
+    def _merge_piece(self, thread: int, piece: _Piece) -> None:
+        task = piece, piece.sums_in(self._buffers[thread])
+        self._sum(thread, task)
+        self._apply(thread, task)
+
+    def _merge_message(self, pieces: list[_Piece], allreduce: Callable[[Floats], None]) -> None:
+        message, tasks, length = self._buffers.reshape(-1), [], 0
+        for piece in pieces:
+            tasks.append((piece, piece.sums_in(message[length:])))
+            length += piece.floats
+        message[:length] = 0  # What lies between the pieces is summed too, and would grow without bound.
+        self._pool.map(self._sum, tasks)
+        allreduce(message[:length])
+        self._pool.map(self._apply, tasks)
+
+    def _sum(self, thread: int, task: tuple[_Piece, Floats]) -> None:
+        (rule, rows), sums = task
+        rule.sum_changes(rows, sums, self._lanes[thread])
+
+    def _apply(self, thread: int, task: tuple[_Piece, Floats]) -> None:
+        (rule, rows), sums = task
+        rule.apply_changes(rows, sums, self._lanes[thread])
 
 
-@inlined
-def _scales(
-    copies: Copies, summed: int, columns: range, squares: float, squares_along: Vector, bold: float
-) -> tuple[float, Vector]:
-    """The factor for the sum, and how much of each direction to add so that it gets its own factor instead."""
-    directions, square, products = rows_at(address(copies.directions), 0), splat(0), zero_tile()
-    for column in columns:
-        keep_rolled()
-        change = load(summed, column)
-        square, products = square + change * change, products + load_tile(directions, column) * change
-    along = totals(products)
-    rest_apart, rest_together = squares - total(squares_along), total(square) - total(along * along)
-    scale = min(1.0, bold * max(rest_apart, 0.0) / max(rest_together, _TINY))
-    return scale, (minimum(bold * squares_along / (along * along + _TINY), splat(1)) - scale) * along
+def _piece_rows(rule: VectorRule | ScalarRule) -> int:
+    return -(-_PIECE_FLOATS // rule.sum_floats)

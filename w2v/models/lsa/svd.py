@@ -10,9 +10,10 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from w2v import machine, report
+from w2v import report
 from w2v.arrays import Doubles
-from w2v.models.lsa.sparse import SparseMatrix
+from w2v.models.lsa.matrices import SparseMatrix
+from w2v.system import machine
 
 Product = Callable[[Doubles], Doubles]
 
@@ -23,6 +24,8 @@ _DENSE_COLUMNS = 500
 
 
 class _Eigen(NamedTuple):
+    """Eigenvalues, and a column of `vectors` for each."""
+
     values: Doubles
     vectors: Doubles
 
@@ -46,7 +49,7 @@ def require_room(columns: int, size: int) -> None:
 
 
 def truncated_svd(matrix: SparseMatrix, size: int, seed: int, threads: int) -> tuple[Doubles, Doubles]:
-    """The largest `size` singular values, or as many as are not 0, and U with a row for each column of the matrix."""
+    """Return the largest `size` singular values, or as many as are not 0, and U with a row for each column of M."""
     columns, products, generator = matrix.columns, count(1), np.random.default_rng(seed)
     if not matrix.cells:
         return np.zeros(0), np.zeros((columns, 0))
@@ -67,17 +70,21 @@ def truncated_svd(matrix: SparseMatrix, size: int, seed: int, threads: int) -> t
 
 
 def _is_dense(columns: int, size: int) -> bool:
-    """Whether Lanczos would build nearly the whole space anyway."""
+    """Return whether Lanczos would build nearly the whole space anyway."""
     return columns <= max(_DENSE_COLUMNS, 3 * size)
 
 
 def _dense(gram: Product, columns: int, size: int) -> _Eigen:
+    """Return the largest eigenpairs, from the whole of MᵀM."""
     whole = np.array([gram(np.eye(1, columns, column)[0]) for column in range(columns)])
     return _Eigen(*eigh(whole, subset_by_index=(columns - size, columns - 1), overwrite_a=True))
 
 
 def _sparse(gram: Product, columns: int, size: int, generator: np.random.Generator) -> _Eigen:
-    """Lanczos can miss copies of a repeated eigenvalue, so what is left is searched for one that belongs."""
+    """Return the largest eigenpairs, by the Lanczos method.
+
+    That can miss copies of a repeated eigenvalue, so the rest of the space is searched for one that belongs.
+    """
 
     def lanczos(product: Product, wanted: int, tolerance: float) -> _Eigen:
         operator, start = LinearOperator((columns, columns), product, dtype=np.float64), generator.normal(size=columns)
@@ -86,7 +93,7 @@ def _sparse(gram: Product, columns: int, size: int, generator: np.random.Generat
         return _Eigen(*eigsh(operator, wanted, which="LA", v0=start, tol=tolerance, **seeded))
 
     def rest(vector: Doubles) -> Doubles:
-        """Adding `floor` to every eigenvalue keeps the solver away from an operator that is all zeros."""
+        """Apply MᵀM without what has been found. Adding `floor` keeps the operator from being all zeros."""
         return gram(vector) - found.vectors @ (found.values * (vector @ found.vectors)) + floor * vector
 
     found = lanczos(gram, size, _TOLERANCE)
@@ -100,7 +107,7 @@ def _sparse(gram: Product, columns: int, size: int, generator: np.random.Generat
 
 
 def _signs(vectors: Doubles) -> Doubles:
-    """The sign of each column's first large entry. Its largest would not do, since rounding decides a tie."""
+    """Return the sign of each column's first large entry. Its largest would not do, since rounding decides a tie."""
     first = [np.argmax(np.abs(column) >= 0.7 * np.abs(column).max()) for column in vectors.T]
     signs: Doubles = np.sign(vectors[first, np.arange(len(first))])
     return signs

@@ -1,21 +1,24 @@
-"""word2vec's epochs: the falling rate, the watch on the loss, and the workers."""
+"""word2vec as a `Learner`: its parameters, its falling rate, the watch on its loss, and its workers."""
 
+import copy
 import math
 
 from w2v import report
+from w2v.corpus.chunks import Chunk, Chunks
 from w2v.corpus.corpus import Corpus
 from w2v.errors import Error
-from w2v.models.learner import Tally, Worker
-from w2v.models.word2vec.chunks import Chunk, Chunks
-from w2v.models.word2vec.private import most_workers
+from w2v.jit.rows import round_up
+from w2v.jit.simd import TILE
+from w2v.learner import Parameter, TrainStats, Worker
+from w2v.models.word2vec.kernel import ChunkTrainer
 from w2v.models.word2vec.tables import make_tables
-from w2v.models.word2vec.weights import Weights
-from w2v.models.word2vec.worker import ChunkTrainer
-from w2v.native.rows import round_up
-from w2v.native.simd import TILE
+from w2v.models.word2vec.weights import Weights, new_weights
 from w2v.settings.word2vec import Word2VecSettings
+from w2v.sgd.private import Matrix, max_workers, worker_matrix
 
 _RATE_FLOOR = 1e-4
+_STIFFNESS_WITH_A_TREE = 3
+"""How much harder a path in the tree pulls at an input than a word and its noise words do."""
 _UNSTABLE, _DIVERGED, _DIVERGED_FROM_INIT = 1.25, 5, 20
 """Losses, in units of the untrained model's. An old model can be confidently wrong about new text, at first."""
 
@@ -23,41 +26,86 @@ _UNSTABLE, _DIVERGED, _DIVERGED_FROM_INIT = 1.25, 5, 20
 class Word2Vec:
     """A `Learner`. With `learns` off it only measures the loss, on the same examples in every epoch."""
 
-    unit = "words"
-
     def __init__(self, settings: Word2VecSettings, corpus: Corpus, weights: Weights, learns: bool = True) -> None:
         self.settings, self.weights, self._learns = settings, weights, learns
         self.vocabulary = corpus.vocabulary
         tables = self.tables = make_tables(settings, corpus)
-        self.most_workers = most_workers(tables.steps)
+        self.max_workers = max_workers(tables.steps)
         guesses = math.log(2) * max(tables.mean_targets, 1)
         self._untrained_loss = math.log(len(corpus.vocabulary)) if settings.softmax else guesses
         self._warned = False
+        self._input_updates = weights.trainable_parts.totals(tables.uses.centers, len(weights.inputs))
 
-        inputs, targets = 2 * tables.window, round_up(tables.most_targets, TILE)
+        inputs, targets = 2 * tables.window, round_up(tables.max_targets, TILE)
         rows = inputs + targets if settings.cbow else inputs * targets
         self.chunking = Chunks(corpus, tables.window, rows * max(weights.size, 64), settings.seed)
-        self.chunks, self.words = self.chunking.count, corpus.words
+        self.epochs, self.chunks, self.words = settings.iter, self.chunking.count, corpus.words
 
-    def rate(self, epoch: int, place: int) -> float:
-        done = (epoch + place / self.chunks) / self.settings.iter
-        return self.settings.rate * max(1 - done, _RATE_FLOOR) * self._learns
+    @property
+    def parameters(self) -> list[Parameter]:
+        """The input vectors, the output vectors and the tree's nodes. An n-gram is updated with each of its words."""
+        weights, uses = self.weights, self.tables.uses
+        inputs, outputs, nodes = (matrix[:, : weights.size] for matrix in weights.matrices)
+        return [
+            Parameter("inputs", inputs, self._input_updates, ("outputs", "nodes")),
+            Parameter("outputs", outputs, uses.outputs[: len(outputs)], ("inputs",)),
+            Parameter("nodes", nodes, uses.nodes, ("inputs",)),
+        ]
 
-    def check(self, tally: Tally) -> None:
-        excess, remedy = tally.mean_loss / self._untrained_loss, f"pass an -alpha below {self.settings.rate:g}"
+    def replica(self) -> "Word2Vec":
+        """Return the same learner with its own copy of the weights."""
+        replica = copy.copy(self)
+        replica.weights = self.weights.replica()
+        return replica
+
+    def rate(self, epoch: int, index: int) -> float:
+        """Return the rate at the start of a chunk. It falls linearly over the run, as in the C tool."""
+        done = (epoch + index / self.chunks) / self.epochs
+        return self.settings.rate * max(1 - done, _RATE_FLOOR) if self._learns else 0.0
+
+    def check(self, stats: TrainStats) -> None:
+        """Raise an `Error` for a loss far above an untrained model's, and warn once of an epoch somewhat above it."""
+        excess, remedy = stats.mean_loss / self._untrained_loss, f"pass an -alpha below {self.settings.rate:g}"
         if not excess <= (_DIVERGED_FROM_INIT if self.settings.init else _DIVERGED):
-            raise Error(f"training diverged: the loss is {tally.mean_loss:.3g}; {remedy}")
-        if excess > _UNSTABLE and tally.words == self.words and not self._warned:
+            raise Error(f"training diverged: the loss is {stats.mean_loss:.3g}; {remedy}")
+        if excess > _UNSTABLE and stats.words == self.words and not self._warned:
             self._warned = True
-            report.warning(f"an epoch's loss of {tally.mean_loss:.3g} is worse than an untrained model's; {remedy}")
+            report.warning(f"an epoch's loss of {stats.mean_loss:.3g} is worse than an untrained model's; {remedy}")
 
-    def chunk(self, epoch: int, place: int) -> Chunk:
-        return self.chunking.read(epoch if self._learns else 0, place)
+    def chunk(self, epoch: int, index: int) -> Chunk:
+        """Read the tokens of a chunk."""
+        return self.chunking.read(epoch if self._learns else 0, index)
 
-    def worker(self, workers: int, replica: Weights | None = None) -> Worker:
-        trainer = ChunkTrainer(self.settings, self.tables, self.chunking, replica or self.weights, workers)
+    def worker(self, workers: int) -> Worker:
+        """Return a worker with its own buffers and its own copies of the busiest rows."""
+        trainer = ChunkTrainer(self.settings, self.tables, self.chunking, self.weights, self.worker_matrices(workers))
 
-        def worker(epoch: int, place: int) -> Tally:
-            return trainer.train(self.chunk(epoch, place), (self.rate(epoch, place), self.rate(epoch, place + 1)))
+        def worker(epoch: int, index: int) -> TrainStats:
+            return trainer.train(self.chunk(epoch, index), (self.rate(epoch, index), self.rate(epoch, index + 1)))
 
         return worker
+
+    def worker_matrices(self, workers: int) -> list[Matrix]:
+        """Return the three matrices as one of so many workers sees them."""
+        updates = {parameter.name: parameter.updates_per_row for parameter in self.parameters}
+        if self.weights.composes:  # Composed words are trained in scratch rows, which are private already.
+            updates["inputs"] = updates["inputs"][:0]
+        stiffness = {
+            "inputs": _STIFFNESS_WITH_A_TREE if self.settings.uses_tree else 1,
+            "outputs": 1
+            / (self.settings.negatives + 1),  # Noise is mostly told apart with ease, and moves a row little.
+            "nodes": 1,
+        }
+        predictions, chunks = self.tables.predictions, self.chunks * self.epochs
+        return [
+            worker_matrix(matrix, updates[name], stiffness[name] * predictions, chunks, workers)
+            for name, matrix in zip(updates, self.weights.matrices, strict=True)
+        ]
+
+
+def new_word2vec(settings: Word2VecSettings, corpus: Corpus, frozen_words: int = 0) -> Word2Vec:
+    """Return a learner with random vectors. It will change no row that the first `frozen_words` words are made of."""
+    weights = new_weights(settings, corpus.vocabulary)
+    if frozen_words:
+        weights.freeze(weights.rows_of_first(frozen_words))
+    return Word2Vec(settings, corpus, weights)

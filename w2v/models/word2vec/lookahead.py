@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Floats, Ints
-from w2v.models.word2vec.examples import Examples
+from w2v.jit.compiler import inlined
+from w2v.jit.operations import keep_rolled, part, prefetch, prefetch_shared
+from w2v.jit.rows import row_address
 from w2v.models.word2vec.inputs import Inputs, word_at
-from w2v.models.word2vec.targets import Objective, list_targets
-from w2v.native.jit import inlined
-from w2v.native.operations import keep_rolled, part, prefetch, prefetch_shared
-from w2v.native.rows import row_of
+from w2v.models.word2vec.windows import Windows
+from w2v.sgd.targets import Objective, list_targets
 
 GROUP = 8
 SLOTS = 2 * GROUP
@@ -25,69 +25,70 @@ _RARE_NODES = 4
 
 
 class Queue(NamedTuple):
-    """The targets of two groups of examples. Each example has a slot of `room` places."""
+    """The targets of two groups of examples. Each example has a slot of `capacity` entries."""
 
     targets: Ints
     signs: Floats
     counts: Ints
-    room: int
+    capacity: int
 
 
 @inlined
 def queued(queue: Queue, example: int) -> tuple[int, int]:
-    """Where an example's targets start and stop."""
+    """Return where an example's targets start and stop in the queue."""
     slot = example & (SLOTS - 1)
-    return slot * queue.room, slot * queue.room + queue.counts[slot]
+    return slot * queue.capacity, slot * queue.capacity + queue.counts[slot]
 
 
 @inlined
 def upcoming(queue: Queue, example: int) -> int:
-    """How far from an example's targets are those that it should fetch: the last, and rarest, of a later one."""
+    """Return the offset from an example's targets to those that it should fetch: the rarest of a later example."""
     (first, stop), (later_first, later_stop) = queued(queue, example), queued(queue, example + _STEPS_AHEAD)
     return max(later_first - first, later_stop - stop)
 
 
 @inlined
-def plan_group(queue: Queue, inputs: Inputs, objective: Objective, examples: Examples, first: int) -> None:
-    group = range(first, min(first + GROUP, len(examples.windows)))
+def plan_group(queue: Queue, inputs: Inputs, objective: Objective, windows: Windows, first: int) -> None:
+    """List the targets of the group of examples from `first` on, and touch one line of each rare row."""
+    group = range(first, min(first + GROUP, len(windows.bounds)))
     center = 0
     for example in group:
         keep_rolled()
-        center, slot = examples.windows[np.uint64(example), 0], example & (SLOTS - 1)
-        word, negatives = examples.words[np.uint64(center)], examples.negatives[np.uint64(example)]
-        start, stop = slot * queue.room, (slot + 1) * queue.room
+        center, slot = windows.bounds[np.uint64(example), 0], example & (SLOTS - 1)
+        word, negatives = windows.words[np.uint64(center)], windows.negatives[np.uint64(example)]
+        start, stop = slot * queue.capacity, (slot + 1) * queue.capacity
         targets, signs = part(queue.targets, start, stop), part(queue.signs, start, stop)
         queue.counts[slot] = list_targets(objective, word, negatives, targets, signs)
-    rare = examples.negatives.shape[1] + (_RARE_NODES if len(objective.paths) else 1)
+    rare = windows.negatives.shape[1] + (_RARE_NODES if len(objective.paths) else 1)
     for example in group:
         keep_rolled()
         start, stop = queued(queue, example)
         for target in part(queue.targets, max(start, stop - rare), stop):
             keep_rolled()
             prefetch(target)
-    _touch_words(inputs, objective, examples, center)
-    _touch_lists(inputs, examples, first + 2 * GROUP, center + 4 * GROUP)
+    _touch_words(inputs, objective, windows, center)
+    _touch_lists(inputs, windows, first + 2 * GROUP, center + 4 * GROUP)
 
 
 @inlined
-def _touch_words(inputs: Inputs, objective: Objective, examples: Examples, center: int) -> None:
-    """The input rows that enter the window up to `center`, and the paths of the words after it."""
+def _touch_words(inputs: Inputs, objective: Objective, windows: Windows, center: int) -> None:
+    """Touch the input rows that enter the window up to `center`, and the paths of the words after it."""
     for position in range(center - GROUP + 1, center + 1):
         keep_rolled()
         if not inputs.composes:
             prefetch(inputs.addresses[np.uint64(max(position, 0) + inputs.reach)])
         if len(objective.paths):
-            word = word_at(examples.words, position + GROUP)
-            prefetch_shared(row_of(objective.paths, word))
-            prefetch_shared(row_of(objective.paths, word + 1) - 1)
+            word = word_at(windows.words, position + GROUP)
+            prefetch_shared(row_address(objective.paths, word))
+            prefetch_shared(row_address(objective.paths, word + 1) - 1)
 
 
 @inlined
-def _touch_lists(inputs: Inputs, examples: Examples, example: int, position: int) -> None:
-    """The hardware would fetch these ahead by itself, if the rows left it any room to."""
-    for table in (examples.windows, examples.negatives):
-        for line in range(row_of(table, example), row_of(table, example + GROUP), 64):
+def _touch_lists(inputs: Inputs, windows: Windows, example: int, position: int) -> None:
+    """Touch the next part of the examples' own arrays. The rows leave the hardware no room to fetch them ahead."""
+    for table in (windows.bounds, windows.negatives):
+        for line in range(row_address(table, example), row_address(table, example + GROUP), 64):
             keep_rolled()
             prefetch(line)
-    prefetch(row_of(examples.words, position))
-    prefetch(row_of(inputs.addresses, position))
+    prefetch(row_address(windows.words, position))
+    prefetch(row_address(inputs.addresses, position))

@@ -6,13 +6,15 @@ import numpy as np
 
 from w2v.arrays import Doubles, Ids
 from w2v.corpus.corpus import Corpus
-from w2v.models.word2vec import sampling
-from w2v.models.word2vec.examples import Sampler
-from w2v.models.word2vec.huffman import huffman_paths, node_totals
+from w2v.models.word2vec.windows import Sampler, keep_probabilities
 from w2v.settings.word2vec import Word2VecSettings
+from w2v.sgd import sampling
+from w2v.sgd.targets import huffman_paths, node_totals
 
+FIRST_OUTPUT = 1
+"""Word 0 is </s>, which is never predicted."""
 _SHARED_BATCH = 16
-"""Skip-gram's inputs all push a target from where it stood. Many more at once would overshoot."""
+"""The limit on inputs that share their targets. They all push a target from where it stood, so more would overshoot."""
 _USES_OF_A_DRAW = 4
 
 
@@ -25,6 +27,8 @@ class Uses(NamedTuple):
 
 
 class Tables(NamedTuple):
+    """The sampling tables, the tree, and estimates of the work in a run."""
+
     sampler: Sampler
     paths: Ids
     """Each word's way down the Huffman tree. It has no rows without hierarchical softmax."""
@@ -34,15 +38,16 @@ class Tables(NamedTuple):
     """The positions that subsampling is expected to keep, over all epochs."""
     uses: Uses
     predictions: float
-    """At an average position. In CBOW a word is in several means, but is as small a part of each."""
+    """The predictions at an average position."""
     mean_targets: float
-    most_targets: int
+    max_targets: int
 
 
 def make_tables(settings: Word2VecSettings, corpus: Corpus) -> Tables:
+    """Work out the tables for a corpus."""
     counts = corpus.vocabulary.counts
-    keep = sampling.keep_probabilities(counts, settings.sample)
-    noise = sampling.noise_probabilities(counts, settings.ns_exponent)
+    keep = keep_probabilities(counts, settings.sample)
+    noise = sampling.noise_probabilities(counts, settings.ns_exponent, FIRST_OUTPUT)
     paths = huffman_paths(counts) if settings.uses_tree else np.zeros((0, 1), np.int32)
     window = min(settings.reach, corpus.longest_sentence)
 
@@ -52,17 +57,18 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus) -> Tables:
     uses = Uses(centers, centers + as_noise, node_totals(paths, centers))
 
     sampler = _sampler(settings, keep, noise, window)
-    reach = (window + sampler.shrinks) / 2
-    predictions = 1 if settings.cbow else reach * (sampler.left + sampler.right)
+    reach = (window + 1) / 2 if sampler.shrinks else window / 2
+    sides = 2 if sampler.left and sampler.right else 1
+    predictions = 1 if settings.cbow else reach * sides
 
-    sampled, depths = settings.negatives + bool(settings.negatives), paths[:, 0]
+    sampled, depths = settings.negatives + 1 if settings.negatives else 0, paths[:, 0]
     mean_targets = sampled + centers[: len(depths)] @ depths / steps
-    most_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
-    return Tables(sampler, paths, window, steps, uses, predictions, mean_targets, most_targets)
+    max_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
+    return Tables(sampler, paths, window, steps, uses, predictions, mean_targets, max_targets)
 
 
 def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: int) -> Sampler:
-    repeats = max(1.0, settings.negatives * noise.max())  # Of one noise word among a step's targets.
+    repeats = max(1.0, settings.negatives * noise.max())  # How often one noise word is among a step's targets.
     shared = max(1, int(_SHARED_BATCH / repeats**2)) if settings.share_negatives else 1
     return Sampler(
         keep=sampling.thresholds(keep),

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v import machine
 from w2v.arrays import Floats, Ids
-from w2v.corpus.subwords import Parts, bucket_rows, ngram_buckets, whole_words
+from w2v.corpus.subwords import SubwordRows, bucket_rows, ngram_buckets, whole_words
 from w2v.corpus.vocabulary import Vocabulary
-from w2v.native.rows import randomize, zero_rows
-from w2v.native.strips import width_of
+from w2v.jit.rows import copy_rows, randomize, zero_rows
+from w2v.jit.strips import width_of
 from w2v.settings.word2vec import Word2VecSettings
+from w2v.system import machine
 
 
 @dataclass
 class Weights:
-    """Matrices have padded rows, and no rows where the objective has no use for them."""
+    """The three matrices. They have padded rows, and no rows where the objective has no use for them."""
 
     size: int
     inputs: Floats
@@ -25,34 +25,41 @@ class Weights:
     nodes: Floats
     buckets: Ids
     """The n-gram buckets in use, in rising order."""
-    parts: Parts
-    trainable_parts: Parts
+    parts: SubwordRows
+    """For each word, the rows of `inputs` whose mean is its vector."""
+    trainable_parts: SubwordRows
     """The same without the rows that must stay as they are."""
 
     @property
     def composes(self) -> bool:
+        """Whether a word's vector is trained in a scratch row, and not in the matrix itself."""
         return len(self.buckets) > 0 or self.trainable_parts is not self.parts
 
     @property
     def matrices(self) -> tuple[Floats, Floats, Floats]:
+        """The inputs, the outputs and the nodes."""
         return self.inputs, self.outputs, self.nodes
 
     def replica(self) -> "Weights":
-        """The same with matrices of its own."""
-        inputs, outputs, nodes = copies = [zero_rows(*matrix.shape) for matrix in self.matrices]
-        for copy, matrix in zip(copies, self.matrices, strict=True):
-            copy[:] = matrix
+        """Return the same weights with matrices of their own."""
+        inputs, outputs, nodes = map(copy_rows, self.matrices)
         return replace(self, inputs=inputs, outputs=outputs, nodes=nodes)
+
+    def rows_of_first(self, words: int) -> NDArray[np.bool_]:
+        """Return for each row of `inputs` whether it is a part of one of the first `words` words."""
+        is_part = np.zeros(len(self.inputs), np.bool_)
+        is_part[self.parts.rows[: self.parts.offsets[words]]] = True
+        return is_part
 
     def freeze(self, frozen: NDArray[np.bool_]) -> None:
         """Hold these rows of `inputs` fixed."""
         trainable = ~frozen[self.parts.rows]
         offsets = np.concatenate([[0], np.cumsum(trainable)])[self.parts.offsets]
-        self.trainable_parts = Parts(offsets, self.parts.rows[trainable])
+        self.trainable_parts = SubwordRows(offsets, self.parts.rows[trainable])
 
 
 def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
-    """Random input vectors and zero output vectors, as in the C tool."""
+    """Return random input vectors and zero output vectors, as in the C tool, or refuse a model too large."""
     words = len(vocabulary)
     size = settings.vector_size(words - 1)
     buckets: Ids = np.zeros(0, np.int32)
@@ -61,7 +68,7 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
         ngrams = ngram_buckets(vocabulary.words, settings.minn, settings.maxn, settings.bucket)
         buckets = np.unique(ngrams.rows)
         parts = bucket_rows(ngrams, buckets)
-    rows = (words + len(buckets), words * settings.has_output_vectors, (words - 1) * settings.uses_tree)
+    rows = (words + len(buckets), words if settings.has_output_vectors else 0, words - 1 if settings.uses_tree else 0)
     machine.require_memory(
         4 * sum(rows) * width_of(size).floats,
         f"a model of {words - 1:,} words and size {size:,}",

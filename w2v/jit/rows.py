@@ -1,0 +1,75 @@
+"""Matrices laid out for SIMD, and the addresses of their rows."""
+
+import mmap
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Floats
+from w2v.jit.compiler import inlined
+from w2v.jit.operations import prefetch
+
+LINE_FLOATS = 16
+"""The floats in a cache line. Rows start on one, so no two rows share a line for cores to fight over."""
+
+
+def round_up(number: int, step: int) -> int:
+    """Return the least multiple of `step` that is at least `number`."""
+    return -(-number // step) * step
+
+
+def zero_rows(rows: int, size: int) -> Floats:
+    """Return zeros in rows of at least `size` columns. Kernels keep the padding at zero, so it adds to no product."""
+    stride = round_up(size, LINE_FLOATS)
+    try:
+        memory = mmap.mmap(-1, max(4 * rows * stride, 1), flags=mmap.MAP_PRIVATE)
+    except OSError:
+        raise MemoryError from None
+    with suppress(AttributeError, OSError):  # Rows are visited at random, so small pages would overrun the TLB.
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.ndarray((rows, stride), np.float32, memory)
+
+
+def copy_rows(matrix: Floats) -> Floats:
+    """Return a copy of a matrix from `zero_rows`, aligned in the same way."""
+    copy = zero_rows(*matrix.shape)
+    copy[:] = matrix
+    return copy
+
+
+def zero_buffers(*shapes: tuple[int, int]) -> list[Floats]:
+    """Return small matrices that lie side by side. On pages of their own, all would start in the same cache sets."""
+    strides = [round_up(size, LINE_FLOATS) for _, size in shapes]
+    ends = np.cumsum([rows * stride for (rows, _), stride in zip(shapes, strides, strict=True)])
+    pieces = np.split(zero_rows(1, int(ends[-1]))[0], ends[:-1])
+    return [piece.reshape(-1, stride) for piece, stride in zip(pieces, strides, strict=True)]
+
+
+def randomize(matrix: Floats, size: int, seed: int) -> None:
+    """Fill the first `size` columns uniformly within ±0.5 / size."""
+    generator = np.random.default_rng(seed)
+    step = 1 + 100_000 // size
+    for start in range(0, len(matrix), step):
+        block = matrix[start : start + step, :size]
+        block[:] = (generator.random(block.shape, np.float32) - np.float32(0.5)) / np.float32(size)
+
+
+@inlined
+def address(array: NDArray[Any]) -> int:
+    """Return the address of an array's first element."""
+    return np.int64(array.ctypes.data)  # type: ignore[return-value]
+
+
+@inlined
+def row_address(matrix: NDArray[Any], index: int | np.integer[Any]) -> int:
+    """Return the address of a row, in 64 bits whatever the index's type."""
+    return int(address(matrix) + index * matrix.strides[0])
+
+
+@inlined
+def prefetch_row(row: int, width: int) -> None:
+    """Start fetching the first `width` floats of the row at an address."""
+    for column in range(0, width, LINE_FLOATS):
+        prefetch(row + 4 * column)

@@ -1,0 +1,230 @@
+"""Explicit SIMD for kernels, on LLVM's generic vectors, which it maps to AVX2, AVX-512, SSE or NEON.
+
+A `Vector` is `LANES` floats in a register. A `Tile` is `TILE` vectors, one from each of as many rows. Both take
+`+`, `-`, `*` and `/`, with a number or a vector repeated as needed, and `a * b + c` becomes one fused
+instruction. Memory is reached by address: `load(row, column)` reads from float `column` of the row at `row`.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.registry import cpu_target
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from w2v.jit.operations import call, int32, int64, operation, repeated
+
+CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
+LANES = 16 if "+avx512f" in CPU_FEATURES else 8
+TILE = 6
+"""The rows in a tile: a word and five negatives. Two tiles and three more vectors fit AVX2's sixteen registers."""
+
+Vector: TypeAlias = Any
+FUSE = ("contract",)  # Nothing else of fast-math: NaN has to survive to be noticed.
+
+floats = ir.VectorType(ir.FloatType(), LANES)
+ints = ir.VectorType(int32, LANES)
+_addresses = ir.VectorType(int64, LANES)
+
+
+class Registers(types.Type):  # type: ignore[misc]
+    """Numba's type for `count` vectors, or with a count of 0 for a plain vector."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Registers{count}x{LANES}")
+
+
+vector, tile = Registers(0), Registers(TILE)
+_rows = types.UniTuple(types.intp, TILE)
+
+
+@register_model(Registers)
+class _RegistersModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, kind: Registers) -> None:
+        super().__init__(manager, kind, ir.ArrayType(floats, kind.count) if kind.count else floats)
+
+
+def pack(builder: Any, values: list[Any]) -> Any:
+    """Emit an aggregate of these values."""
+    packed = ir.ArrayType(values[0].type, len(values))(ir.Undefined)
+    for index, value in enumerate(values):
+        packed = builder.insert_value(packed, value, index)
+    return packed
+
+
+def unpack(builder: Any, packed: Any) -> list[Any]:
+    """Emit the values of an aggregate."""
+    return [builder.extract_value(packed, index) for index in range(packed.type.count)]
+
+
+def pointer(builder: Any, row: Any, column: Any, kind: Any = floats) -> Any:
+    """Emit a pointer to float `column` of the row at an address."""
+    first = builder.inttoptr(row, ir.FloatType().as_pointer())
+    return builder.bitcast(builder.gep(first, [column]), kind.as_pointer())
+
+
+def multiply_add(builder: Any, factor: Any, value: Any, addend: Any) -> Any:
+    """Emit `factor * value + addend`, which LLVM may fuse."""
+    return builder.fadd(addend, builder.fmul(factor, value, flags=FUSE), flags=FUSE)
+
+
+def _shuffle(builder: Any, low: Any, high: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(low, high, ir.VectorType(int32, len(lanes))(lanes))
+
+
+def _define_arithmetic(symbol: Callable[..., Any], instruction: str) -> None:
+    """Make a Python operator work on vectors and tiles in kernels."""
+
+    @type_callable(symbol)  # type: ignore[untyped-decorator]
+    def result_type(context: Any) -> Any:
+        def typer(left: Any, right: Any) -> Any:
+            ours = [kind for kind in (left, right) if isinstance(kind, Registers)]
+            return max(ours, key=lambda kind: kind.count, default=None)
+
+        return typer
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        count, operands = signature.return_type.count, []
+        for value, kind in zip(values, signature.args, strict=True):
+            if not isinstance(kind, Registers):
+                value = repeated(builder, context.cast(builder, value, kind, types.float32), LANES)
+            operands.append([value] * max(count, 1) if value.type == floats else unpack(builder, value))
+        results = [getattr(builder, instruction)(*pair, flags=FUSE) for pair in zip(*operands, strict=True)]
+        return pack(builder, results) if count else results[0]
+
+    for operands in ((Registers, Registers), (Registers, types.Number), (types.Number, Registers)):
+        lower_builtin(symbol, *operands)(generate)
+
+
+for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+    _define_arithmetic(getattr(operator, _name), _instruction)
+    _define_arithmetic(getattr(operator, f"i{_name}"), _instruction)
+
+
+@operation(vector, types.float32)
+def splat(builder: Any, number: Any) -> Any:
+    """Return a vector with this number in every lane."""
+    return repeated(builder, number, LANES)
+
+
+@operation(vector, types.intp, types.intp)
+def load(builder: Any, row: Any, column: Any) -> Any:
+    """Return the vector at a column of a row."""
+    return builder.load(pointer(builder, row, column), align=4)
+
+
+@operation(vector, types.intp, types.intp)
+def load_splat(builder: Any, row: Any, column: Any) -> Any:
+    """Return a vector with the number at a column of a row in every lane."""
+    return repeated(builder, builder.load(pointer(builder, row, column, ir.FloatType())), LANES)
+
+
+@operation(types.void, types.intp, types.intp, vector)
+def store(builder: Any, row: Any, column: Any, value: Any) -> None:
+    """Write a vector to a column of a row."""
+    builder.store(value, pointer(builder, row, column), align=4)
+
+
+@operation(types.float32, vector)
+def total(builder: Any, value: Any) -> Any:
+    """Return the sum of the lanes."""
+    while (half := value.type.count // 2) > 0:
+        halves = (_shuffle(builder, value, value, list(range(first, first + half))) for first in (0, half))
+        value = builder.fadd(*halves)
+    return builder.extract_element(value, int32(0))
+
+
+@operation(types.float32, vector)
+def largest(builder: Any, value: Any) -> Any:
+    """Return the largest of the lanes."""
+    return call(builder, f"llvm.vector.reduce.fmax.v{LANES}f32", ir.FloatType(), value)
+
+
+@operation(_rows, types.intp, types.intp)
+def rows_at(builder: Any, addresses: Any, first: Any) -> Any:
+    """Return `TILE` addresses from the list at `addresses`, starting with entry `first`."""
+    start = builder.gep(builder.inttoptr(addresses, int64.as_pointer()), [first])
+    return pack(builder, [builder.load(builder.gep(start, [int64(index)])) for index in range(TILE)])
+
+
+@operation(tile)
+def zero_tile(builder: Any) -> Any:
+    """Return a tile of zeros."""
+    return pack(builder, [floats(0.0)] * TILE)
+
+
+@operation(tile, _rows, types.intp)
+def load_tile(builder: Any, rows: Any, column: Any) -> Any:
+    """Return the vector at the same column of each of `rows`."""
+    return pack(builder, [builder.load(pointer(builder, row, column), align=4) for row in unpack(builder, rows)])
+
+
+@operation(types.void, _rows, types.intp, tile)
+def add_tile(builder: Any, rows: Any, column: Any, changes: Any) -> None:
+    """Add each vector to its row, one after another, so that a row listed twice gets both."""
+    for row, change in zip(unpack(builder, rows), unpack(builder, changes), strict=True):
+        place = pointer(builder, row, column)
+        builder.store(builder.fadd(builder.load(place, align=4), change, flags=FUSE), place, align=4)
+
+
+@operation(types.Tuple((vector, tile)), types.intp, vector, tile, tile)
+def cross_add(builder: Any, factors: Any, value: Any, values: Any, sums: Any) -> Any:
+    """Return (value + Σ f * values, sums + f * value), where f are the `TILE` numbers at `factors`.
+
+    Taking one factor at a time spares five registers.
+    """
+    halves, results = [value, floats(-0.0)], []  # Two short chains of additions finish sooner than one.
+    for index, (member, partial) in enumerate(zip(unpack(builder, values), unpack(builder, sums), strict=True)):
+        factor = repeated(builder, builder.load(pointer(builder, factors, int64(index), ir.FloatType())), LANES)
+        results.append(multiply_add(builder, factor, value, partial))
+        halves[index % 2] = multiply_add(builder, factor, member, halves[index % 2])
+    moved = builder.fadd(*halves)
+    return cgutils.make_anonymous_struct(builder, [moved, pack(builder, results)])
+
+
+@operation(vector, tile)
+def totals(builder: Any, values: Any) -> Any:
+    """Return the sum of each vector of a tile, in lanes 0 to `TILE` - 1. The other lanes are zero.
+
+    Each round folds two vectors into one: where a lane's index has the round's bit clear it keeps a sum of two
+    lanes of the first vector, and elsewhere of the second.
+    """
+    vectors, bit = unpack(builder, values), 1
+    while bit < LANES:
+        vectors += [floats(0.0)] * (len(vectors) % 2)
+        own = [lane + LANES * bool(lane & bit) for lane in range(LANES)]
+        partner = [lane ^ bit for lane in own]
+        vectors = [
+            builder.fadd(_shuffle(builder, first, second, own), _shuffle(builder, first, second, partner))
+            for first, second in zip(vectors[::2], vectors[1::2], strict=True)
+        ]
+        bit *= 2
+    return vectors[0]
+
+
+def _load_codes(builder: Any, codes: Any) -> Any:
+    return builder.load(builder.inttoptr(codes, ints.as_pointer()), align=4)
+
+
+@operation(vector, types.intp)
+def bit_signs(builder: Any, codes: Any) -> Any:
+    """Return +1 for each code `2 * row + bit` at an address whose bit is 0, and -1 for the others."""
+    sign_bits = builder.shl(_load_codes(builder, codes), ints(31))
+    return builder.bitcast(builder.or_(sign_bits, builder.bitcast(floats(1.0), ints)), floats)
+
+
+@operation(types.void, types.intp, types.intp, types.UniTuple(types.intp, 4))
+def store_row_addresses(builder: Any, destination: Any, codes: Any, matrix: Any) -> None:
+    """Write the address of the row of each code `2 * row + bit`.
+
+    `matrix` is (split, low, high, stride). Rows before `split` count from address `low`, and the others from `high`.
+    """
+    split, low, high, stride = (repeated(builder, builder.extract_value(matrix, index), LANES) for index in range(4))
+    rows = builder.zext(builder.lshr(_load_codes(builder, codes), ints(1)), _addresses)
+    offsets = builder.mul(rows, builder.and_(stride, _addresses(2**32 - 1)))  # AVX2 multiplies only 32 bits by 32.
+    addresses = builder.add(builder.select(builder.icmp_signed("<", rows, split), low, high), offsets)
+    builder.store(addresses, builder.inttoptr(destination, _addresses.as_pointer()), align=8)

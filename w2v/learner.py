@@ -1,0 +1,107 @@
+"""The contract between a model that learns in epochs, the engine that runs it, and the training loop.
+
+An epoch is a numbered list of chunks. A `Learner` knows how to train one chunk and which arrays that changes. An
+`Engine` decides who trains which chunk. Neither knows more of the other than this module says, so any learner gets
+threads, checkpoints, `-deterministic` and `-mpi`.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from w2v.arrays import Doubles, Floats
+
+
+class TrainStats(NamedTuple):
+    """Totals of words, predictions and loss over some chunks."""
+
+    words: int = 0
+    """Words of the corpus, before any subsampling. Progress and speed are measured in these."""
+    predictions: int = 0
+    loss: float = 0.0
+
+    def plus(self, other: "TrainStats") -> "TrainStats":
+        """Return the totals of both."""
+        return TrainStats(self.words + other.words, self.predictions + other.predictions, self.loss + other.loss)
+
+    @property
+    def mean_loss(self) -> float:
+        """The loss of an average prediction."""
+        return self.loss / max(self.predictions, 1)
+
+
+class Parameter(NamedTuple):
+    """One array that training changes."""
+
+    name: str
+    """Its name in a model file."""
+    array: Floats
+    """A view of the live values, with a vector or a single number in each row.
+
+    Kernels work on whole SIMD vectors, so a row's vector must be followed by enough padding that never changes.
+    """
+    updates_per_row: Doubles
+    """How many steps of the whole run are expected to write each row."""
+    partners: tuple[str, ...] = ()
+    """The parameters whose rows make up this one's gradient, such as the output vectors for the input vectors."""
+    is_sum: bool = False
+    """Whether it is a running total, like AdaGrad's, to which the changes of all replicas simply add."""
+
+
+def named_arrays(parameters: Iterable[Parameter]) -> dict[str, Floats]:
+    """Return the arrays as a model file holds them: by name, and without those that have no rows."""
+    return {parameter.name: parameter.array for parameter in parameters if len(parameter.array)}
+
+
+Worker = Callable[[int, int], TrainStats]
+"""Trains the chunk at (epoch, chunk index), both from 0. The result depends only on those two and the parameters."""
+
+
+class Learner(Protocol):
+    """A model in training, together with its corpus."""
+
+    epochs: int
+    chunks: int
+    """The number of chunks in an epoch. Each should take a small part of a second, since signals wait for it."""
+    words: int
+    """The sum of `TrainStats.words` over an epoch."""
+    max_workers: int
+    """The number of workers above which stale updates would harm this run."""
+
+    @property
+    def parameters(self) -> Sequence[Parameter]:
+        """Every array that training changes. With the position in the run, they are its whole state."""
+
+    def replica(self) -> "Learner":
+        """Return the same learner with its own copy of the parameters, laid out in the same way."""
+
+    def worker(self, workers: int) -> Worker:
+        """Return a worker for one of `workers` threads that share the parameters, with its kernels compiled."""
+
+    def rate(self, epoch: int, index: int) -> float:
+        """Return the learning rate at the start of a chunk."""
+
+    def check(self, stats: TrainStats) -> None:
+        """Raise an `Error` if an epoch's totals so far show that the run has diverged."""
+
+
+@dataclass
+class Progress:
+    """How far an epoch has come. While no engine runs, all chunks before `chunk_index` are trained and in `stats`."""
+
+    epoch: int = 0
+    chunk_index: int = 0
+    stats: TrainStats = field(default_factory=TrainStats)
+
+
+class Engine(Protocol):
+    """A way to run a learner's chunks. It starts from the parameters as they are when it is made."""
+
+    def run(self, progress: Progress, keep_going: Callable[[], bool]) -> None:
+        """Advance to the end of the epoch, or until `keep_going`, which the calling thread asks often, says no."""
+
+    def synchronize(self) -> None:
+        """Bring the learner's own parameters up to date with all that has been trained."""
+
+    def close(self) -> None:
+        """End whatever would outlive the run, such as threads."""

@@ -1,0 +1,34 @@
+"""Turning one run's vectors onto another's, so that the two can be compared word by word."""
+
+import numpy as np
+
+from w2v import report
+from w2v.arrays import Floats
+from w2v.corpus.blocks import SENTENCE_END
+from w2v.errors import Error
+from w2v.vectors.embeddings import Embeddings, word_index
+from w2v.vectors.search import blocks
+
+
+def rotation_onto(source: Embeddings, target: Embeddings) -> Floats:
+    """The orthogonal R with the least |S R - T| over the shared words. By Procrustes, R = U V' where S' T = U D V'."""
+    size, other_size = source.matrix.shape[1], target.matrix.shape[1]
+    if size != other_size:
+        raise Error(f"vectors of size {size:,} cannot be aligned with ones of size {other_size:,}")
+    shared = [
+        (row, other_row)
+        for row, word in enumerate(source.words)
+        if word != SENTENCE_END and (other_row := word_index(target, word)) is not None
+    ]
+    if not shared:
+        raise Error("the two files share no word, so there is nothing to align by")
+    if len(shared) < size:
+        report.warning(f"{len(shared):,} shared words cannot fix a rotation in {size:,} dimensions; it is one of many")
+    own, other = np.array(shared).T
+    product = np.zeros((size, size))
+    for part in blocks(source.matrix[: len(shared)]):
+        product += source.matrix[own[part]].T.astype(np.float64) @ target.matrix[other[part]]
+    left, _, right = np.linalg.svd(product)
+    report.summary(f"Aligned by {len(shared):,} shared words")
+    rotation: Floats = (left @ right).astype(np.float32)
+    return rotation

@@ -1,0 +1,143 @@
+"""Scoring vectors on analogy questions and on word pairs that people have rated."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v import report
+from w2v.arrays import Floats
+from w2v.corpus.blocks import SENTENCE_END
+from w2v.errors import Error
+from w2v.vectors.embeddings import Embeddings, vector_of, word_index
+from w2v.vectors.search import Rows, unit
+
+_QUESTIONS_AT_ONCE = 512
+_CANDIDATES_AT_ONCE = 1 << 15
+_TAGGED = re.compile(r".+-[nvjar]")
+"""A word with its part of speech, as in the lemma forms of MEN and HyperLex: `sun-n`."""
+
+
+class Section(NamedTuple):
+    name: str
+    questions: list[list[str]]
+    """Each is a, b, c, d: a is to b as c is to d."""
+
+
+class AnalogyScore(NamedTuple):
+    right: int
+    seen: int
+    """The questions whose four words are all known."""
+    total: int
+
+    @classmethod
+    def sum(cls, tallies: Sequence["AnalogyScore"]) -> "AnalogyScore":
+        return cls(*map(sum, zip((0, 0, 0), *tallies, strict=True)))
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.right / self.seen if self.seen else None
+
+
+class Pair(NamedTuple):
+    first: str
+    second: str
+    score: float
+
+
+class Correlation(NamedTuple):
+    spearman: float
+    pearson: float
+    seen: int
+    total: int
+
+
+def score_analogies(embeddings: Embeddings, sections: Sequence[Section]) -> list[AnalogyScore]:
+    """A tally for each section, by the rules of C `compute-accuracy`."""
+    rows = _folded_rows(embeddings)
+    asked = [
+        (number, *(rows.get(_folded(word), -1) for word in question))
+        for number, section in enumerate(sections)
+        for question in section.questions
+    ]
+    seen = np.array([question for question in asked if -1 not in question], np.intp).reshape(-1, 5)
+    if not len(seen):
+        raise Error(
+            f"none of the {len(asked):,} questions has all its words among the {len(embeddings):,} vectors; "
+            "use questions in their language, or more vectors"
+        )
+    section_of, given, expected = seen[:, 0], seen[:, 1:4], seen[:, 4]
+    predicted = _predict(embeddings.matrix, given, word_index(embeddings, SENTENCE_END))
+    right = np.array([rows[_folded(embeddings.words[row])] if row >= 0 else -1 for row in predicted]) == expected
+    return [
+        AnalogyScore(int(right[section_of == number].sum()), int((section_of == number).sum()), len(section.questions))
+        for number, section in enumerate(sections)
+    ]
+
+
+def _predict(matrix: Floats, given: Rows, never: int | None) -> Rows:
+    """For each row (a, b, c) of `given`, the other row with the best positive cosine with b - a + c, or -1.
+
+    That ranks as cos b - cos a + cos c does. Neighbouring questions share most of their words, so taking each
+    word's cosines once leaves a small part of the multiplications.
+    """
+    best_rows, best_scores = np.full(len(given), -1, np.intp), np.zeros(len(given), np.float32)
+    for first in range(0, len(matrix), _CANDIDATES_AT_ONCE):
+        candidates = unit(matrix[first : first + _CANDIDATES_AT_ONCE])
+        if never is not None and 0 <= never - first < len(candidates):
+            candidates[never - first] = 0
+        scores = np.empty(len(candidates), np.float32)
+        for start in range(0, len(given), _QUESTIONS_AT_ONCE):
+            questions = given[start : start + _QUESTIONS_AT_ONCE]
+            words = np.unique(questions)
+            cosines = dict(zip(words.tolist(), unit(matrix[words]) @ candidates.T, strict=True))
+            for number, (a, b, c) in enumerate(questions.tolist(), start):
+                np.subtract(cosines[b], cosines[a], out=scores)
+                scores += cosines[c]
+                scores[[row - first for row in (a, b, c) if 0 <= row - first < len(scores)]] = 0
+                if scores[winner := scores.argmax()] > best_scores[number]:
+                    best_rows[number], best_scores[number] = first + winner, scores[winner]
+    return best_rows
+
+
+def score_pairs(embeddings: Embeddings, pairs: Sequence[Pair]) -> Correlation:
+    """Return how well cosines follow the scores, over the pairs whose words both have a vector."""
+    rows = _folded_rows(embeddings)
+    words = {word for pair in pairs for word in pair[:2]}
+    if words and all(map(_TAGGED.fullmatch, words)) and not any(_folded(word) in rows for word in words):
+        report.summary(f"The vectors have no parts of speech, so {pairs[0].first} is taken as {pairs[0].first[:-2]}")
+        pairs = [Pair(first[:-2], second[:-2], score) for first, second, score in pairs]
+
+    def stored(word: str) -> str:
+        return embeddings.words[rows[_folded(word)]] if _folded(word) in rows else word
+
+    respelled = [(stored(first), stored(second), score) for first, second, score in pairs]
+    seen = [pair for pair in respelled if all(vector_of(embeddings, word) is not None for word in pair[:2])]
+    cosines = np.array([embeddings.similarity(first, second) for first, second, _ in seen])
+    scores = np.array([score for _, _, score in seen])
+    if len(seen) < 2:
+        raise Error(f"the vectors know {len(seen)} of the {len(pairs):,} pairs, and a correlation needs at least 2")
+    if not np.ptp(cosines) or not np.ptp(scores):
+        same = "cosine" if np.ptp(scores) else "score"
+        raise Error(f"all {len(seen):,} known pairs have the same {same}, so there is no correlation")
+    spearman = np.corrcoef(_ranks(cosines), _ranks(scores))[0, 1]
+    return Correlation(float(spearman), float(np.corrcoef(cosines, scores)[0, 1]), len(seen), len(pairs))
+
+
+def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Equal values share the mean of their ranks. SciPy has this too, but takes longer to import than we to run."""
+    _, groups, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: NDArray[np.float64] = (np.cumsum(counts) - (counts - 1) / 2)[groups]
+    return ranks
+
+
+def _folded_rows(embeddings: Embeddings) -> dict[str, int]:
+    """The earliest row stands for every casing of a word, as in the C tool and gensim."""
+    return {_folded(embeddings.words[row]): row for row in reversed(range(len(embeddings)))}
+
+
+def _folded(word: str) -> str:
+    return unicodedata.normalize("NFC", word).upper()
