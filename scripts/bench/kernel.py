@@ -22,8 +22,7 @@ from w2v.jit.compiler import kernel
 from w2v.jit.rows import address
 from w2v.jit.simd import LANES, TILE, load, load_tile, rows_at, store, totals
 from w2v.learner import Progress
-from w2v.models.word2vec.learner import Word2Vec
-from w2v.models.word2vec.weights import new_weights
+from w2v.models.word2vec.learner import Word2Vec, new_word2vec
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.system.machine import default_threads
 
@@ -70,14 +69,13 @@ def trainer(learner: Word2Vec, threads: int) -> Rival:
     return turn
 
 
-def race(*rivals: Rival) -> list[np.ndarray]:
+def race(*rivals: Rival, turns: int = TURNS) -> list[np.ndarray]:
     """Each rival's speed in every turn but the first, which warms the caches."""
-    return list(np.array([[rival(number) for rival in rivals] for number in range(TURNS + 1)])[1:].T)
+    return list(np.array([[rival(number) for rival in rivals] for number in range(turns + 1)])[1:].T)
 
 
 def learner_for(corpus: Corpus, flags: str) -> Word2Vec:
-    settings = word2vec_settings(f"{flags} -iter {TURNS + 1}")
-    return Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary))
+    return new_word2vec(word2vec_settings(f"{flags} -iter {TURNS + 1}"), corpus)
 
 
 def operations(learner: Word2Vec) -> float:

@@ -124,6 +124,18 @@ def test_three_ranks_train_what_three_replicas_in_one_process_do(tmp_path, monke
     assert Path("messages-1").read_text() == Path("messages-2").read_text() == ""
 
 
+def test_two_ranks_train_the_glove_model_that_two_replicas_do(tmp_path, cli):
+    (tmp_path / "c.txt").write_text(as_text(SENTENCES))
+    arguments = ["glove", "c.txt", "-size", 8, "-iter", 5, "-binary", 1]
+    with job(tmp_path, 2, COMMAND, *arguments, "-mpi", 1, "-threads", 1, "-output", "ranks") as process:
+        status, _, messages = ending(process)
+    assert (status, messages.count("Training on 2 of 2 ranks"), messages.count("distinct pairs")) == (0, 1, 1)
+    cli(*arguments, "-deterministic", 1, "-threads", 2, "-output", "replicas")
+    ranks, replicas = (w2v.load(tmp_path / name) for name in ("ranks", "replicas"))
+    assert ranks.words == replicas.words
+    np.testing.assert_allclose(ranks.matrix, replicas.matrix, atol=1e-4)
+
+
 def test_a_run_goes_on_with_other_ranks_after_a_signal_to_any_and_after_a_death(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("c.txt").write_text(as_text(SENTENCES * 5))

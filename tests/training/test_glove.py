@@ -27,7 +27,9 @@ def assert_same(model, other):
         np.testing.assert_array_equal(array, other.arrays[name], name)
 
 
-@pytest.mark.parametrize("flags", [{}, {"threads": 2}, {"symmetric": 0}, {"distance_weighting": 0}])
+@pytest.mark.parametrize(
+    "flags", [{}, {"threads": 2}, {"threads": 2, "deterministic": 1}, {"symmetric": 0}, {"distance_weighting": 0}]
+)
 def test_planted_groups_are_recovered(flags):
     sentences, groups = planted_groups()
     with_strays = [[*sentence, other[0]] for sentence, other in pairwise(sentences)]
@@ -53,24 +55,36 @@ def test_the_log_has_words_rate_and_a_falling_loss(tmp_path):
     assert log[0]["loss"] > log[1]["loss"] > log[2]["loss"] > 0
 
 
-def test_an_interrupted_run_resumes_to_the_same_weights_and_sums_with_any_memory(tmp_path, monkeypatch):
+def test_deterministic_replicas_give_the_same_weights_on_any_number_of_cores(monkeypatch):
+    models = []
+    for cores in (1, 2):
+        monkeypatch.setattr("w2v.system.machine.hardware_cores", lambda cores=cores: cores)
+        models.append(glove(threads=2, deterministic=1))
+    assert_same(*models)
+    assert not np.array_equal(models[0].vectors, glove().vectors)
+
+
+@pytest.mark.parametrize("flags", [{}, {"threads": 2, "deterministic": 1}], ids=["one-thread", "deterministic"])
+def test_an_interrupted_run_resumes_to_the_same_weights_and_sums_with_any_memory(tmp_path, monkeypatch, flags):
     checkpoint, rate, epochs = tmp_path / "checkpoint", Glove.rate, []
 
-    def interrupting(self, epoch, place):
+    def interrupting(self, epoch, index):
         if epoch == 1 and epoch not in epochs:
             signal.raise_signal(signal.SIGINT)
         epochs.append(epoch)
-        return rate(self, epoch, place)
+        return rate(self, epoch, index)
 
     monkeypatch.setattr(Glove, "rate", interrupting)
     with pytest.raises(KeyboardInterrupt):
-        glove(checkpoint=checkpoint)
+        glove(checkpoint=checkpoint, **flags)
     with pytest.raises(Error, match="-x-max 10, not 5"):
-        glove(checkpoint=checkpoint, x_max=5)
+        glove(checkpoint=checkpoint, x_max=5, **flags)
+    with pytest.raises(Error, match="was made with -deterministic"):
+        glove(checkpoint=checkpoint, threads=2, deterministic=not flags)
     epochs[:] = [1]
-    resumed = glove(checkpoint=checkpoint, memory=0.0001)
+    resumed = glove(checkpoint=checkpoint, memory=0.0001, **flags)
     assert 0 not in epochs and not checkpoint.exists()
-    assert_same(resumed, glove())
+    assert_same(resumed, glove(**flags))
 
 
 @pytest.mark.parametrize("eta", [20, 1_000_000])
