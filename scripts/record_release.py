@@ -63,7 +63,7 @@ def run(folder: Path, line: str) -> subprocess.CompletedProcess[str]:
 
 
 def commands(folder: Path) -> list[str]:
-    return re.findall(r"^  ([a-z]+)  ", run(folder, "-h").stdout.partition("Commands:")[2], re.MULTILINE)
+    return re.findall(r"^  ([a-z]+)  ", run(folder, "-h").stdout, re.MULTILINE)
 
 
 def flags(folder: Path, command: str) -> dict[str, list[str]]:

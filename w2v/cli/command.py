@@ -128,3 +128,11 @@ def shown_default(flag: Flag) -> str:
 def _option(name: str, flag: Flag) -> click.Option:
     help = f"{flag.help}  [default: {shown_default(flag)}]"
     return click.Option([spelling(name), name], metavar=flag.metavar, help=help)
+
+
+def write_sections(formatter: click.HelpFormatter, sections: dict[str, dict[str, str]]) -> None:
+    """Write each section's terms and their descriptions under its heading, in two columns that all sections share."""
+    width = max(len(term) for rows in sections.values() for term in rows)
+    for heading, rows in sections.items():
+        with formatter.section(heading):
+            formatter.write_dl([(term.ljust(width), text) for term, text in rows.items()], col_max=width)

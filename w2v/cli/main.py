@@ -10,49 +10,75 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import click
 
 import w2v
 from w2v.cli import commands
-from w2v.cli.command import HELP_FLAGS, asks_for_mpi
+from w2v.cli.command import HELP_FLAGS, Command, asks_for_mpi, write_sections
 from w2v.errors import Error, Failure, Signalled, UsageError
 from w2v.settings.flags import near_miss
 from w2v.system import machine
 from w2v.system.signals import STOP_SIGNALS, fatal_signals
 
+_GROUP_ORDER = ["training", "preparing", "querying", "scoring", "files"]
+
+
+class CommandGroup(NamedTuple):
+    """One module of `cli/commands/`, with the first line of each command's help by the command's name."""
+
+    module: str
+    heading: str
+    summaries: dict[str, str]
+
+
+def command_groups() -> Iterator[CommandGroup]:
+    """Yield the groups in the order of `w2v -h`, where a module that `_GROUP_ORDER` lacks comes last.
+
+    The modules are parsed, not imported: importing every command with its flags would double the time of `w2v -h`.
+    """
+    found = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in sorted(found, key=lambda name: [*_GROUP_ORDER, name].index(name)):
+        module = ast.parse(Path(commands.__path__[0], f"{name}.py").read_text("utf-8"))
+        functions = [node for node in module.body if isinstance(node, ast.FunctionDef) and _is_command(node)]
+        summaries = {function.name: _first_line(function) for function in functions}
+        yield CommandGroup(f"{commands.__name__}.{name}", _first_line(module).removesuffix("."), summaries)
+
+
+def _is_command(function: ast.FunctionDef) -> bool:
+    return any(isinstance(each, ast.Call) and ast.unparse(each.func) == "command" for each in function.decorator_list)
+
+
+def _first_line(node: ast.Module | ast.FunctionDef) -> str:
+    return (ast.get_docstring(node) or "").partition("\n")[0]
+
 
 class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    """The top-level command, which imports only the module of the command that is asked for."""
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in self.list_commands(ctx):
-            raise UsageError(f"unknown command {cmd_name}{near_miss(cmd_name, self.list_commands(ctx))}")
-        found: click.Command = getattr(importlib.import_module(f"{commands.__name__}.{cmd_name}"), cmd_name)
-        return found
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for group in command_groups() for name in group.summaries]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> Command:
+        for group in command_groups():
+            if cmd_name in group.summaries:
+                found: Command = getattr(importlib.import_module(group.module), cmd_name)
+                return found
+        raise UsageError(f"unknown command {cmd_name}{near_miss(cmd_name, self.list_commands(ctx))}")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, _summary(name)) for name in self.list_commands(ctx)])
+        write_sections(formatter, {group.heading: group.summaries for group in command_groups()})
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own_flags = [*HELP_FLAGS, "-version", "--version"]
         if args and args[0].startswith("-") and args[0] not in own_flags:
             raise UsageError(f"a command comes before the flags, as in: w2v train {' '.join(args)}")
         return super().parse_args(ctx, args or ["--help"])
-
-
-def _summary(name: str) -> str:
-    """The first line of a command's docstring. Importing every command, with its flags, would double help's time."""
-    module = ast.parse(Path(commands.__path__[0], f"{name}.py").read_text("utf-8"))
-    function = next(node for node in module.body if isinstance(node, ast.FunctionDef) and node.name == name)
-    return (ast.get_docstring(function) or "").partition("\n")[0]
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": HELP_FLAGS, "max_content_width": 110})

@@ -1,0 +1,60 @@
+"""Prepare text."""
+
+from w2v.cli.command import command
+from w2v.settings.corpus import VocabSettings
+from w2v.settings.preparing import PhraseSettings, TokenizeSettings
+
+
+@command(
+    TokenizeSettings,
+    "[FILE...]",
+    "w2v tokenize books/ -output corpus.txt\nw2v tokenize -language zh -encoding gb18030 news/ | w2v vocab -",
+)
+def tokenize(settings: TokenizeSettings, arguments: list[str]) -> None:
+    """Turn raw prose into text to train on.
+
+    Prints the words of each line in lower case and NFC, without punctuation. Reads stdin if no file is given.
+    """
+    paths = arguments or ["-"]
+
+    from w2v.corpus.tokenizer import tokenized_files
+    from w2v.formats.output import Outputs
+
+    with Outputs(paths) as outputs, outputs.add(settings.output).open() as stream:
+        stream.writelines(tokenized_files(paths, settings))
+
+
+@command(PhraseSettings, "CORPUS...", "w2v phrase -threshold 200 corpus.txt | w2v phrase -output phrases.txt -")
+def phrase(settings: PhraseSettings, arguments: list[str]) -> None:
+    """Join words that belong together, as in new_york.
+
+    Prints the corpus again, as C word2phrase does. One run joins pairs; a second makes up to four words one.
+    """
+    paths = settings.corpus_paths(arguments)
+
+    from w2v.corpus.blocks import file_blocks
+    from w2v.corpus.phrases import with_phrases
+    from w2v.formats.output import Outputs
+
+    with Outputs(paths) as outputs, outputs.add(settings.output).open() as stream:
+        stream.writelines(with_phrases(file_blocks(paths, settings), settings))
+
+
+@command(VocabSettings, "CORPUS...", "w2v vocab -min-count 10 corpus.txt | head")
+def vocab(settings: VocabSettings, arguments: list[str]) -> None:
+    """Count the words of a corpus.
+
+    Prints a `word count` line for each, most frequent first, as `train -save-vocab` does.
+    """
+    paths = settings.corpus_paths(arguments)
+
+    from w2v.corpus.blocks import file_blocks
+    from w2v.corpus.counting import count_words
+    from w2v.corpus.vocabulary import frequent_words
+    from w2v.formats.output import Outputs
+
+    with Outputs(paths) as outputs:
+        output = outputs.add(settings.output)
+        vocabulary = frequent_words(count_words(file_blocks(paths, settings), settings.workers), settings)
+        with output.open() as stream:
+            vocabulary.write(stream)
