@@ -13,7 +13,7 @@ import w2v
 from tests.corpora import as_text, planted_groups
 from w2v.errors import UsageError
 from w2v.streams import Undecodable
-from w2v.vectors.embeddings import UnknownWord
+from w2v.vectors.word_vectors import UnknownWord
 
 SENTENCES, _ = planted_groups(lines=200)
 

@@ -8,11 +8,12 @@ import w2v
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "learner", "errors", "system", "parallel", "report"},
-    {"settings"}, {"archives", "signatures", "streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"formats"},
-    {"sgd"}, {"models"}, {"engines"}, {"training"}, {"api"}, {"cli"}, {"__init__", "__main__"},
+    {"settings"}, {"archives", "signatures", "streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"},
+    {"formats"},
+    {"sgd"}, {"models"}, {"engines"}, {"training"}, {"api"}, {"cli", "embeddings"},
+    {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-UPWARD = {("vectors", "formats")}  # `Embeddings.save`, which imports inside the method.
 
 
 def imports():
@@ -27,7 +28,7 @@ def imports():
 
 def test_a_layer_imports_only_from_earlier_ones():
     used = {(layer, module[1]) for layer, module in imports() if module[0] == "w2v" and module[1:]}
-    assert {(user, other) for user, other in used if LEVEL[other] > LEVEL[user]} == UPWARD
+    assert {(user, other) for user, other in used if LEVEL[other] > LEVEL[user]} == set()
 
 
 def test_libraries_stay_in_their_layers():

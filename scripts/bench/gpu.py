@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from scripts.bench.measure import W2V, print_header, print_row, run
 from scripts.bench.training import WORD2VEC, plain_copy
-from w2v.formats.loading import read_vector_file
+from w2v.formats.loading import read_vectors
 from w2v.formats.questions import read_questions
 from w2v.settings.general import Decoding
 from w2v.system.machine import hardware_cores
@@ -60,7 +60,7 @@ class Bench(NamedTuple):
         return words / max(seconds, 1e-3), cost.seconds
 
     def analogy(self) -> float:
-        embeddings = read_vector_file(str(self.vectors), Decoding(), 30_000).embeddings
+        embeddings = read_vectors(str(self.vectors), Decoding(), 30_000)
         return 100 * AnalogyScore.sum(score_analogies(embeddings, read_questions(self.questions))).accuracy
 
     def measure(self, mode: str, engine: str, repeats: int) -> Result:

@@ -18,6 +18,7 @@ from w2v.corpus.corpus import read_corpus
 from w2v.formats.word2vec import write_vectors
 from w2v.jit.compiler import kernel
 from w2v.learner import TrainStats
+from w2v.model import Model
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 from w2v.sgd import private
@@ -65,7 +66,9 @@ def main() -> None:
                 weights = new_weights(settings, corpus.vocabulary)
                 train_stale(Word2Vec(settings, corpus, weights), workers)
                 with vectors.open("wb") as stream:
-                    write_vectors(stream, corpus.vocabulary.words, weights.inputs[:, : weights.size], "text")
+                    write_vectors(
+                        stream, Model.of_vectors(corpus.vocabulary.words, weights.inputs[:, : weights.size]), "text"
+                    )
                 marks.append(f"{scores(vectors)[0]:.1f}")
             print_row(mode, *marks)
 

@@ -6,13 +6,12 @@ import pty
 import subprocess
 import sys
 import threading
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import w2v
-from w2v.cli import neighbours
+from w2v.cli import queries
 from w2v.cli.main import _run
 
 VECTORS = """7 3
@@ -93,8 +92,8 @@ def test_queries_on_a_stdin_that_does_not_block_are_waited_for(monkeypatch, capf
 
 def test_control_characters_break_no_field_and_json_gives_them_exactly(run, monkeypatch):
     words = ["a\x1b[2J", "b\tc\nd", "e\x7f\x9b\u2028"]
-    stored = SimpleNamespace(embeddings=w2v.Embeddings(words, np.ones((3, 1))))
-    monkeypatch.setattr(neighbours, "read_vector_file", lambda *_: stored)
+    stored = w2v.Embeddings(words, np.ones((3, 1)))
+    monkeypatch.setattr(queries, "read_vectors", lambda *_: stored)
     assert sorted(line.split("\t") for line in run("distance v.vec", words[0]).out.splitlines()) == [
         [r"a\x1b[2J", r"b\tc\nd", "1.000000"],
         [r"a\x1b[2J", r"e\x7f\x9b\u2028", "1.000000"],
@@ -145,8 +144,8 @@ def test_json_has_one_object_for_every_query(run):
 
 
 def test_a_file_of_queries_is_answered_as_one_batch(run, monkeypatch):
-    sizes, answer = [], neighbours.answer
-    monkeypatch.setattr(neighbours, "answer", lambda *given: sizes.append(len(given[1])) or answer(*given))
+    sizes, answer = [], queries.answer
+    monkeypatch.setattr(queries, "answer", lambda *given: sizes.append(len(given[1])) or answer(*given))
     assert len(run("distance v.vec -top 1", "king\n" * 500).out.splitlines()) == max(sizes) == 500
 
 

@@ -10,8 +10,8 @@ from gensim.test.utils import datapath
 
 import w2v
 from tests.corpora import as_text
+from w2v.api.embeddings import model_of
 from w2v.formats import stored
-from w2v.formats.model import model_of
 
 SENTENCES = [["where", "were", "the", "cats"], ["где", "были", "кошки"], ["猫", "在", "哪里", "猫咪"]] * 40
 WORDS = ["where", "кошки", "哪里", "猫", "wherever", "кошка", "猫儿"]

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import w2v
-from w2v.formats import text_vectors, vector_file
-from w2v.formats.loading import read_vector_file
+from w2v.formats import reading, text_vectors
+from w2v.formats.loading import read_model
 from w2v.settings.general import Decoding
 
 WORDS = ["007", "café", "中文"]
@@ -187,7 +187,7 @@ def test_nothing_is_allocated_on_a_headers_word(tmp_path, pack, header):
 
 @pytest.mark.parametrize("block_bytes", range(30, 40))
 def test_rows_and_line_ends_may_straddle_blocks(load, monkeypatch, block_bytes):
-    monkeypatch.setattr(vector_file, "BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(reading, "BLOCK_BYTES", block_bytes)
     words, matrix = [f"é{row}" for row in range(20)], np.arange(40, dtype=np.float32).reshape(20, 2)
     text = "".join(f"{word} {x} {y}\r\n" for word, (x, y) in zip(words, matrix, strict=True))
     for content in (text + "é0 1.0 1.0", binary(words, matrix)):
@@ -202,13 +202,13 @@ def test_rows_and_line_ends_may_straddle_blocks(load, monkeypatch, block_bytes):
     ("content", "format"), [(TEXT.encode(), "text"), (TEXT[4:].encode(), "glove"), (binary(), "binary")]
 )
 def test_the_first_words_can_be_read_from_a_pipe(content, format):
-    reading, writing = os.pipe()
+    read_end, writing = os.pipe()
     os.write(writing, content)
     os.close(writing)
-    loaded = read_vector_file(f"/dev/fd/{reading}", Decoding(), limit=2)
-    os.close(reading)
-    assert (loaded.format, loaded.embeddings.words) == (format, WORDS[:2])
-    assert np.array_equal(loaded.embeddings.matrix, MATRIX[:2])
+    loaded = read_model(f"/dev/fd/{read_end}", Decoding(), limit=2)
+    os.close(read_end)
+    assert (loaded.format, loaded.words) == (format, WORDS[:2])
+    assert np.array_equal(loaded.vectors, MATRIX[:2])
 
 
 @st.composite

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import w2v
-from w2v.formats.loading import read_vector_file
+from w2v.formats.loading import read_model
 from w2v.formats.saving import FORMATS
 from w2v.settings.general import Decoding
 from w2v.settings.queries import Saving
@@ -24,7 +24,7 @@ def test_the_flag_offers_exactly_the_formats_that_can_be_written():
 )
 def test_the_suffix_decides_the_format(tmp_path, name, format):
     VECTORS.save(tmp_path / name)
-    assert read_vector_file(str(tmp_path / name), Decoding()).format == format
+    assert read_model(str(tmp_path / name), Decoding()).format == format
 
 
 def test_npy_has_its_words_beside_it_and_no_sentence_end(tmp_path):

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import w2v
+from w2v.api.embeddings import model_of
 from w2v.formats import stored
-from w2v.formats.model import model_of
 
 
 @pytest.fixture(params=["native", "fasttext"])

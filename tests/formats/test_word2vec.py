@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v import Error
-from w2v.formats import printing
+from w2v.formats import word2vec
 from w2v.formats.word2vec import write_classes, write_vectors
+from w2v.model import Model
 
 WORDS = ["</s>", "007", "中文"]
 MATRIX = np.array([[0.5, -1], [-0.0, 1234.5], [1e-7, -1e-7]], np.float32)
@@ -16,7 +17,7 @@ MATRIX = np.array([[0.5, -1], [-0.0, 1234.5], [1e-7, -1e-7]], np.float32)
 
 def written(words, matrix, format):
     stream = io.BytesIO()
-    write_vectors(stream, words, matrix, format)
+    write_vectors(stream, Model.of_vectors(words, matrix), format)
     return stream.getvalue()
 
 
@@ -26,7 +27,7 @@ def printf(matrix):
 
 @pytest.mark.parametrize("compiled_from", [0, 100])
 def test_text_has_a_header_and_a_space_after_every_value(monkeypatch, compiled_from):
-    monkeypatch.setattr(printing, "COMPILED_FROM", compiled_from)
+    monkeypatch.setattr(word2vec, "COMPILED_FROM", compiled_from)
     expected = "3 2\n</s> 0.500000 -1.000000 \n007 -0.000000 1234.500000 \n中文 0.000000 -0.000000 \n"
     assert written(WORDS, MATRIX, "text") == expected.encode()
 
@@ -53,17 +54,17 @@ def test_padding_beside_the_rows_is_not_written(format):
 
 @given(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=1, max_size=4))
 def test_any_float32_is_printed_as_printf_does(monkeypatch, values):
-    monkeypatch.setattr(printing, "COMPILED_FROM", 0)
+    monkeypatch.setattr(word2vec, "COMPILED_FROM", 0)
     matrix = np.array([values], np.float32)
-    assert b"".join(printing.printed_lines(None, matrix, "\t")) == printf(matrix)
+    assert b"".join(word2vec.printed_lines(None, matrix, "\t")) == printf(matrix)
 
 
 def test_the_kernel_rounds_ties_to_even_and_carries_at_every_scale(monkeypatch):
-    monkeypatch.setattr(printing, "COMPILED_FROM", 0)
+    monkeypatch.setattr(word2vec, "COMPILED_FROM", 0)
     scattered = np.random.default_rng(1).normal(size=3000) * np.geomspace(1e-9, 1e11, 3000)
     below_powers = np.nextafter(np.float32(10.0 ** np.arange(-7, 13)), np.float32(0))
     matrix = np.concatenate([scattered, np.arange(-500, 500) / 128, below_powers]).astype(np.float32).reshape(-1, 10)
-    assert b"".join(printing.printed_lines(None, matrix, "\t")) == printf(matrix)
+    assert b"".join(word2vec.printed_lines(None, matrix, "\t")) == printf(matrix)
 
 
 @pytest.mark.parametrize("format", ["text", "binary", "glove"])

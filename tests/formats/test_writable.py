@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import w2v
-from w2v.formats import stored, text_vectors, vector_file
-from w2v.formats.model import model_of
+from w2v.api.embeddings import model_of
+from w2v.formats import reading, stored, text_vectors
 from w2v.formats.saving import FORMATS
 
 ODD_WORDS = (
@@ -82,7 +82,7 @@ def test_any_word_that_gensim_writes_loads_or_is_warned_of(tmp_path, caplog, mon
 @pytest.mark.parametrize("end", [b"", b"\n"])
 @pytest.mark.parametrize("size", [10, 100])
 def test_a_long_binary_file_keeps_its_words_with_spaces(tmp_path, monkeypatch, size, end):
-    monkeypatch.setattr(vector_file, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(reading, "BLOCK_BYTES", 20_000)
     tails = [" c", " york", " DNA", " of the rings", " 11", " é", " ", "  b"]
     words = [f"w{row}" + (tails[row % 8] if row % 7 == 0 and row % 1000 < 300 else "") for row in range(3000)]
     matrix = np.random.default_rng(1).normal(0, 0.2, (3000, size)).astype(np.float32)

@@ -14,7 +14,7 @@ import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups
-from w2v.formats.model import model_of
+from w2v.api.embeddings import model_of
 from w2v.formats.model_file import write_model
 from w2v.training.loop import Loop
 

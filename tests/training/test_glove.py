@@ -11,14 +11,14 @@ from w2v.errors import Error
 from w2v.models.glove.learner import Glove
 from w2v.settings.counts import GloveSettings
 from w2v.training.glove import train_glove
-from w2v.training.job import Job
+from w2v.training.job import VectorJob
 
 SENTENCES = random_sentences(200, 2000)
 
 
 def glove(sentences=SENTENCES, **flags):
     settings = GloveSettings.parse({"size": 10, "iter": 3, "min_count": 1, "threads": 1, **flags})
-    with Job(settings, [], settings.output, sentences) as job:
+    with VectorJob(settings, [], settings.output, sentences) as job:
         return train_glove(settings, job)
 
 

@@ -5,7 +5,7 @@ from tests.corpora import planted_groups, share_in_own_group
 from tests.naive_counts import ppmi, random_sentences, tfidf
 from w2v.errors import Error, UsageError
 from w2v.settings.counts import LsaSettings
-from w2v.training.job import Job
+from w2v.training.job import VectorJob
 from w2v.training.lsa import train_lsa
 
 FEW_WORDS, MANY_WORDS = random_sentences(40, 200), random_sentences(600, 900)
@@ -16,7 +16,7 @@ BOTH_MATRICES = pytest.mark.parametrize("matrix", ["ppmi", "tfidf"])
 
 def lsa(sentences, **flags):
     settings = LsaSettings.parse({"size": 6, "min_count": 1, "threads": 1, **flags})
-    with Job(settings, [], None, sentences) as job:
+    with VectorJob(settings, [], None, sentences) as job:
         return train_lsa(settings, job)
 
 

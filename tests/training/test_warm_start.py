@@ -3,7 +3,7 @@ import pytest
 
 import w2v
 from tests.corpora import planted_groups, share_in_own_group
-from w2v.formats.model import model_of
+from w2v.api.embeddings import model_of
 
 SENTENCES, GROUP_OF = planted_groups()
 NEW = [word for word, group in GROUP_OF.items() if group == 0][:3]

@@ -7,8 +7,8 @@ from gensim.models import KeyedVectors
 
 import w2v
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
+from w2v.api.embeddings import model_of
 from w2v.corpus.ngrams import ngrams
-from w2v.formats.model import model_of
 from w2v.learner import TrainStats
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
@@ -88,7 +88,7 @@ def test_unknown_words_get_the_mean_of_their_known_ngrams():
     trained = w2v.train([["hello", "world", "!"], ["i", "am", "huay", "."]], min_count=1, minn=2, maxn=4, size=8)
     model, all_ngrams = model_of(trained), [ngram for word in trained.words for ngram in ngrams(word, 2, 4)]
     assert (len(trained) - 1, len(all_ngrams), len(set(all_ngrams)), len(model.arrays["buckets"])) == (7, 57, 56, 56)
-    rows = dict(model.ngram_vectors("am"))
+    rows = dict(zip(ngrams("am", 2, 4), model.ngram_vectors(ngrams("am", 2, 4)), strict=True))
     for word in ("a", "aa", "aaa"):
         np.testing.assert_array_equal(trained[word], rows["<a"])
     np.testing.assert_allclose(

@@ -8,8 +8,7 @@ from fontTools.ttLib import TTFont
 from matplotlib import font_manager
 
 import w2v
-from w2v.vectors.layout import project
-from w2v.vectors.plotting import loss_curve, word_map, write_picture
+from w2v.vectors.plotting import loss_curve, project, word_map, write_picture
 
 
 def svg(figure):

@@ -16,8 +16,7 @@ from w2v.arrays import Floats
 from w2v.cli.arguments import as_word
 from w2v.errors import Error
 from w2v.formats.output import Outputs
-from w2v.formats.printing import printed_lines
-from w2v.vectors.embeddings import Embeddings, UnknownWord
+from w2v.formats.word2vec import printed_lines
 
 SOME_UNKNOWN = 3
 """The exit status when the other queries were answered."""
@@ -78,18 +77,6 @@ def split_words(text: str, known: Container[str], level: int = 0) -> list[str]:
     if text in known or level == len(_SEPARATORS):
         return [text]
     return [word for part in _SEPARATORS[level].split(text) if part for word in split_words(part, known, level + 1)]
-
-
-def unknown_words(embeddings: Embeddings, words: Iterable[str]) -> list[str]:
-    """Those of `words` that have no vector. Each is reported, with near spellings."""
-    unknown = []
-    for word in dict.fromkeys(words):
-        try:
-            embeddings[word]
-        except UnknownWord as error:
-            report.warning(str(error))
-            unknown.append(word)
-    return unknown
 
 
 def query_batches(

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from w2v.arrays import Floats
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.errors import Error
-from w2v.formats.rows import Header, RowCollector
-from w2v.formats.vector_file import Source, VectorFile
+from w2v.formats.reading import Header, RowCollector, Source
+from w2v.model import Model
 from w2v.vectors.search import Rows
 
 _LONGEST_WORD = 1 << 16
@@ -42,7 +42,7 @@ class _Split(NamedTuple):
     """The rows whose word follows an LF, in a file that does not end its rows with one."""
 
 
-def read_binary(source: Source, header: Header) -> VectorFile:
+def read_binary(source: Source, header: Header) -> Model:
     return _Reader(source, header).read()
 
 
@@ -53,7 +53,7 @@ class _Reader:
         self._offset = 0
         """Where `_data` starts in the file."""
 
-    def read(self) -> VectorFile:
+    def read(self) -> Model:
         header, width = self._header, self._width
         rows = RowCollector(self._source, header.size, header.words, width + 1)
         at = header.end
@@ -72,7 +72,7 @@ class _Reader:
                 raise self._misaligned(0)
         if not block and rows.count >= header.words and self._data.strip():
             raise self._misaligned(0)
-        return VectorFile(rows.finish(self._place(len(self._data))), "binary")
+        return rows.finish(self._place(len(self._data)), "binary")
 
     def _add(self, rows: RowCollector, split: _Split) -> None:
         words, spaces, trimmed = split

@@ -8,11 +8,10 @@ import numpy as np
 
 from w2v.arrays import Floats, Ints
 from w2v.errors import Error
-from w2v.formats.model import Model
-from w2v.formats.rows import warn_of_skipped_rows
-from w2v.formats.stored import Array, Content, FileContent, StoredArray, StoredArrays, content_of
-from w2v.formats.vector_file import Source, VectorFile
+from w2v.formats.reading import Source, warn_of_skipped_rows
+from w2v.formats.stored import Content, FileContent, StoredArray, content_of
 from w2v.formats.writable import encoded, refuse_infinite, spellings_for
+from w2v.model import Array, LazyArrays, Model
 from w2v.streams import BLOCK_BYTES, Undecodable
 from w2v.vectors.search import blocks
 
@@ -103,7 +102,7 @@ def is_fasttext(head: bytes) -> bool:
     return choices_fit and header.entries == header.words + header.labels
 
 
-def read_fasttext(source: Source) -> VectorFile:
+def read_fasttext(source: Source) -> Model:
     content = content_of(source)
     try:
         header, end = _unpack_header(content.read(0, _HEADER.size).tobytes())
@@ -125,7 +124,7 @@ def read_fasttext(source: Source) -> VectorFile:
     vectors = _composed(header, spellings, inputs) if settings["maxn"] else inputs[: len(words)]
     arrays: dict[str, Array] = {"vectors": vectors, "inputs": inputs if settings["maxn"] else vectors}
     arrays |= {"nodes": -outputs[: len(words) - 1][::-1]} if header.loss == _HS else {"outputs": outputs}
-    return VectorFile(Model(words, counts, settings, StoredArrays(arrays)).embeddings(), "fasttext", settings)
+    return Model(words, counts, settings, LazyArrays(arrays), format="fasttext")
 
 
 def _composed(header: _Header, spellings: list[bytes], inputs: StoredArray) -> Floats:

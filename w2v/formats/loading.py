@@ -1,33 +1,34 @@
 """The one loader of vectors, which tells the formats apart by their first bytes."""
 
 import codecs
-import os
 import re
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from w2v.errors import Error
 from w2v.formats import fasttext, model_file
 from w2v.formats.binary_vectors import read_binary
-from w2v.formats.rows import Header
+from w2v.formats.reading import Header, Source
 from w2v.formats.text_row import count_values
 from w2v.formats.text_vectors import read_text_vectors
-from w2v.formats.vector_file import Source, VectorFile
+from w2v.model import Model
 from w2v.settings.general import Decoding
 from w2v.streams import open_input
-from w2v.vectors.embeddings import Embeddings
+from w2v.vectors.word_vectors import WordVectors
 
-Reader = Callable[[Source], VectorFile]
+Reader = Callable[[Source], Model]
 
 
 def _refused(what: str) -> Reader:
-    def refuse(source: Source) -> VectorFile:
+    def refuse(source: Source) -> Model:
         raise Error(f"{source.name} is {what}")
 
     return refuse
 
 
 _READERS_BY_SIGNATURE: dict[bytes, Reader] = {
-    model_file.SIGNATURE: model_file.read_model,
+    model_file.SIGNATURE: model_file.read_native,
     b"\x93NUMPY": _refused("a NumPy array, which holds no words; give the file that it was converted from"),
     **dict.fromkeys(
         (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
@@ -40,29 +41,29 @@ _SAMPLE_BYTES = 4096
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")
 
 
-def load(path: str | os.PathLike[str], *, encoding: str = "utf-8", encoding_errors: str = "strict") -> Embeddings:
-    """Open a file of vectors in any format that `w2v` reads, plain or compressed."""
-    decoding = Decoding.parse({"encoding": encoding, "encoding_errors": encoding_errors})
-    return read_vector_file(os.fspath(path), decoding).embeddings
+def read_model(path: str, decoding: Decoding, limit: int | None = None) -> Model:
+    """Return the model in a file of any format, plain or compressed.
 
-
-def read_vector_file(path: str, decoding: Decoding, limit: int | None = None) -> VectorFile:
-    """The vectors in `path`, or only the first `limit` of them."""
+    A file of plain vectors is read only as far as its first `limit` words. Any other model comes whole.
+    """
     with open_input(path) as input, Source(input, decoding, limit) as source:
-        if fasttext.is_fasttext(source.head):
-            return _first(fasttext.read_fasttext(source), limit)
-        for signature, reader in _READERS_BY_SIGNATURE.items():
-            if source.head.startswith(signature):
-                return _first(reader(source), limit)
-        header = Header.find(source.head)
-        if header and not _is_text(source, header):
-            return read_binary(source, header)
-        return read_text_vectors(source)
+        return replace(_reader_for(source)(source), name=source.name)
 
 
-def _first(whole: VectorFile, limit: int | None) -> VectorFile:
-    words, matrix = whole.embeddings.words, whole.embeddings.matrix
-    return whole if limit is None else whole._replace(embeddings=Embeddings(words[:limit], matrix[:limit]))
+def read_vectors(path: str, decoding: Decoding, limit: int | None = None) -> WordVectors:
+    """Return the word vectors in a file, ready for queries. With a `limit`, only so many first words have one."""
+    model = read_model(path, decoding, limit)
+    return model.word_vectors() if limit is None else WordVectors(model.words[:limit], model.vectors[:limit])
+
+
+def _reader_for(source: Source) -> Reader:
+    if fasttext.is_fasttext(source.head):
+        return fasttext.read_fasttext
+    for signature, reader in _READERS_BY_SIGNATURE.items():
+        if source.head.startswith(signature):
+            return reader
+    header = Header.find(source.head)
+    return partial(read_binary, header=header) if header and not _is_text(source, header) else read_text_vectors
 
 
 def _is_text(source: Source, header: Header) -> bool:

@@ -10,10 +10,10 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from w2v.errors import Error
-from w2v.formats.model import Model
-from w2v.formats.stored import Array, Content, StoredArray, StoredArrays, content_of
-from w2v.formats.vector_file import Source, VectorFile
+from w2v.formats.reading import Source
+from w2v.formats.stored import Content, StoredArray, content_of
 from w2v.formats.writable import encoded
+from w2v.model import Array, LazyArrays, Model
 from w2v.vectors.search import blocks
 
 SIGNATURE = b"\x89W2V\r\n\x1a\n"
@@ -22,6 +22,7 @@ VERSION = 1
 _PREAMBLE = struct.Struct("<8sIII")  # The signature, the version, and the header's length and checksum.
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 64
+_KINDS_WITH_VECTORS = ("vectors", "word2vec", "glove", "lsa")
 _NEWLINE_IN_WORD = b"\xff"  # LF ends a word, and UTF-8 never has this byte.
 
 
@@ -48,9 +49,11 @@ def write_model(stream: BinaryIO, model: Model) -> None:
         written = offset + array.nbytes + _CHECKSUM.size
 
 
-def read_model(source: Source) -> VectorFile:
+def read_native(source: Source) -> Model:
+    """Read a native file. The word vectors are read and checked now, and every other array when it is first used."""
     model = _read(content_of(source))
-    return VectorFile(model.embeddings(), "w2v", model.settings)
+    model.arrays.get("vectors")
+    return model
 
 
 def to_bytes(model: Model) -> bytes:
@@ -94,7 +97,9 @@ def _described(content: Content, header: dict[str, Any], body: int) -> Model:
         words = [word.replace(_NEWLINE_IN_WORD, b"\n").decode() for word in spellings.split(b"\n")[:-1]]
     else:
         words = spellings.decode().split("\n")[:-1]
-    model = Model(words, arrays.pop("counts").whole, header["settings"], StoredArrays(arrays), header["run"])
+    model = Model(
+        words, arrays.pop("counts").whole, header["settings"], LazyArrays(arrays), header["run"], format="w2v"
+    )
     if not _fits_together(model):
         raise content.damaged("its arrays do not fit its words and settings")
     return model
@@ -110,7 +115,11 @@ def _array(content: Content, name: str, entry: dict[str, Any], body: int) -> Sto
 
 
 def _fits_together(model: Model) -> bool:
-    """Tell whether the shapes and settings are those that queries and `-init` rely on."""
+    """Return whether the shapes and settings are those that queries and `-init` rely on."""
+    if model.counts.shape != (len(model.words),):
+        return False
+    if not model.has_vectors:
+        return model.kind not in _KINDS_WITH_VECTORS
     shapes = {name: model.unread(name).shape for name in model.arrays}
     words, (_, size) = len(model.words), shapes["vectors"]
     rows = {"vectors": words, "inputs": words, "outputs": words}
@@ -119,9 +128,9 @@ def _fits_together(model: Model) -> bool:
         if not all(isinstance(limit, int) for limit in limits) or min(minn, maxn) < 0 or not 0 < bucket < 2**31:
             return False
         rows["inputs"] += shapes.get("buckets", [bucket])[0]
-    needed = {"vectors", "inputs"} if model.has_subwords or model.settings.get("model") == "word2vec" else set()
-    fitting = all(shapes[name] == (count, size) for name, count in rows.items() if name in shapes or name in needed)
-    return fitting and size > 0 and model.counts.shape == (words,)
+    if "inputs" not in shapes and (model.has_subwords or model.kind == "word2vec"):
+        return False
+    return size > 0 and all(shapes[name] == (count, size) for name, count in rows.items() if name in shapes)
 
 
 def _write_array(stream: BinaryIO, array: Array) -> None:

@@ -202,7 +202,7 @@ _REMEDIES = {
 }
 
 
-def require_room(sizes: Mapping[Output, int], remedy: str) -> None:
+def require_disk_space(sizes: Mapping[Output, int], remedy: str) -> None:
     """Refuse outputs that will take at least so many bytes, if their disks or the limit on file size allow fewer.
 
     Streams and compressed files pass, since their room and their size are not known beforehand.

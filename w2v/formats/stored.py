@@ -8,7 +8,7 @@ import math
 import os
 import weakref
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from w2v.arrays import Bytes
 from w2v.errors import Error, reason
-from w2v.formats.vector_file import Source
+from w2v.formats.reading import Source
 from w2v.system import machine
 from w2v.vectors.search import Rows
 
@@ -185,26 +185,3 @@ class StoredArray:
             near = rows[group]
             found[group] = self._read(slice(int(near[0]), int(near[-1]) + 1))[near - near[0]]
         return found
-
-
-Array = NDArray[Any] | StoredArray
-
-
-class StoredArrays(Mapping[str, NDArray[Any]]):
-    """A loaded model's arrays by name. Each is read whole when it is first looked up."""
-
-    def __init__(self, unread: Mapping[str, Array]) -> None:
-        self.unread = unread
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        array = self.unread[name]
-        return array.whole if isinstance(array, StoredArray) else array
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.unread
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.unread)
-
-    def __len__(self) -> int:
-        return len(self.unread)

@@ -10,9 +10,9 @@ import numpy as np
 from w2v.arrays import Ints
 from w2v.errors import Error
 from w2v.formats import text_row
-from w2v.formats.rows import Header, RowCollector
+from w2v.formats.reading import Header, RowCollector, Source
 from w2v.formats.text_row import BLANKS, BadRow
-from w2v.formats.vector_file import Source, VectorFile
+from w2v.model import Model
 
 COMPILED_FROM = 1 << 22
 """Python parses fewer bytes than this in less time than Numba takes to import."""
@@ -22,7 +22,7 @@ _SAMPLE_LINES = 20
 _LINES_IN_WORD = 8
 
 
-def read_text_vectors(source: Source) -> VectorFile:
+def read_text_vectors(source: Source) -> Model:
     return _Reader(source).read()
 
 
@@ -39,7 +39,7 @@ class _Reader:
         self._unfinished_lines = 0
         self._first_unfinished: Error | None = None
 
-    def read(self) -> VectorFile:
+    def read(self) -> Model:
         blocks = self._blocks()
         first = next((block for block in blocks if block.strip()), None)
         if first is None:
@@ -56,8 +56,7 @@ class _Reader:
                 break
         if self._first_unfinished and (rows.incomplete or (self._unfinished and not rows.full)):
             raise self._unfinished or self._first_unfinished
-        embeddings = rows.finish(self._place(len(self._block) - 1), self._doubt)
-        return VectorFile(embeddings, "text" if header else "glove")
+        return rows.finish(self._place(len(self._block) - 1), "text" if header else "glove", self._doubt)
 
     def _blocks(self) -> Iterator[bytes]:
         """Runs of whole lines, each line ending in LF. The current one is kept, to find the line of an error."""
@@ -104,7 +103,7 @@ class _Reader:
         compiled = max(self._source.stored_bytes or 0, self._bytes_before) >= COMPILED_FROM
         while at < len(block):
             if compiled and not self._unfinished:
-                from w2v.formats.parsing_kernel import parse_rows
+                from w2v.formats.text_kernels import parse_rows
 
                 parsed, at = parse_rows(np.frombuffer(block, np.uint8), at, values[count:], bounds[count:])
                 count += parsed

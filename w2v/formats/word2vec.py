@@ -6,13 +6,17 @@ from typing import BinaryIO
 import numpy as np
 
 from w2v.arrays import Floats
-from w2v.formats.printing import printed_lines
 from w2v.formats.writable import refuse_infinite, runs_of_rows, spellings_for
+from w2v.model import Model
 from w2v.vectors.search import Rows, blocks
 
+COMPILED_FROM = 1 << 20
+"""Python prints fewer values than this in less time than Numba takes to import."""
 
-def write_vectors(stream: BinaryIO, words: Sequence[str], matrix: Floats, format: str) -> None:
+
+def write_vectors(stream: BinaryIO, model: Model, format: str) -> None:
     """Write `text`, `binary` or `glove`. The matrix may be a view of padded rows; it is never copied whole."""
+    words, matrix = model.words, model.vectors
     refuse_infinite(words, matrix)
     runs = runs_of_rows(spellings_for(format, words), matrix)
     if format != "glove":
@@ -32,3 +36,29 @@ def _binary_rows(words: Sequence[str], matrix: Floats) -> Iterator[bytes]:
     for rows in blocks(matrix, 1 << 16):
         values = np.ascontiguousarray(matrix[rows], "<f4").view(f"V{4 * matrix.shape[1]}").ravel().tolist()
         yield b"".join(b"%b %b\n" % (word.encode(), row) for word, row in zip(words[rows], values, strict=True))
+
+
+def printed_lines(
+    words: Sequence[str] | None, matrix: Floats, separator: str = " ", end: str = "\n"
+) -> Iterator[bytes]:
+    """A line for each row of finite values, after its word if there are words; many lines at a time."""
+    for rows in blocks(matrix, 1 << 16):
+        block = np.ascontiguousarray(matrix[rows], np.float32)
+        starts = [""] * len(block) if words is None else [word + separator for word in words[rows]]
+        compiled = _print_compiled(starts, block, separator, end) if matrix.size >= COMPILED_FROM else None
+        yield compiled or _print_plainly(starts, block, separator, end)
+
+
+def _print_plainly(starts: list[str], block: Floats, separator: str, end: str) -> bytes:
+    layout = "%s" + separator.join(["%.6f"] * block.shape[1]) + end
+    return "".join(layout % (start, *row) for start, row in zip(starts, block.tolist(), strict=True)).encode()
+
+
+def _print_compiled(starts: list[str], block: Floats, separator: str, end: str) -> bytes | None:
+    from w2v.formats.text_kernels import LARGEST, WIDEST, print_rows
+
+    if not max(block.max(), -block.min()) < LARGEST:
+        return None
+    lines = np.frombuffer("\n".join([*starts, ""]).encode(), np.uint8)
+    text = np.empty(len(lines) + block.size * WIDEST + len(block) * len(end), np.uint8)
+    return text[: print_rows(lines, block, ord(separator), np.frombuffer(end.encode(), np.uint8), text)].tobytes()

@@ -9,10 +9,10 @@ from typing import Any
 
 from w2v import report
 from w2v.errors import Error, UsageError, reason
-from w2v.formats.loading import read_vector_file
-from w2v.formats.model import Model, model_of
+from w2v.formats.loading import read_model
 from w2v.formats.model_file import write_model
 from w2v.learner import Learner, Progress, TrainStats, named_arrays
+from w2v.model import Model
 from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
 from w2v.training.job import Job
@@ -101,7 +101,7 @@ class Checkpoint:
     def _load(self, settings: Mapping[str, Any]) -> tuple[Model, Position]:
         """Read the file, and check that a run with these settings saved it."""
         try:
-            saved = model_of(read_vector_file(self.path, Decoding()).embeddings)
+            saved = read_model(self.path, Decoding())
             list(saved.arrays.values())  # A model checks each array as it is first used.
         except Error as error:
             raise self._unusable(str(error)) from None

@@ -7,11 +7,11 @@ from w2v.arrays import Doubles, Floats
 from w2v.corpus.cooccurrence.budget import Budget
 from w2v.corpus.corpus import read_corpus
 from w2v.errors import Error
-from w2v.formats.model import Model
+from w2v.model import Model
 from w2v.models.lsa.matrices import SparseMatrix, context_words, ppmi_matrix, tfidf_matrix
 from w2v.models.lsa.svd import require_room, truncated_svd
 from w2v.settings.counts import LsaSettings
-from w2v.training.job import Job
+from w2v.training.job import VectorJob
 
 _SENTENCE_END_VALUE = 1e-6
 """The least that text output shows. With zeros for </s>, gensim would divide by 0 in every query."""
@@ -19,13 +19,13 @@ _QUICK_RANK = 200
 """Up to here, finding the exact rank for a refusal takes no time."""
 
 
-def train_lsa(settings: LsaSettings, job: Job) -> Model:
+def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
     corpus = read_corpus(job.blocks, settings)
     corpus.require_pairs()
     vocabulary, budget = corpus.vocabulary, Budget.of(settings)
     size = settings.vector_size(len(vocabulary) - 1)
     require_room(len(vocabulary), size)
-    job.require_room(settings, len(vocabulary) - 1)
+    job.require_disk_space(settings, len(vocabulary) - 1)
     is_ppmi = settings.matrix == "ppmi"
     matrix = ppmi_matrix(corpus, settings.window, budget) if is_ppmi else tfidf_matrix(corpus, budget)
     report.summary(f"The matrix has {matrix.rows:,} contexts and {matrix.cells:,} cells above 0")

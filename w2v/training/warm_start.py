@@ -14,9 +14,8 @@ from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.errors import UsageError
-from w2v.formats.loading import read_vector_file
-from w2v.formats.model import Model, model_of
-from w2v.formats.stored import Array
+from w2v.formats.loading import read_model
+from w2v.model import Array, Model
 from w2v.models.word2vec.weights import Weights
 from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
@@ -34,9 +33,9 @@ class WarmStart:
     def __init__(self, path: str) -> None:
         self._path = path
         with utf8_only("convert it with w2v convert -encoding"):
-            embeddings, self._format, _ = read_vector_file(path, Decoding())
-        self.model: Model = dataclasses.replace(model_of(embeddings), run=None)
-        self._is_word2vec = self.model.settings.get("model") == "word2vec"
+            self.model = dataclasses.replace(read_model(path, Decoding()), run=None)
+        self._size = self.model.vectors.shape[1]
+        self._is_word2vec = self.model.kind == "word2vec"
         others = [row for row, word in enumerate(self.model.words) if word != SENTENCE_END]
         end = self.model.words.index(SENTENCE_END) if len(others) < len(self.model.words) else None
         self._old_rows = np.array(others if end is None else [end, *others], np.int64)
@@ -49,7 +48,7 @@ class WarmStart:
     def settings(self, given: Word2VecSettings) -> Word2VecSettings:
         """The user's flags, with the model's own in place of the defaults."""
         stored = self.model.settings if self._is_word2vec else {}
-        fixed: dict[str, Any] = {"size": self.model.vectors.shape[1]}
+        fixed: dict[str, Any] = {"size": self._size}
         if self.model.has_subwords:
             fixed |= {name: stored[name] for name in _SUBWORDS}
         for name, value in fixed.items():
@@ -61,7 +60,7 @@ class WarmStart:
         settings.check_mode()
         if (old_words := len(self.vocabulary) - 1) > (settings.max_vocab or old_words):
             report.warning(f"all {old_words:,} words of {self._path} stay; -max-vocab limits only new ones")
-        holds_more = self._format == "w2v" or (self._format == "fasttext" and settings.layout != "fasttext")
+        holds_more = self.model.format == "w2v" or (self.model.format == "fasttext" and settings.layout != "fasttext")
         if holds_more and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
             report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
         return settings

@@ -9,19 +9,19 @@ from w2v.corpus.corpus import Corpus, encode, read_corpus, scan, summarize
 from w2v.corpus.subwords import compose
 from w2v.corpus.vocabulary import Vocabulary, extended
 from w2v.errors import Error
-from w2v.formats.model import Model
 from w2v.learner import named_arrays
+from w2v.model import Model
 from w2v.models.word2vec.learner import Word2Vec, new_word2vec
 from w2v.models.word2vec.weights import Weights
 from w2v.settings.word2vec import LONGEST_WINDOW, Word2VecSettings
-from w2v.training.job import Job
+from w2v.training.job import VectorJob
 from w2v.training.loop import Loop
 from w2v.training.warm_start import WarmStart
 
 _SOFTMAX_WORDS = 10_000
 
 
-def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
+def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     start = WarmStart(settings.init) if settings.init else None
     fingerprints = {}
     if start:
@@ -40,7 +40,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
         report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
         return job.write(start.unchanged(settings))
     _require_usable(corpus, settings, "the corpus")
-    job.require_room(settings, len(corpus.vocabulary) - 1)
+    job.require_disk_space(settings, len(corpus.vocabulary) - 1)
 
     frozen_words = len(start.vocabulary) if start and settings.freeze else 0
     learner = loop.make_learner(partial(new_word2vec, settings, frozen_words=frozen_words), corpus)
@@ -59,7 +59,7 @@ def train_word2vec(settings: Word2VecSettings, job: Job) -> Model:
     return job.write(_snapshot(learner, unmoved))
 
 
-def _read_update(job: Job, settings: Word2VecSettings, old: Vocabulary) -> Corpus:
+def _read_update(job: VectorJob, settings: Word2VecSettings, old: Vocabulary) -> Corpus:
     table, tokens = scan(job.blocks, settings, job.count)
     corpus = encode(table, tokens, extended(old, table, settings))
     summarize(corpus, table)

@@ -6,11 +6,11 @@ from w2v import report
 from w2v.arrays import Floats
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import Error
-from w2v.vectors.embeddings import Embeddings, word_index
-from w2v.vectors.search import blocks
+from w2v.vectors.search import blocks, unit
+from w2v.vectors.word_vectors import WordVectors, word_index
 
 
-def rotation_onto(source: Embeddings, target: Embeddings) -> Floats:
+def rotation_onto(source: WordVectors, target: WordVectors) -> Floats:
     """The orthogonal R with the least |S R - T| over the shared words. By Procrustes, R = U V' where S' T = U D V'."""
     size, other_size = source.matrix.shape[1], target.matrix.shape[1]
     if size != other_size:
@@ -32,3 +32,11 @@ def rotation_onto(source: Embeddings, target: Embeddings) -> Floats:
     report.summary(f"Aligned by {len(shared):,} shared words")
     rotation: Floats = (left @ right).astype(np.float32)
     return rotation
+
+
+def transform_in_place(matrix: Floats, rotation: Floats | None, normalize: bool) -> None:
+    """Rotate the rows if a `rotation` is given, and then scale them to length 1 if `normalize` is set."""
+    with np.errstate(over="ignore", invalid="ignore"):  # Every writer refuses a vector that has overflowed.
+        for rows in blocks(matrix):
+            rotated = matrix[rows] if rotation is None else matrix[rows] @ rotation
+            matrix[rows] = unit(rotated) if normalize else rotated

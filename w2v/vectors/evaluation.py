@@ -12,8 +12,8 @@ from w2v import report
 from w2v.arrays import Floats
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import Error
-from w2v.vectors.embeddings import Embeddings, vector_of, word_index
 from w2v.vectors.search import Rows, unit
+from w2v.vectors.word_vectors import WordVectors, vector_of, word_index
 
 _QUESTIONS_AT_ONCE = 512
 _CANDIDATES_AT_ONCE = 1 << 15
@@ -34,8 +34,8 @@ class AnalogyScore(NamedTuple):
     total: int
 
     @classmethod
-    def sum(cls, tallies: Sequence["AnalogyScore"]) -> "AnalogyScore":
-        return cls(*map(sum, zip((0, 0, 0), *tallies, strict=True)))
+    def sum(cls, scores: Sequence["AnalogyScore"]) -> "AnalogyScore":
+        return cls(*map(sum, zip((0, 0, 0), *scores, strict=True)))
 
     @property
     def accuracy(self) -> float | None:
@@ -55,9 +55,9 @@ class Correlation(NamedTuple):
     total: int
 
 
-def score_analogies(embeddings: Embeddings, sections: Sequence[Section]) -> list[AnalogyScore]:
+def score_analogies(vectors: WordVectors, sections: Sequence[Section]) -> list[AnalogyScore]:
     """A tally for each section, by the rules of C `compute-accuracy`."""
-    rows = _folded_rows(embeddings)
+    rows = _folded_rows(vectors)
     asked = [
         (number, *(rows.get(_folded(word), -1) for word in question))
         for number, section in enumerate(sections)
@@ -66,12 +66,12 @@ def score_analogies(embeddings: Embeddings, sections: Sequence[Section]) -> list
     seen = np.array([question for question in asked if -1 not in question], np.intp).reshape(-1, 5)
     if not len(seen):
         raise Error(
-            f"none of the {len(asked):,} questions has all its words among the {len(embeddings):,} vectors; "
+            f"none of the {len(asked):,} questions has all its words among the {len(vectors):,} vectors; "
             "use questions in their language, or more vectors"
         )
     section_of, given, expected = seen[:, 0], seen[:, 1:4], seen[:, 4]
-    predicted = _predict(embeddings.matrix, given, word_index(embeddings, SENTENCE_END))
-    right = np.array([rows[_folded(embeddings.words[row])] if row >= 0 else -1 for row in predicted]) == expected
+    predicted = _predict(vectors.matrix, given, word_index(vectors, SENTENCE_END))
+    right = np.array([rows[_folded(vectors.words[row])] if row >= 0 else -1 for row in predicted]) == expected
     return [
         AnalogyScore(int(right[section_of == number].sum()), int((section_of == number).sum()), len(section.questions))
         for number, section in enumerate(sections)
@@ -103,20 +103,20 @@ def _predict(matrix: Floats, given: Rows, never: int | None) -> Rows:
     return best_rows
 
 
-def score_pairs(embeddings: Embeddings, pairs: Sequence[Pair]) -> Correlation:
+def score_pairs(vectors: WordVectors, pairs: Sequence[Pair]) -> Correlation:
     """Return how well cosines follow the scores, over the pairs whose words both have a vector."""
-    rows = _folded_rows(embeddings)
+    rows = _folded_rows(vectors)
     words = {word for pair in pairs for word in pair[:2]}
     if words and all(map(_TAGGED.fullmatch, words)) and not any(_folded(word) in rows for word in words):
         report.summary(f"The vectors have no parts of speech, so {pairs[0].first} is taken as {pairs[0].first[:-2]}")
         pairs = [Pair(first[:-2], second[:-2], score) for first, second, score in pairs]
 
     def stored(word: str) -> str:
-        return embeddings.words[rows[_folded(word)]] if _folded(word) in rows else word
+        return vectors.words[rows[_folded(word)]] if _folded(word) in rows else word
 
     respelled = [(stored(first), stored(second), score) for first, second, score in pairs]
-    seen = [pair for pair in respelled if all(vector_of(embeddings, word) is not None for word in pair[:2])]
-    cosines = np.array([embeddings.similarity(first, second) for first, second, _ in seen])
+    seen = [pair for pair in respelled if all(vector_of(vectors, word) is not None for word in pair[:2])]
+    cosines = np.array([vectors.similarity(first, second) for first, second, _ in seen])
     scores = np.array([score for _, _, score in seen])
     if len(seen) < 2:
         raise Error(f"the vectors know {len(seen)} of the {len(pairs):,} pairs, and a correlation needs at least 2")
@@ -134,9 +134,9 @@ def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return ranks
 
 
-def _folded_rows(embeddings: Embeddings) -> dict[str, int]:
+def _folded_rows(vectors: WordVectors) -> dict[str, int]:
     """The earliest row stands for every casing of a word, as in the C tool and gensim."""
-    return {_folded(embeddings.words[row]): row for row in reversed(range(len(embeddings)))}
+    return {_folded(vectors.words[row]): row for row in reversed(range(len(vectors)))}
 
 
 def _folded(word: str) -> str:

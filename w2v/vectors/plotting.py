@@ -11,10 +11,13 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from w2v import report
-from w2v.vectors.embeddings import Embeddings, Query, answer
-from w2v.vectors.layout import place_labels, project
+from w2v.arrays import Floats
+from w2v.errors import Error
+from w2v.vectors.search import unit
+from w2v.vectors.word_vectors import Query, WordVectors, answer, unknown_words
 
 _COLOURS = ("#1f5fa8", "#c2480a", "#1d7a3a", "#8a3fa0", "#b0263f", "#0b7a85", "#7a5a12", "#555555")
 _FONT = "DejaVu Sans"
@@ -24,16 +27,25 @@ _FAR_FROM_DOT = 9
 _CURVE_TITLES = {"loss": "training", "valid_loss": "validation"}
 
 
-def word_map(embeddings: Embeddings, words: Sequence[str], top: int) -> Figure:
+def words_to_draw(vectors: WordVectors, words: Sequence[str]) -> list[str]:
+    """Return each of `words` that has a vector, once, and warn of the others."""
+    unknown = unknown_words(vectors, words)
+    known = [word for word in dict.fromkeys(words) if word not in unknown]
+    if not known:
+        raise Error("none of the words has a vector, so there is nothing to draw")
+    return known
+
+
+def word_map(vectors: WordVectors, words: Sequence[str], top: int) -> Figure:
     """`words` in bold, each in one colour with its `top` neighbours."""
-    groups = _groups(embeddings, words, top)
+    groups = _groups(vectors, words, top)
     side = _POINTS_PER_INCH * max(5.0, 0.95 * len(groups) ** 0.5)
     # One unit of the axes is one typographic point, so labels can be measured and placed in the same units.
     figure = Figure(figsize=(side / _POINTS_PER_INCH,) * 2, dpi=_POINTS_PER_INCH)
     renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, side), ylim=(0, side))
     axes.set_axis_off()
-    dots = side * project(np.array([embeddings[word] for word in groups]))
+    dots = side * project(np.array([vectors[word] for word in groups]))
     colours = [_COLOURS[group % len(_COLOURS)] for group in groups.values()]
     areas = [40 if word in words else 14 for word in groups]
     axes.scatter(dots[:, 0], dots[:, 1], areas, colours, linewidths=0, clip_on=False)
@@ -75,10 +87,10 @@ def write_picture(stream: BinaryIO, figure: Figure, format: str) -> None:
         figure.savefig(stream, format=format, dpi=144, bbox_inches="tight", pad_inches=0.2, metadata={"Date": None})
 
 
-def _groups(embeddings: Embeddings, words: Sequence[str], top: int) -> dict[str, int]:
+def _groups(vectors: WordVectors, words: Sequence[str], top: int) -> dict[str, int]:
     """Each word to show, with the number of the first of `words` that brought it in."""
     groups = {word: number for number, word in enumerate(words)}
-    for number, results in enumerate(answer(embeddings, [Query.sum([word]) for word in words], top) if top else []):
+    for number, results in enumerate(answer(vectors, [Query.sum([word]) for word in words], top) if top else []):
         for word, _ in results:
             groups.setdefault(word, number)
     return groups
@@ -120,3 +132,62 @@ def _plainest_first(fonts: Sequence[font_manager.FontEntry]) -> list[font_manage
     """Return the upright fonts of regular or medium weight. Some fonts for Chinese come only in medium."""
     plain = [font for font in fonts if font.weight in (400, 500) and font.style == "normal"]
     return sorted(plain, key=lambda font: (font.name != _FONT, font.weight, font.name, font.fname))
+
+
+Points = NDArray[np.float64]
+
+_ROUNDS = 300
+_DOT_RADIUS = 4.0
+_DIRECTIONS = 16
+
+
+def project(vectors: Floats) -> Points:
+    """Points in the unit square whose distances are near to those between the unit vectors.
+
+    The two principal axes alone pile each group of neighbours on one spot. They are only the start here, for
+    multidimensional scaling by stress majorisation, which opens the groups up.
+    """
+    centred = unit(vectors).astype(np.float64)
+    centred -= centred.mean(axis=0)
+    wanted = _distances(centred)
+    left, sizes, _ = np.linalg.svd(centred, full_matrices=False)
+    points = np.zeros((len(vectors), 2))
+    points[:, : len(sizes)] = (left * sizes)[:, :2]
+    for _ in range(_ROUNDS):
+        actual = _distances(points)
+        ratios = np.divide(wanted, actual, out=np.zeros_like(actual), where=actual > 1e-6)
+        points = (ratios.sum(axis=1)[:, None] * points - ratios @ points) / len(points)
+    spans = np.ptp(points, axis=0)
+    middles = points.min(axis=0) + spans / 2
+    scaled: Points = 0.5 + (points - middles) / max(spans.max(), 1e-6)
+    return scaled
+
+
+def _distances(points: Points) -> Points:
+    squares = (points**2).sum(axis=1)
+    distances: Points = np.sqrt(np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))
+    return distances
+
+
+def place_labels(dots: Points, sizes: Points) -> Points:
+    """The centre of each label, as near its dot as it can be without covering a dot or an earlier label.
+
+    Dots, and the labels' widths and heights, are in typographic points. The search goes outwards until there is
+    room, so labels never overlap, however many there are.
+    """
+    angles = np.array(
+        sorted(np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS, key=lambda angle: abs(np.sin(2 * angle)))
+    )
+    outwards = np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    to_edge = outwards / np.abs(outwards).max(axis=1, keepdims=True)
+    centres, halves = dots, np.full_like(dots, _DOT_RADIUS)
+    for dot, half in zip(dots, sizes / 2, strict=True):
+        gap = _DOT_RADIUS + 0.5
+        while True:
+            places = dot + to_edge * (half + gap)
+            free = (np.abs(places[:, None] - centres) >= half + halves).any(axis=2).all(axis=1)
+            if free.any():
+                break
+            gap *= 1.25
+        centres, halves = np.vstack([centres, places[free.argmax()]]), np.vstack([halves, half])
+    return centres[len(dots) :]

@@ -7,16 +7,16 @@ from itertools import chain
 from typing import Any
 
 from w2v import report
+from w2v.api.embeddings import Embeddings, embeddings_of
 from w2v.corpus.blocks import has_fields
 from w2v.corpus.scratch import closing_scratch_files
 from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
-from w2v.formats.model import Model
+from w2v.model import Model
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.training.cluster import follow
-from w2v.training.job import Job
+from w2v.training.job import VectorJob
 from w2v.training.word2vec import train_word2vec
-from w2v.vectors.embeddings import Embeddings
 
 Path = str | os.PathLike[str]
 
@@ -35,11 +35,11 @@ def train(corpus: Path | Iterable[Path] | Iterable[Iterable[object]], **flags: o
 
     def run() -> Model:
         paths, sentences = _paths_or_sentences(corpus)
-        with Job(settings, paths, settings.output, sentences) as job:
+        with VectorJob(settings, paths, settings.output, sentences) as job:
             return train_word2vec(settings, job)
 
     with messages, closing_scratch_files():
-        return (world().run(run, follow) if settings.mpi else run()).embeddings()
+        return embeddings_of(world().run(run, follow) if settings.mpi else run())
 
 
 def _paths_or_sentences(corpus: Any) -> tuple[list[str], Iterable[Iterable[object]]]:

@@ -3,7 +3,7 @@ import pytest
 
 import w2v
 from w2v.vectors import search
-from w2v.vectors.embeddings import Query, answer
+from w2v.vectors.word_vectors import Query, answer
 
 WORDS = ["</s>", "king", "queen", "café", *(f"w{number}" for number in range(60))]
 MATRIX = np.random.default_rng(1).normal(size=(64, 8)).astype(np.float32) * np.arange(1, 65, dtype=np.float32)[:, None]

@@ -3,17 +3,24 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from w2v.arrays import Bytes
 from w2v.jit.compiler import inlined, kernel
-
-Text = NDArray[np.uint8]
 
 _SPACE, _TAB, _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _SMALL_E, _CAPITAL_E = b" \t\n+-.09eE"
 _POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(80)])
-_FULL = 10**17
+_MAX_MANTISSA = 10**17
+
+LARGEST = 1e12
+"""Values must be smaller than this, for their millionths to fit in 64 bits."""
+WIDEST = len(" -999999999999.000000")
+
+_TRIPLES = np.frombuffer("".join(f"{number:03}" for number in range(1000)).encode(), np.uint8)
+# Unsigned throughout, which spares every index a test for a negative value.
+_1, _2, _3, _4, _7, _10, _1000, _MILLION = map(np.uint64, (1, 2, 3, 4, 7, 10, 1000, 1_000_000))
 
 
 @kernel
-def parse_rows(text: Text, start: int, values: NDArray[np.float32], words: NDArray[np.int64]) -> tuple[int, int]:
+def parse_rows(text: Bytes, start: int, values: NDArray[np.float32], words: NDArray[np.int64]) -> tuple[int, int]:
     """Fill `values`, and `words` with each word's bounds, until a line is not one word and a row of numbers.
 
     Returns the number of rows and where it stopped. `text` ends with LF, which ends every loop here.
@@ -38,7 +45,7 @@ def parse_rows(text: Text, start: int, values: NDArray[np.float32], words: NDArr
 
 
 @inlined
-def _parse_number(text: Text, at: int) -> tuple[float, int]:
+def _parse_number(text: Bytes, at: int) -> tuple[float, int]:
     """A decimal number and its end, which is -1 if the field is anything else."""
     sign, start = _parse_sign(text, at)
     mantissa, dropped, at = _parse_digits(text, start, 0)
@@ -60,17 +67,17 @@ def _parse_number(text: Text, at: int) -> tuple[float, int]:
 
 
 @inlined
-def _parse_sign(text: Text, at: int) -> tuple[int, int]:
+def _parse_sign(text: Bytes, at: int) -> tuple[int, int]:
     negative = int(_byte(text, at) == _MINUS)
     return 1 - 2 * negative, at + negative + int(_byte(text, at) == _PLUS)
 
 
 @inlined
-def _parse_digits(text: Text, at: int, number: int) -> tuple[int, int, int]:
+def _parse_digits(text: Bytes, at: int, number: int) -> tuple[int, int, int]:
     """`number` with the digits appended, how many of them did not fit, and their end."""
     dropped = 0
     while _ZERO <= _byte(text, at) <= _NINE:
-        if number < _FULL:
+        if number < _MAX_MANTISSA:
             number = 10 * number + (_byte(text, at) - _ZERO)
         else:
             dropped += 1
@@ -79,7 +86,7 @@ def _parse_digits(text: Text, at: int, number: int) -> tuple[int, int, int]:
 
 
 @inlined
-def _skip_blanks(text: Text, at: int) -> int:
+def _skip_blanks(text: Bytes, at: int) -> int:
     while _byte(text, at) == _SPACE or _byte(text, at) == _TAB:
         at += 1
     return at
@@ -91,6 +98,60 @@ def _ends_field(byte: int) -> bool:
 
 
 @inlined
-def _byte(text: Text, at: int) -> int:
+def _byte(text: Bytes, at: int) -> int:
     """An unsigned index spares the test for one that counts from the end."""
     return text[np.uint64(at)]  # type: ignore[no-any-return]
+
+
+@kernel
+def print_rows(starts: Bytes, matrix: NDArray[np.float32], separator: int, end: Bytes, text: Bytes) -> int:
+    """Fill `text` with each row: its line of `starts`, its separated values, and `end`. Returns the length."""
+    at, read = np.uint64(0), 0
+    for row in range(len(matrix)):
+        while starts[read] != _NEWLINE:
+            text[at] = starts[read]
+            at, read = at + _1, read + 1
+        read += 1
+        for column in range(matrix.shape[1]):
+            at = _print_value(matrix[row, column], text, at)
+            text[at] = separator
+            at += _1
+        at -= _1
+        for byte in end:
+            text[at] = byte
+            at += _1
+    return int(at)
+
+
+@inlined
+def _print_value(value: np.float32, text: Bytes, at: np.uint64) -> np.uint64:
+    # The sign is as likely as not, so a branch would be mispredicted. It is kept on -0.000000, as printf keeps it.
+    text[at] = _MINUS
+    at += np.uint64(np.signbit(value))
+    # 24 bits times the 14 of 5^6 are exact in float64, so this is the only rounding, and it goes to even.
+    millionths = np.uint64(np.int64(np.rint(abs(np.float64(value)) * 1e6)))
+    at = _print_whole(millionths // _MILLION, text, at)
+    text[at] = _POINT
+    _print_triple(millionths % _MILLION // _1000, text, at + _1)
+    _print_triple(millionths % _1000, text, at + _4)
+    return at + _7
+
+
+@inlined
+def _print_whole(number: np.uint64, text: Bytes, at: np.uint64) -> np.uint64:
+    last, rest = at, number
+    while rest >= _10:
+        last, rest = last + _1, rest // _10
+    place = last
+    while place > at:
+        text[place] = np.uint64(_ZERO) + number % _10
+        place, number = place - _1, number // _10
+    text[at] = np.uint64(_ZERO) + number
+    return last + _1
+
+
+@inlined
+def _print_triple(number: np.uint64, text: Bytes, at: np.uint64) -> None:
+    text[at] = _TRIPLES[_3 * number]
+    text[at + _1] = _TRIPLES[_3 * number + _1]
+    text[at + _2] = _TRIPLES[_3 * number + _2]

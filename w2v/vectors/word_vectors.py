@@ -1,24 +1,28 @@
 """Words with their vectors: what training returns, loading gives, and every query asks."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
+from w2v import report
 from w2v.arrays import Floats
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import Error, UsageError
-from w2v.settings.queries import Neighbours, Saving
+from w2v.settings.queries import Neighbours
 from w2v.vectors.search import Search, unit
-from w2v.vectors.spelling import Speller
 
 Composer = Callable[[str], Floats | None]
 """Makes up the vector of a word that has no row, if it can."""
 Results = list[tuple[str, float]]
 
-_CACHES = ("_rows", "_search", "_speller")
+CACHES = ("_rows", "_search", "_speller")
+"""The attributes of `WordVectors` that the first query fills."""
+_MAX_EDITED_LENGTH = 40
 
 
 class UnknownWord(Error, KeyError):
@@ -46,10 +50,33 @@ class Query(NamedTuple):
         return cls(words, (-1, 1, 1), above=0)
 
 
-class Embeddings:
-    """`words`, and a float32 `matrix` with a row for each. Queries assume that neither is changed."""
+class Speller:
+    """Looks up every spelling one slip away, which costs the same for any size of vocabulary."""
 
-    __module__ = "w2v"  # A pickle then has the public name, which stays when modules move.
+    def __init__(self, rows: Mapping[str, int]) -> None:
+        self._rows = rows
+        self._alphabet = [letter for letter, _ in Counter("".join(islice(rows, 5000))).most_common(80)]
+
+    def near(self, word: str, count: int = 3) -> list[str]:
+        """Other casings and compositions first, then edits that keep the first letter; among each, frequent words."""
+        lower = word.lower()
+        forms = {lower, word.upper(), word.title(), *(unicodedata.normalize(form, word) for form in ("NFKC", "NFD"))}
+        edits = {*self._edits(word), *self._edits(lower)} if len(word) <= _MAX_EDITED_LENGTH else set()
+        known = [each for each in forms | edits if each in self._rows]
+        return sorted(known, key=lambda each: (each not in forms, each[:1] != lower[:1], self._rows[each]))[:count]
+
+    def _edits(self, word: str) -> Iterator[str]:
+        for cut in range(len(word) + 1):
+            left, right = word[:cut], word[cut:]
+            yield left + right[1:]
+            yield left + right[1:2] + right[:1] + right[2:]
+            for letter in self._alphabet:
+                yield left + letter + right
+                yield left + letter + right[1:]
+
+
+class WordVectors:
+    """`words`, and a float32 `matrix` with a row for each. Queries assume that neither is changed."""
 
     def __init__(self, words: list[str], matrix: Floats, compose: Composer | None = None) -> None:
         self.words = words
@@ -78,36 +105,6 @@ class Embeddings:
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
-    def __repr__(self) -> str:
-        return f"<Embeddings of {len(self):,} words, size {self.matrix.shape[1]}>"
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Give a pickle the model as the bytes of a native file, which every later version opens."""
-        from w2v.formats.model import Model
-        from w2v.formats.model_file import to_bytes
-
-        state = {name: value for name, value in vars(self).items() if name not in _CACHES}
-        if isinstance(model := self._compose, Model):
-            in_model = {"words": model.words, "matrix": model.vectors, "_compose": model}
-            state = {
-                name: value for name, value in state.items() if name not in in_model or value is not in_model[name]
-            }
-            state["native_model"] = to_bytes(model)
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        from w2v.formats.model_file import from_bytes
-
-        if "native_model" in state:
-            vars(self).update(vars(from_bytes(state["native_model"]).embeddings()))
-        vars(self).update({name: value for name, value in state.items() if name not in (*_CACHES, "native_model")})
-
-    def __copy__(self) -> "Embeddings":
-        """Share the words, the matrix and the model. Without this, a shallow copy would be made as a pickle is."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
-        return twin
-
     def nearest(self, words: str | Sequence[str], top: int = Neighbours.top) -> Results:
         """The `top` (word, cosine) pairs nearest to a word or to a sum of words, best first."""
         return self._ask(Query.sum([words] if isinstance(words, str) else words), top)
@@ -119,14 +116,6 @@ class Embeddings:
     def similarity(self, a: str, b: str) -> float:
         """The cosine of two words."""
         return float(np.clip(np.dot(unit(self[a]), unit(self[b])), -1, 1))
-
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write the vectors as `w2v convert` does: in `format`, or in the one that the suffix stands for."""
-        from w2v.formats.output import Outputs
-        from w2v.formats.saving import VectorOutput
-
-        with Outputs() as outputs:
-            VectorOutput(outputs, os.fspath(path), Saving.parse({"format": format}).format).write(self)
 
     def _ask(self, query: Query, top: int) -> Results:
         return next(answer(self, [query], Neighbours.parse({"top": top}).top))
@@ -151,7 +140,7 @@ class Embeddings:
         return Speller(self._rows)
 
 
-# These serve the commands. They are not methods, so that the class shows the public API and no more.
+# These are not methods, since the public `WordVectors` inherits every method of `WordVectors`.
 
 
 def shortened(word: str) -> str:
@@ -159,26 +148,38 @@ def shortened(word: str) -> str:
     return word if len(word) <= 100 else f"{word[:60]}... ({len(word):,} characters)"
 
 
-def word_index(embeddings: Embeddings, word: str) -> int | None:
-    return embeddings._rows.get(word)
+def word_index(vectors: WordVectors, word: str) -> int | None:
+    return vectors._rows.get(word)
 
 
-def vector_of(embeddings: Embeddings, word: str) -> Floats | None:
+def vector_of(vectors: WordVectors, word: str) -> Floats | None:
     """A word's own vector, else a composed one, else none. Every query gets its vectors here."""
-    if (row := word_index(embeddings, word)) is not None:
-        vector: Floats = embeddings.matrix[row]
+    if (row := word_index(vectors, word)) is not None:
+        vector: Floats = vectors.matrix[row]
         return vector
-    return embeddings._compose(word) if embeddings._compose and isinstance(word, str) else None
+    return vectors._compose(word) if vectors._compose and isinstance(word, str) else None
 
 
-def answer(embeddings: Embeddings, queries: Sequence[Query], top: int) -> Iterator[Results]:
+def answer(vectors: WordVectors, queries: Sequence[Query], top: int) -> Iterator[Results]:
     """The results of many queries, found together. A query's own words and `</s>` are never among them."""
-    search = embeddings._search
-    sums = [np.dot(query.signs, unit(np.array([embeddings[word] for word in query.words]))) for query in queries]
-    directions = unit(np.array(sums).reshape(len(queries), embeddings.matrix.shape[1]))
+    search = vectors._search
+    sums = [np.dot(query.signs, unit(np.array([vectors[word] for word in query.words]))) for query in queries]
+    directions = unit(np.array(sums).reshape(len(queries), vectors.matrix.shape[1]))
     excluded = [
-        [row for word in (*query.words, SENTENCE_END) if (row := word_index(embeddings, word)) is not None]
+        [row for word in (*query.words, SENTENCE_END) if (row := word_index(vectors, word)) is not None]
         for query in queries
     ]
     for query, found in zip(queries, search.nearest(directions, excluded, top), strict=True):
-        yield [(embeddings.words[row], cosine) for row, cosine in zip(*found, strict=True) if cosine > query.above]
+        yield [(vectors.words[row], cosine) for row, cosine in zip(*found, strict=True) if cosine > query.above]
+
+
+def unknown_words(vectors: WordVectors, words: Iterable[str]) -> list[str]:
+    """Return those of `words` that have no vector, and warn of each with its near spellings."""
+    unknown = []
+    for word in dict.fromkeys(words):
+        try:
+            vectors[word]
+        except UnknownWord as error:
+            report.warning(str(error))
+            unknown.append(word)
+    return unknown

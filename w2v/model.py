@@ -1,0 +1,170 @@
+"""A trained model of any kind. Training and every reader return one, and every writer takes one."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v import report
+from w2v.arrays import Floats, Ids, Ints
+from w2v.corpus.blocks import LONGEST_WORD_BYTES
+from w2v.corpus.ngrams import ngram_hash, ngrams
+from w2v.errors import Error
+from w2v.vectors.search import Rows
+from w2v.vectors.word_vectors import WordVectors, shortened
+
+
+class LazyArray(Protocol):
+    """An array that stays in its file until it is used. Indexing reads only the rows asked for."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def whole(self) -> NDArray[Any]:
+        """All rows, which are read once and then kept."""
+
+    def __getitem__(self, rows: slice | Rows) -> NDArray[Any]: ...
+
+    def check(self) -> None:
+        """Refuse the array if any of it is damaged, without holding it in memory."""
+
+
+Array = NDArray[Any] | LazyArray
+
+
+class LazyArrays(Mapping[str, NDArray[Any]]):
+    """A loaded model's arrays by name. Each is read whole when it is first looked up."""
+
+    def __init__(self, unread: Mapping[str, Array]) -> None:
+        self.unread = unread
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        array = self.unread[name]
+        return array if isinstance(array, np.ndarray) else array.whole
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.unread
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.unread)
+
+    def __len__(self) -> int:
+        return len(self.unread)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A vocabulary, the settings of the run, and named arrays. docs/formats.md lists the arrays of each kind."""
+
+    words: list[str]
+    counts: Ints
+    settings: Mapping[str, Any]
+    """The training flags, with the kind under `model`. Plain vectors have none."""
+    arrays: Mapping[str, NDArray[Any]]
+    """What was learned. A kind that gives word vectors has them under `vectors`, with a row for each word."""
+    run: Mapping[str, Any] | None = None
+    """In a checkpoint, the position in the run."""
+    name: str = "the model"
+    """What messages call the model. A loaded one has the name of its file."""
+    format: str | None = None
+    """The format of the file that the model was loaded from."""
+
+    @staticmethod
+    def of_vectors(words: list[str], matrix: Floats) -> "Model":
+        """Return the model of plain vectors, which has no settings, and 0 for every count."""
+        return Model(words, np.zeros(len(words), np.int64), {}, {"vectors": matrix})
+
+    @property
+    def kind(self) -> str:
+        """What trained the model, such as `word2vec`, `glove` or `lsa`, or `vectors` if that is not recorded."""
+        return str(self.settings.get("model", "vectors"))
+
+    @property
+    def has_vectors(self) -> bool:
+        return "vectors" in self.arrays
+
+    @property
+    def has_subwords(self) -> bool:
+        return bool(self.settings.get("maxn"))
+
+    @property
+    def vectors(self) -> Floats:
+        """The word vectors. Asking a model that has none raises an `Error` that says so."""
+        if not self.has_vectors:
+            raise Error(f"{self.name} has no word vectors, since it is a model of the kind '{self.kind}'")
+        return self.arrays["vectors"]
+
+    def word_vectors(self) -> WordVectors:
+        """Return the vectors ready for queries, in which an unknown word gets the vector of its n-grams."""
+        return WordVectors(self.words, self.vectors, self.compose)
+
+    def unread(self, name: str) -> Array:
+        """Return an array for reading some rows at a time. A loaded model then reads only those from its file."""
+        return self.arrays.unread[name] if isinstance(self.arrays, LazyArrays) else self.arrays[name]
+
+    def check(self) -> None:
+        """Refuse a loaded model that is damaged anywhere. Otherwise an array is checked only when it is used."""
+        for array in map(self.unread, self.arrays):
+            if not isinstance(array, np.ndarray):
+                array.check()
+
+    def describe(self) -> dict[str, object]:
+        """Check the whole model, and return its file's format, its number of words and the size of any vectors."""
+        self.check()
+        size = {"size": self.vectors.shape[1]} if self.has_vectors else {}
+        return {"format": self.format, "words": len(self.words), **size}
+
+    def finished(self, input_vectors: Floats) -> "Model":
+        """Return this model with the `vectors` that its `-vectors` setting asks for: input, output or their sum."""
+        choice, vectors = self.settings["vectors"], input_vectors
+        if choice != "input":
+            vectors = self.arrays["outputs"] if choice == "output" else input_vectors + self.arrays["outputs"]
+        return replace(self, arrays={"vectors": vectors, **self.arrays})
+
+    def compose(self, word: str) -> Floats | None:
+        """Return the mean of a word's trained n-grams (Bojanowski et al. 2017), or None if it has none."""
+        # N-grams have input vectors only, which lie in another space than the output vectors.
+        if not self.has_subwords or self.settings.get("vectors") == "output" or is_overlong(word):
+            return None
+        rows = self.ngram_vectors(ngrams(word, *self.ngram_lengths()))
+        trained = rows[rows.any(axis=1)]
+        return np.array(np.mean(trained, axis=0, dtype=np.float64), np.float32) if len(trained) else None
+
+    def ngram_vectors(self, spellings: list[str]) -> Floats:
+        """Return a row for each n-gram, which is zeros if training never touched it."""
+        buckets: Ids = np.array([ngram_hash(ngram) % self.settings["bucket"] for ngram in spellings], np.int32)
+        indices, present = buckets.astype(np.intp), np.ones(len(buckets), np.bool_)
+        if "buckets" in self.arrays:  # Without the list, there is a row for every bucket.
+            stored = self.arrays["buckets"]
+            indices = np.searchsorted(stored, buckets)
+            present = np.searchsorted(stored, buckets, "right") > indices
+        inputs = self.unread("inputs")
+        vectors = np.zeros((len(buckets), inputs.shape[1]), np.float32)
+        if spellings:
+            vectors[present] = inputs[len(self.words) + indices[present]]
+        return vectors
+
+    def ngram_lengths(self) -> tuple[int, int]:
+        """Return the shortest and the longest n-gram's length, and refuse a model without subwords."""
+        if not self.has_subwords:
+            raise Error(f"{self.name} has no subwords; train with -maxn above 0 and -save-model")
+        return self.settings["minn"], self.settings["maxn"]
+
+
+def list_ngrams(word: str, minn: int, maxn: int) -> list[str]:
+    """Return the n-grams that a query would use for a word. An overlong word has none, and gets a warning."""
+    if is_overlong(word):
+        report.warning(f"'{shortened(word)}' has no n-grams, since it is over {LONGEST_WORD_BYTES:,} bytes")
+        return []
+    return ngrams(word, minn, maxn)
+
+
+def is_overlong(word: str) -> bool:
+    """Return whether training would skip this token for its length. Such a token has no n-grams in a query either."""
+    return len(word.encode(errors="replace")) > LONGEST_WORD_BYTES
