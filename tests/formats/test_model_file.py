@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 import w2v
 from w2v.api.embeddings import model_of
-from w2v.formats import model_file
 
 VERSION_1 = Path(__file__).with_name("version-1.w2v")
 """`hello world !` and `i am huay .` with -min-count 1 -minn 2 -maxn 4 -size 4 -hs 1. Never to be written again."""
@@ -114,14 +113,6 @@ def test_a_pickle_holds_the_native_file_and_only_public_names():
     assert VERSION_1.read_bytes() in pickled
     assert len(pickled) < VERSION_1.stat().st_size + 100
     assert b"w2v." not in pickled
-
-
-def test_the_pickles_of_the_first_release_open():
-    """They hold an object's attributes as they were, with its caches."""
-    model = model_file.from_bytes(VERSION_1.read_bytes())
-    old = pickle.loads(b"cw2v.vectors.word_vectors\nEmbeddings\n)\x81.")
-    old.__setstate__({"words": model.words, "matrix": model.vectors, "_compose": model, "_search": object()})
-    assert old.nearest("help") == w2v.load(VERSION_1).nearest("help")
 
 
 def test_a_token_too_long_for_training_is_unknown_and_has_no_ngrams(cli):

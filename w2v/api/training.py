@@ -43,7 +43,7 @@ def train(corpus: Path | Iterable[Path] | Iterable[Iterable[object]], **flags: o
 
 
 def _paths_or_sentences(corpus: Any) -> tuple[list[str], Iterable[Iterable[object]]]:
-    """Tell by its first item whether a corpus is paths or sentences, and refuse what is neither."""
+    """Return the corpus as paths or as sentences, which its first item decides, and refuse what is neither."""
     expected = f"the corpus is a {type(corpus).__name__}; pass a path, several paths, or an iterable of token lists"
     if has_fields(corpus):
         raise UsageError(f'{expected}, such as (text.split() for text in corpus["text"])')

@@ -1,4 +1,4 @@
-"""What the commands that answer about vectors share: the loading, the output, and the queries on stdin."""
+"""Printing the answers of a command, and reading its queries from the arguments or from stdin."""
 
 import codecs
 import io
@@ -19,7 +19,7 @@ from w2v.formats.output import Outputs
 from w2v.formats.word2vec import printed_lines
 
 SOME_UNKNOWN = 3
-"""The exit status when the other queries were answered."""
+"""The exit status when some words were unknown, and the other queries were answered."""
 
 _EXIT = "EXIT"
 _BATCH_BYTES = 1 << 16
@@ -69,6 +69,7 @@ def printing(path: str, inputs: Sequence[str]) -> Iterator[Printer]:
 
 
 def argument_words(arguments: list[str], known: Container[str]) -> list[str]:
+    """Return the words in the arguments, one of which may hold several."""
     return [word for argument in arguments for word in split_words(as_word(argument), known)]
 
 
@@ -104,7 +105,7 @@ def query_batches(
 
 
 def line_batches(printer: Printer, prompt: str = "") -> Iterator[list[str]]:
-    """The lines of stdin, as many at a time as have arrived.
+    """Yield the lines of stdin, as many at a time as have arrived.
 
     All answers are flushed before each wait. So a file of queries is answered in large batches, and a program that
     sends one query and waits for the answer gets it.
@@ -132,5 +133,6 @@ def line_batches(printer: Printer, prompt: str = "") -> Iterator[list[str]]:
         done += len(lines)
         yield lines
         if not data:
-            printer.text("\n" * bool(printer.on_terminal and prompt))
+            if printer.on_terminal and prompt:
+                printer.text("\n")
             return

@@ -1,4 +1,4 @@
-"""The loop of `distance` and `analogy`, and the three ways to print their results."""
+"""The loops that read queries and print neighbours, vectors or n-grams, as text or as JSON."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -23,7 +23,7 @@ from w2v.vectors.word_vectors import (
 
 
 class QueryStyle(NamedTuple):
-    """How one command reads a query, and the words that its C original prints."""
+    """How one command reads a query, and the prompt and the column title that its C original prints."""
 
     query: Callable[[list[str]], Query]
     prompt: str
@@ -33,6 +33,8 @@ class QueryStyle(NamedTuple):
 
 
 class _Request(NamedTuple):
+    """One line of the input, with its query if that can be answered."""
+
     words: list[str]
     query: Query | None
     fault: dict[str, object]
@@ -40,6 +42,7 @@ class _Request(NamedTuple):
 
 
 def list_neighbours(style: QueryStyle, settings: Neighbours, path: str, words: list[str]) -> int:
+    """Answer the query in `words`, or else those on stdin, and return the exit status."""
     faults: set[str] = set()
     with printing(settings.output, [path]) as printer:
         vectors = read_vectors(path, settings)
@@ -72,6 +75,7 @@ def _parse(style: QueryStyle, vectors: WordVectors, words: list[str]) -> _Reques
 
 
 def _print_table(printer: Printer, style: QueryStyle, vectors: WordVectors, words: list[str], results: Results) -> None:
+    """Print one query's results as the C tool does on a terminal."""
     for word in words:
         row = word_index(vectors, word)
         printer.lines(["", f"Word: {report.printable(word)}  Position in vocabulary: {-1 if row is None else row}"])
@@ -80,6 +84,7 @@ def _print_table(printer: Printer, style: QueryStyle, vectors: WordVectors, word
 
 
 def print_word_vectors(printer: Printer, vectors: WordVectors, arguments: list[str], as_json: bool) -> bool:
+    """Print the vector of each word in `arguments` or on stdin, and return whether every word had one."""
     all_known = True
     for queries in query_batches(arguments, vectors, printer, "" if as_json else "Enter words (EXIT to break): "):
         words = [word for query in queries for word in query]
@@ -94,7 +99,10 @@ def print_word_vectors(printer: Printer, vectors: WordVectors, arguments: list[s
 
 
 def print_sentence_vectors(printer: Printer, vectors: WordVectors, arguments: list[str], as_json: bool) -> bool:
-    """Every line gets a vector, even an empty one or `EXIT`, so that line n of the output belongs to line n."""
+    """Print the mean vector of `arguments`, or of each line on stdin, and return whether every word had a vector.
+
+    Even an empty line or `EXIT` gets a vector, so that line n of the output belongs to line n of the input.
+    """
     averager = SentenceAverager(vectors)
     batches = ([split_words(line, vectors) for line in lines] for lines in line_batches(printer) if lines)
     for sentences in [[argument_words(arguments, vectors)]] if arguments else batches:
@@ -109,7 +117,7 @@ def print_sentence_vectors(printer: Printer, vectors: WordVectors, arguments: li
 
 
 def _listed(vector: Floats) -> list[float]:
-    """With the fewest digits that give the same float32, not the 17 of a float64."""
+    """Return the values with the fewest digits that give the same float32, not the 17 of a float64."""
     return [float(text) for text in vector.astype(str)]
 
 

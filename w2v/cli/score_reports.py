@@ -1,4 +1,4 @@
-"""The report of C `compute-accuracy`, and the same figures as JSON."""
+"""Printing the scores of `w2v accuracy` and `w2v similarity`, as text or as JSON."""
 
 from collections.abc import Iterator
 
@@ -6,10 +6,11 @@ from w2v.cli.answering import Printer
 from w2v.vectors.evaluation import AnalogyScore, Correlation
 
 _SEMANTIC_SECTIONS = 5
-"""The C tool goes by position, as `questions-words.txt` is laid out."""
+"""The C tool takes so many first sections for the semantic ones, as they are in `questions-words.txt`."""
 
 
 def print_accuracy(printer: Printer, names: list[str], scores: list[AnalogyScore], as_json: bool) -> None:
+    """Print the scores of the sections with these `names`, as C `compute-accuracy` does or as JSON."""
     if as_json:
         sections = [{"name": name, **_fields(score)} for name, score in zip(names, scores, strict=True)]
         printer.json(**_fields(AnalogyScore.sum(scores)), sections=sections)

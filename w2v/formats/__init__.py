@@ -1,1 +1,1 @@
-"""Vector and model files, and writing any file safely."""
+"""Reading and writing the files of vectors, models and test sets, and writing any file safely."""

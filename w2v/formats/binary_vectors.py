@@ -1,7 +1,7 @@
 """Reading word2vec's binary layout: after the header, each word, a space, its float32 values, and often an LF.
 
 gensim also writes words that have spaces in them, and the layout does not mark where those end. Taking the first space
-for the end shifts the values by some bytes, which gives them wild exponents and puts stray bytes before the next word.
+for the end shifts the values by some bytes, which gives them odd exponents and puts stray bytes before the next word.
 So a block of rows is split at the first spaces, and only a block with those signs is read again row by row.
 """
 
@@ -21,7 +21,7 @@ from w2v.vectors.search import Rows
 
 _LONGEST_WORD = 1 << 16
 _LOOKAHEAD = 2 * LONGEST_WORD_BYTES + 4
-"""What can decide where a word ends, besides the values of two rows: the rest of that word, and the next word."""
+"""The bytes needed to find a word's end, besides the values of two rows: the rest of that word, and the next word."""
 _SMALLEST, _LARGEST = 1e-10, 1e6
 """Trained values are zero or lie between these sizes. Four shifted bytes do so once in five times."""
 _COLUMNS_CHECKED = 16
@@ -43,10 +43,13 @@ class _Split(NamedTuple):
 
 
 def read_binary(source: Source, header: Header) -> Model:
+    """Read the rows that follow `header`."""
     return _Reader(source, header).read()
 
 
 class _Reader:
+    """Reads one file a block at a time, and carries an unfinished row over to the next block."""
+
     def __init__(self, source: Source, header: Header) -> None:
         self._source, self._header, self._width = source, header, 4 * header.size
         self._data = b""
@@ -72,12 +75,12 @@ class _Reader:
                 raise self._misaligned(0)
         if not block and rows.count >= header.words and self._data.strip():
             raise self._misaligned(0)
-        return rows.finish(self._place(len(self._data)), "binary")
+        return rows.finish(self._location(len(self._data)), "binary")
 
     def _add(self, rows: RowCollector, split: _Split) -> None:
         words, spaces, trimmed = split
         values = self._values(spaces, self._header.size)
-        rows.add(words, values, lambda row: self._place(spaces[row] - len(words[row])), trimmed)
+        rows.add(words, values, lambda row: self._location(spaces[row] - len(words[row])), trimmed)
 
     def _at_first_spaces(self, at: int, last_space: int) -> _Split | None:
         """Split the rows from `at` on as if no word had a space in it. Return None on any sign that this is wrong."""
@@ -89,7 +92,7 @@ class _Reader:
         ends_rows_alike = joined.count(b"\n") in (0, len(ends) - (0 if self._offset else 1))
         if not ends_rows_alike or b"\n" in text or b"  " in text or not self._is_text(text):
             return None
-        if _wild(self._values(spaces, min(self._header.size, _COLUMNS_CHECKED))).any():
+        if _implausible(self._values(spaces, min(self._header.size, _COLUMNS_CHECKED))).any():
             return None
         count = int(np.searchsorted(spaces, last_space, "right"))
         return _Split(text.split(b" ")[1 : count + 1], spaces[:count], [])
@@ -116,7 +119,7 @@ class _Reader:
         return _Split(words, np.array(spaces, np.intp), trimmed)
 
     def _end_of_word(self, first_space: int) -> int:
-        """Return the space that ends a word. A later one than the first has to leave tame values, and fit better."""
+        """Return the space that ends a word. One after the first must give plausible values, and fit better."""
         rest = self._data[first_space : min(first_space + LONGEST_WORD_BYTES, len(self._data) - self._width)]
         try:
             rest.decode(self._source.word_encoding)
@@ -126,14 +129,14 @@ class _Reader:
         if rest.count(b" ") == 1:
             return first_space
         spaces = [first_space + space.start() for space in re.finditer(b" ", rest)]
-        wild = _wild(self._values(np.array(spaces), self._header.size)).sum(axis=1).tolist()
+        odd = _implausible(self._values(np.array(spaces), self._header.size)).sum(axis=1).tolist()
         misfit = [self._misfit(space + 1 + self._width) for space in spaces]
-        most_wild = min(wild[0], self._header.size // 20)
-        rivals = [n for n in range(1, len(spaces)) if wild[n] <= most_wild and misfit[n] <= misfit[0]]
-        return spaces[min([0, *rivals], key=lambda n: (wild[n], misfit[n] == _NO_WORD))]
+        max_odd = min(odd[0], self._header.size // 20)
+        rivals = [n for n in range(1, len(spaces)) if odd[n] <= max_odd and misfit[n] <= misfit[0]]
+        return spaces[min([0, *rivals], key=lambda n: (odd[n], misfit[n] == _NO_WORD))]
 
     def _misfit(self, end: int) -> int:
-        """Rate what follows a row that ends at `end`. The file's end is as good as a whole line."""
+        """Return how unlike a next row the bytes after `end` are. The file's end is as good as a whole line."""
         start = self._after_line_end(end)
         if start == len(self._data):
             return _WHOLE_LINE
@@ -159,18 +162,18 @@ class _Reader:
         every_offset: NDArray[np.void] = np.ndarray(count, f"V{4 * columns}", self._data, strides=1)
         return every_offset[spaces + 1].view("<f4").reshape(-1, columns)
 
-    def _place(self, at: int) -> str:
+    def _location(self, at: int) -> str:
         return f"{self._source.name}, byte {self._offset + at:,}"
 
     def _misaligned(self, at: int) -> Error:
         return Error(
-            f"{self._place(at)}: this is neither a row nor the end; the file is damaged, or its header "
+            f"{self._location(at)}: this is neither a row nor the end; the file is damaged, or its header "
             f"({self._header.words:,} words of size {self._header.size:,}) is wrong, or a word before has a space in it"
         )
 
 
-def _wild(values: Floats) -> NDArray[np.bool_]:
-    """Mark the values that training hardly ever gives."""
+def _implausible(values: Floats) -> NDArray[np.bool_]:
+    """Return which of the values have a size that training hardly ever gives."""
     sizes = np.abs(values)
-    wild: NDArray[np.bool_] = ~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes > 0))
-    return wild
+    odd: NDArray[np.bool_] = ~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes > 0))
+    return odd

@@ -1,4 +1,4 @@
-"""fastText's `.bin`: its flags, its dictionary, then the input and the output matrix."""
+"""Reading and writing fastText's `.bin`, which holds its flags, its dictionary, and the input and output matrices."""
 
 import math
 import struct
@@ -84,7 +84,10 @@ def _with_writable_words(model: Model) -> Model:
 
 
 def output_matrix(model: Model) -> Floats:
-    """A row for each word. fastText numbers the tree's nodes from the other end, and swaps its labels."""
+    """Return fastText's output matrix, which has a row for each word.
+
+    For hierarchical softmax, fastText numbers the tree's nodes from the other end, and swaps the labels 0 and 1.
+    """
     if "outputs" in model.arrays:
         return model.arrays["outputs"]
     matrix = np.zeros(model.vectors.shape, np.float32)
@@ -94,7 +97,7 @@ def output_matrix(model: Model) -> Floats:
 
 
 def is_fasttext(head: bytes) -> bool:
-    """Tell whether a file starts as a fastText model. Those of 2016 have no signature, but flags that no text has."""
+    """Return whether a file starts as a fastText model. Those of 2016 have no signature, but flags that no text has."""
     if head.startswith(SIGNATURE) or len(head) < _HEADER_OF_2016.size:
         return head.startswith(SIGNATURE)
     header, _ = _unpack_header(head)
@@ -103,6 +106,7 @@ def is_fasttext(head: bytes) -> bool:
 
 
 def read_fasttext(source: Source) -> Model:
+    """Read a skip-gram or CBOW model. The n-grams and output vectors of a large file stay on disk until needed."""
     content = content_of(source)
     try:
         header, end = _unpack_header(content.read(0, _HEADER.size).tobytes())
@@ -139,10 +143,10 @@ def _composed(header: _Header, spellings: list[bytes], inputs: StoredArray) -> F
         used = np.zeros(len(inputs), np.bool_)
         used[rows] = True
         vectors = np.require(inputs[np.flatnonzero(used)], requirements=["OWNDATA"])
-        places = np.cumsum(used, dtype=np.int32) - np.int32(1)
+        indices = np.cumsum(used, dtype=np.int32) - np.int32(1)
         for block in blocks(vectors[: len(words)]):
             bounds = offsets[block.start : block.stop + 1]
-            parts = SubwordRows(bounds - bounds[0], places[rows[bounds[0] : bounds[-1]]])
+            parts = SubwordRows(bounds - bounds[0], indices[rows[bounds[0] : bounds[-1]]])
             vectors[: len(words)][block] = compose(vectors, parts)
         vectors.resize((len(words), header.size), refcheck=False)
     else:
@@ -263,6 +267,7 @@ def _write_rows(stream: BinaryIO, matrix: Array) -> None:
 
 
 def _write_buckets(stream: BinaryIO, matrix: Floats, used: Ints, buckets: int) -> None:
+    """Write a row for every bucket: those of `matrix` for the `used` ones, and zeros for the others."""
     step = 1 + _BLOCK_FLOATS // matrix.shape[1]
     for start in range(0, buckets, step):
         block = np.zeros((min(step, buckets - start), matrix.shape[1]), "<f4")

@@ -1,4 +1,4 @@
-"""The one loader of vectors, which tells the formats apart by their first bytes."""
+"""Loading a model or vectors from any file. The formats are told apart by their first bytes."""
 
 import codecs
 import re
@@ -21,6 +21,8 @@ Reader = Callable[[Source], Model]
 
 
 def _refused(what: str) -> Reader:
+    """Return a reader that refuses its file, and says `what` that is."""
+
     def refuse(source: Source) -> Model:
         raise Error(f"{source.name} is {what}")
 
@@ -67,7 +69,7 @@ def _reader_for(source: Source) -> Reader:
 
 
 def _is_text(source: Source, header: Header) -> bool:
-    """Tell whether the rows after a header are text: lines of numbers, or at least free of control characters."""
+    """Return whether the rows after a header are text: lines of numbers, or at least free of control characters."""
     rows = source.head[header.end :].lstrip()
     counts = [count_values(line) for line in re.split(rb"[\r\n]+", rows, maxsplit=3)[:3]]
     if counts[0] >= min(header.size, 3) or max(counts) >= max(2, min(header.size, 3)):  # The first word may be blank.

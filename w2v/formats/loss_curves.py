@@ -8,7 +8,7 @@ from w2v.streams import display_name, read_lines
 
 
 def read_loss_curves(path: str) -> dict[str, dict[float, float]]:
-    """`loss`, and `valid_loss` if it was logged, each by epoch."""
+    """Return the curve `loss`, and `valid_loss` if it was logged. Each maps an epoch to its loss."""
     name = display_name(path)
     lines = [(number, line) for number, line in enumerate(read_lines(path), 1) if line.strip()]
     curves: dict[str, dict[float, float]] = {}

@@ -69,6 +69,7 @@ def from_bytes(data: bytes) -> Model:
 
 
 def _read(content: Content) -> Model:
+    """Read the preamble and the header, and return the model with its arrays still unread."""
     if content.size < _PREAMBLE.size:
         raise content.damaged("it ends inside its header")
     _, version, length, checksum = _PREAMBLE.unpack(content.read(0, _PREAMBLE.size).data)
@@ -134,6 +135,7 @@ def _fits_together(model: Model) -> bool:
 
 
 def _write_array(stream: BinaryIO, array: Array) -> None:
+    """Write an array in little-endian order, followed by its checksum."""
     checksum = 0
     for rows in blocks(array) if len(array.shape) == 2 else [slice(None)]:
         block = np.ascontiguousarray(array[rows], array.dtype.newbyteorder("<"))

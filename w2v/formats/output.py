@@ -29,13 +29,15 @@ else:
 
 
 class Outputs:
-    """A command's output files, which all take their places when the `with` block ends without an error.
+    """A command's output files, which all appear when the `with` block ends without an error.
 
-    with Outputs(corpus) as outputs:
-        vectors = outputs.add("v.vec")      # checked now
-        ...
-        with vectors.open() as stream:      # written now, but not yet visible
-            stream.write(...)
+    It is used like this:
+
+        with Outputs(corpus) as outputs:
+            vectors = outputs.add("v.vec")      # checked now
+            ...
+            with vectors.open() as stream:      # written now, but not yet visible
+                stream.write(...)
     """
 
     def __init__(self, inputs: Sequence[str] = ()) -> None:
@@ -91,24 +93,24 @@ class Outputs:
 
 
 class Output:
-    """One output: a regular file, which is replaced whole, or stdout, a FIFO or a device, written through."""
+    """One output: a regular file, which is replaced whole, or a stream such as stdout, a FIFO or a device."""
 
     def __init__(self, path: str, live: bool = False) -> None:
         self.path = "-" if path in ("/dev/stdout", "/dev/fd/1") else path
         self.name = "stdout" if self.path == "-" else path
-        self._through = _is_stream(self.path)
+        self._is_stream = _is_stream(self.path)
         self._live = live
         self._draft: Draft | None = None
-        self.file = None if self._through else os.path.realpath(path)
+        self.file = None if self._is_stream else os.path.realpath(path)
         """The real path of a regular file."""
         self.target = "-" if self.path == "-" else self.file
-        """What no other output may be as well."""
+        """The real path, or `-` for stdout. No two outputs may have the same."""
 
     def collides_with(self, other: "Output") -> bool:
         """Return whether both would write to one place, as they also do if stdout is redirected to the other."""
         if self.target and self.target == other.target:
             return True
-        return self._through != other._through and _same_file(self._status(), other._status())
+        return self._is_stream != other._is_stream and _same_file(self._status(), other._status())
 
     def check(self, inputs: Sequence[str]) -> None:
         """Refuse an output that cannot be written, or that would harm one of `inputs`."""
@@ -162,8 +164,8 @@ class Output:
     def _descriptor(self, stack: ExitStack) -> int:
         if self.path == "-":
             return sys.stdout.fileno()
-        if self._through or self._live:
-            return stack.enter_context(open(self.path, "ab" if self._through else "wb")).fileno()
+        if self._is_stream or self._live:
+            return stack.enter_context(open(self.path, "ab" if self._is_stream else "wb")).fileno()
         self.discard()
         self._draft = Draft.anywhere(os.path.realpath(self.path))
         return self._draft.descriptor
@@ -179,6 +181,7 @@ class Output:
         self.discard()
 
     def discard(self) -> None:
+        """Drop whatever was written and not committed."""
         if self._draft:
             self._draft.discard()
             self._draft = None
@@ -205,7 +208,7 @@ _REMEDIES = {
 def require_disk_space(sizes: Mapping[Output, int], remedy: str) -> None:
     """Refuse outputs that will take at least so many bytes, if their disks or the limit on file size allow fewer.
 
-    Streams and compressed files pass, since their room and their size are not known beforehand.
+    Streams and compressed files pass, since the free space or their size is not known beforehand.
     """
     limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
     claimed: dict[int, int] = {}
@@ -215,9 +218,9 @@ def require_disk_space(sizes: Mapping[Output, int], remedy: str) -> None:
         cause = f"cannot write {output.name}: it takes at least {size / 1e6:,.2f} MB"
         if limit != resource.RLIM_INFINITY and size > limit:
             raise Error(f"{cause}; {remedy}, or raise the limit on file size (ulimit -f)")
-        place = output.file if os.path.exists(output.file) else os.path.dirname(output.file)
+        path = output.file if os.path.exists(output.file) else os.path.dirname(output.file)
         with suppress(OSError):
-            device, disk = os.stat(place).st_dev, shutil.disk_usage(place)
+            device, disk = os.stat(path).st_dev, shutil.disk_usage(path)
             free = disk.free - claimed.get(device, 0)
             if disk.total and size > free:  # Some mounts of buckets report no size at all.
                 raise Error(f"{cause}, and its disk has {free / 1e6:,.2f} MB left; {remedy}, or write elsewhere")

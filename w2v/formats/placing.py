@@ -22,15 +22,15 @@ class Draft:
 
     def __init__(self, target: str, folder: str | None = None) -> None:
         self._target = target
-        place = folder or os.path.dirname(target)
-        self._path = os.path.join(place, f".w2v-{secrets.token_hex(8)}.part")
+        parent = folder or os.path.dirname(target)
+        self._path = os.path.join(parent, f".w2v-{secrets.token_hex(8)}.part")
         self.kept_as: str | None = None
         """Where the content is after a commit that failed."""
         self._mode = 0o600 if folder else 0o666  # Other users may look into the temporary folder.
         self._nameless = hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd")
         if self._nameless:
             try:
-                self.descriptor = os.open(place, os.O_TMPFILE | os.O_RDWR, self._mode)
+                self.descriptor = os.open(parent, os.O_TMPFILE | os.O_RDWR, self._mode)
             except OSError:  # NFS and others lack it; any other cause comes up again below.
                 self._nameless = False
         if not self._nameless:
@@ -66,11 +66,13 @@ class Draft:
                 raise
 
     def discard(self) -> None:
+        """Close the draft and remove it, unless a failed commit has kept it."""
         os.close(self.descriptor)
         if self._path != self.kept_as:
             _remove(self._path)
 
     def _rename(self) -> bool:
+        """Rename the draft to its target, with the old file's mode, and return whether that worked."""
         try:
             if self._nameless:
                 # Passing a descriptor, which an absolute path ignores, makes Python call linkat and follow the link.

@@ -17,7 +17,7 @@ _PADDING = ' \t,;"'
 _QUESTION_TITLES = re.compile(r"(?i)(word|w)?[ _]?[1a]\W+(word|w)?[ _]?[2b]\W+(word|w)?[ _]?[3c]\W+\w[\w ]*")
 _PAIR_TITLES = re.compile(r"(?i)word|score|sim|mean|rating")
 _LAST_NUMBER = re.compile(r"[\s,;][-+.]*\d\S*$")
-_MOST_HEADER_ROWS = 3
+_MAX_HEADER_ROWS = 3
 _SAMPLE_LINES = 100
 """So many lines decide how a file of pairs is laid out."""
 _WORD_TITLE = re.compile(r"(?i)(word|term|lemma|concept|w)[ _-]?[12ab]")
@@ -27,14 +27,14 @@ _SCORE_TITLES = [re.compile(each) for each in (r"(?i)mean|average|avg", r"(?i)^s
 
 
 class _Line(NamedTuple):
-    place: str
+    location: str
     text: str
 
 
 def read_questions(path: str) -> list[Section]:
-    """Lines of four words, under lines of `: name`."""
+    """Read analogy questions, which are lines of four words, in sections that start with a line `: name`."""
     sections: list[Section] = []
-    for place, line in _without_comments(_lines(path)):
+    for location, line in _without_comments(_lines(path)):
         bare = line.strip(_PADDING)
         question = next(_splits(line, 4), None)
         if bare.startswith(":") and (len(bare.split()) == 2 or not question):
@@ -45,7 +45,7 @@ def read_questions(path: str) -> list[Section]:
             sections = sections or [Section("questions", [])]
             sections[-1].questions.append(question)
         else:
-            raise Error(f"{place}: a question is four words, and a section is ': name', but this is {line[:80]!r}")
+            raise Error(f"{location}: a question is four words, and a section is ': name', but this is {line[:80]!r}")
     if not any(section.questions for section in sections):
         raise Error(f"{display_name(path)} holds no questions; each is a line such as 'man king woman queen'")
     return sections
@@ -71,11 +71,11 @@ def _read_plain_pairs(lines: Iterable[_Line]) -> list[Pair]:
     for number, line in enumerate(lines):
         if pair := _plain_pair(line.text):
             pairs.append(pair)
-        elif not pairs and number < _MOST_HEADER_ROWS and not _LAST_NUMBER.search(line.text.strip(_PADDING)):
+        elif not pairs and number < _MAX_HEADER_ROWS and not _LAST_NUMBER.search(line.text.strip(_PADDING)):
             _skip_header(line)
         else:
             raise Error(
-                f"{line.place}: a pair is two words and a score, but this is {line.text[:80]!r}; "
+                f"{line.location}: a pair is two words and a score, but this is {line.text[:80]!r}; "
                 "give every line the same columns, with tabs between them"
             )
     return pairs
@@ -90,7 +90,7 @@ def _plain_pair(line: str) -> Pair | None:
 
 def _skip_header(line: _Line) -> None:
     if not _PAIR_TITLES.search(line.text):  # It may be a pair whose score is missing.
-        report.warning(f"{line.place} has no score, and is taken for a header: {line.text[:80]!r}")
+        report.warning(f"{line.location} has no score, and is taken for a header: {line.text[:80]!r}")
 
 
 class _Table(NamedTuple):
@@ -107,19 +107,19 @@ class _Table(NamedTuple):
     def of(cls, sample: list[_Line]) -> "_Table | None":
         """Work out the columns from a file's first lines. Return None if they are plain pairs, or no pairs at all."""
         lines = [line.text for line in _without_comments(sample)]
-        body = lines[_MOST_HEADER_ROWS:] or lines[-1:]
-        delimiter = next((each for each in "\t;, " if _most(len(_cells(line, each)) >= 3 for line in body)), None)
+        body = lines[_MAX_HEADER_ROWS:] or lines[-1:]
+        delimiter = next((each for each in "\t;, " if _majority(len(_cells(line, each)) >= 3 for line in body)), None)
         if not delimiter:
             return None
         body_rows = [_cells(line, delimiter) for line in body]
         columns = range(max(map(len, body_rows)))
-        numeric = [at for at in columns if _most(_number(row.get(at, "")) is not None for row in body_rows)]
+        numeric = [at for at in columns if _majority(_number(row.get(at, "")) is not None for row in body_rows)]
         if not numeric:
             return None
         rows = [_cells(line, delimiter) for line in lines]
         header_rows = _count_header_rows(lines, rows, numeric[0])
         rows = rows[header_rows:]
-        if header_rows > _MOST_HEADER_ROWS or _is_plain(lines, rows, delimiter):
+        if header_rows > _MAX_HEADER_ROWS or _is_plain(lines, rows, delimiter):
             return None
         if delimiter in ", " and any(map(_plain_pair, lines[:header_rows])):
             return None  # Those are pairs, and the wider lines after them have a delimiter in a field.
@@ -140,11 +140,13 @@ class _Table(NamedTuple):
         for header in islice(lines, self.header_rows):
             _skip_header(header)
         pairs = []
-        for place, line in lines:
+        for location, line in lines:
             row = _cells(line, self.delimiter)
             first, second, score = row.get(self.first), row.get(self.second), _number(row.get(self.score, ""))
             if not first or not second or score is None:
-                raise Error(f"{place}: {self.describe()}, but this is {line[:80]!r}; complete the line, or remove it")
+                raise Error(
+                    f"{location}: {self.describe()}, but this is {line[:80]!r}; complete the line, or remove it"
+                )
             pairs.append(Pair(first, second, score))
         return pairs
 
@@ -172,7 +174,7 @@ def _is_plain(lines: list[str], rows: list[dict[int, str]], delimiter: str) -> b
     if delimiter in "\t;" and any(_filled(row) > 3 for row in rows):
         return False
     plain = [_plain_pair(line) is not None for line in lines]
-    return True in plain[: _MOST_HEADER_ROWS + 1] and all(plain[plain.index(True) :])
+    return True in plain[: _MAX_HEADER_ROWS + 1] and all(plain[plain.index(True) :])
 
 
 def _is_tag(rows: list[dict[int, str]], column: int) -> bool:
@@ -195,7 +197,7 @@ def _word_columns(rows: list[dict[int, str]], titles: dict[int, str], texts: lis
     """Return the two columns headed as words, or else the first two of `texts` that are not tags of one letter."""
     if len(titled := _titled(titles, _WORD_TITLE)) == 2:
         return titled
-    filled = [at for at in texts if _most(bool(row.get(at)) for row in rows)]
+    filled = [at for at in texts if _majority(bool(row.get(at)) for row in rows)]
     untagged = [at for at in filled if not _is_tag(rows, at)]
     return (untagged if len(untagged) >= 2 else filled)[:2]
 
@@ -211,7 +213,7 @@ def _titled(titles: dict[int, str], pattern: re.Pattern[str]) -> list[int]:
     return [at for at, title in titles.items() if pattern.fullmatch(title)]
 
 
-def _most(conditions: Iterable[bool]) -> bool:
+def _majority(conditions: Iterable[bool]) -> bool:
     """Return whether more than half of the conditions hold."""
     results = list(conditions)
     return 2 * results.count(True) > len(results)
@@ -227,7 +229,7 @@ def _number(text: str) -> float | None:
 
 
 def _lines(path: str) -> Iterator[_Line]:
-    """Yield each line that is not empty, with the name of its place."""
+    """Yield each line that is not empty, with its file and number for messages."""
     for number, line in enumerate(read_lines(path), 1):
         if line.strip().strip(_PADDING):
             yield _Line(f"{display_name(path)}, line {number}", line)
@@ -249,7 +251,7 @@ def _cells(line: str, delimiter: str) -> dict[int, str]:
 
 
 def _splits(line: str, count: int) -> Iterator[list[str]]:
-    """The ways to read `line` as so many fields. The spaces of `1,000 2,000 5` outrank its commas."""
+    """Return the ways to read `line` as `count` fields, best first. The spaces of `1,000 2,000 5` beat its commas."""
     splits = (_fields(line.strip().strip(delimiter), delimiter) for delimiter in "\t;, ")
     readings = [fields for fields in splits if len(fields) == count and all(fields)]
     if len(words := line.split()) == count:

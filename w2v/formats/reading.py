@@ -1,4 +1,4 @@
-"""What every reader of vectors is given, and what it returns."""
+"""What the readers of vectors share: the open file, its header line, and collecting and checking its rows."""
 
 import codecs
 import os
@@ -20,14 +20,14 @@ from w2v.streams import BLOCK_BYTES, Input, Undecodable
 from w2v.system import machine
 
 _ASCII = b"0123456789.- e\t\n"
-_SHOWN_FROM = 1 << 27
+_PROGRESS_FROM_BYTES = 1 << 27
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r\n?|\n|\Z)")
 _UNCOUNTED = b"<unk>"
 """GloVe ends a file with this word, and leaves it out of the header's count."""
 
 
 class Source(ExitStack):
-    """An open file whose first bytes have been read, since a pipe cannot be wound back for its reader."""
+    """An open file whose first bytes have been read into `head`, since a pipe cannot be rewound for its reader."""
 
     def __init__(self, input: Input, decoding: Decoding, limit: int | None) -> None:
         super().__init__()
@@ -45,13 +45,13 @@ class Source(ExitStack):
         self.head = next(self._rest, b"")
 
     def blocks(self) -> Iterator[bytes]:
-        """The whole content, `head` included. A file of many blocks shows its progress."""
+        """Yield the whole content, `head` included. A large file shows its progress."""
         yield self.head
         done = len(self.head)
         meter = None
         for block in self._rest:
             done += len(block)
-            if done >= _SHOWN_FROM:
+            if done >= _PROGRESS_FROM_BYTES:
                 meter = meter or self.enter_context(report.meter(f"Reading {self.name}", self.stored_bytes, "bytes"))
                 meter.update(done)
             yield block
@@ -65,6 +65,8 @@ class Source(ExitStack):
 
 
 class Header(NamedTuple):
+    """The first line of a word2vec file, which gives the number of words and the size of a vector."""
+
     words: int
     size: int
     end: int
@@ -72,6 +74,7 @@ class Header(NamedTuple):
 
     @classmethod
     def find(cls, head: bytes) -> "Header | None":
+        """Return the header that `head` starts with, or None."""
         found = _HEADER.match(head)
         return cls(int(found[1]), int(found[2]), found.end()) if found else None
 
@@ -82,25 +85,28 @@ def warn_of_skipped_rows(first: str, count: int) -> None:
 
 
 class RowCollector:
-    """Grows one matrix in place. The header sizes it in advance only if the file is long enough to bear that out."""
+    """Collects a file's rows in one matrix, and checks them against the number that the header promises.
 
-    def __init__(self, source: Source, size: int, promised: int | None, least_row_bytes: int) -> None:
+    The matrix is allocated in advance only if the file is long enough for that number. Otherwise it grows in place.
+    """
+
+    def __init__(self, source: Source, size: int, promised: int | None, min_row_bytes: int) -> None:
         self._source, self._promised = source, promised
         self._words: list[str] = []
         self._seen: set[str] = set()
         self._trimmed: dict[str, int] = {}
         self._skipped = 0
         self._first_skipped = ""
-        self._matrix = np.empty((self._checked_capacity(size, least_row_bytes), size), np.float32)
+        self._matrix = np.empty((self._checked_capacity(size, min_row_bytes), size), np.float32)
 
-    def _checked_capacity(self, size: int, least_row_bytes: int) -> int:
+    def _checked_capacity(self, size: int, min_row_bytes: int) -> int:
         source, promised = self._source, self._promised
         if promised is None:
             return 0
         promise = f"its header promises {promised:,} words of size {size:,}"
         if not promised or not size:
             raise Error(f"{source.name} holds no vectors: {promise}")
-        if source.stored_bytes is not None and promised * least_row_bytes > source.stored_bytes:
+        if source.stored_bytes is not None and promised * min_row_bytes > source.stored_bytes:
             raise Error(
                 f"{source.name} is cut off, or its header is wrong: {promise}, but it ends at byte "
                 f"{source.stored_bytes:,}; copy it again"
@@ -125,33 +131,34 @@ class RowCollector:
 
     @property
     def full(self) -> bool:
+        """Whether all the words that the caller asked for have come."""
         return len(self._words) == self._source.limit
 
     def add(
-        self, spellings: list[bytes], values: Floats, place: Callable[[int], str], trimmed: Collection[int] = ()
+        self, spellings: list[bytes], values: Floats, location: Callable[[int], str], trimmed: Collection[int] = ()
     ) -> None:
         """Take the next rows, except for those whose word is empty or has come before.
 
-        `place` names the file and the line or offset of one of them. The `trimmed` ones had white space around their
+        `location` names the file and the line or offset of one of them. The `trimmed` ones had white space around their
         words, which may have belonged to them. So they give way to a row that has the same word without any.
         """
         if self._promised == self.count + len(spellings) - 1 and spellings[-1:] == [_UNCOUNTED]:
             self._promised += 1
         if self._promised is not None and self.count + len(spellings) > self._promised:
             raise Error(
-                f"{place(self._promised - self.count)}: more rows follow the {self._promised:,} that the header "
+                f"{location(self._promised - self.count)}: more rows follow the {self._promised:,} that the header "
                 "promises; correct the header"
             )
-        words = self._decode(spellings, place)
+        words = self._decode(spellings, location)
         if not (finite := np.isfinite(values)).all():
             row = int(finite.all(axis=1).argmin())
             raise Error(
-                f"{place(row)}: the vector of '{words[row]}' holds NaN, infinity or a number beyond float32; "
+                f"{location(row)}: the vector of '{words[row]}' holds NaN, infinity or a number beyond float32; "
                 "if its training diverged, train again with a lower learning rate"
             )
         distinct = set(words)
         if trimmed or len(distinct) < len(words) or "" in distinct or not self._seen.isdisjoint(distinct):
-            words, values = self._wanted(words, values, place, set(trimmed))
+            words, values = self._wanted(words, values, location, set(trimmed))
         self._seen |= distinct
         start = len(self._words)
         self._words += words[: self._source.limit and self._source.limit - start]
@@ -160,8 +167,8 @@ class RowCollector:
             self._resize()
         self._matrix[start : len(self._words)] = values[: len(self._words) - start]
 
-    def finish(self, end: str, format: str, doubt: str = "") -> Model:
-        """Return the rows as embeddings. `end` names the file and where it ended, and `doubt` joins the one warning."""
+    def finish(self, end: str, format: str, guess: str = "") -> Model:
+        """Return the rows as a model. `end` names the file and where it ended, and `guess` joins the one warning."""
         if self.incomplete:
             raise Error(
                 f"{end}: the file is cut off after {self.count:,} of the {self._promised:,} words that its header "
@@ -170,17 +177,17 @@ class RowCollector:
         if not self._words:
             raise Error(f"{self._source.name} holds no vectors: none of its rows has a word")
         if self._skipped:
-            warn_of_skipped_rows("; ".join(filter(None, (doubt, self._first_skipped))), self._skipped)
-        elif doubt:
-            report.warning(doubt)
+            warn_of_skipped_rows("; ".join(filter(None, (guess, self._first_skipped))), self._skipped)
+        elif guess:
+            report.warning(guess)
         self._resize()
         return replace(Model.of_vectors(self._words, self._matrix), format=format)
 
     def _resize(self) -> None:
-        """`realloc` moves a large block's pages and copies nothing, so there are never two matrices."""
+        """Fit the matrix to the words. `realloc` moves a large block's pages, so there are never two copies."""
         self._matrix.resize((len(self._words), self._matrix.shape[1]), refcheck=False)
 
-    def _decode(self, spellings: list[bytes], place: Callable[[int], str]) -> list[str]:
+    def _decode(self, spellings: list[bytes], location: Callable[[int], str]) -> list[str]:
         encoding, errors = self._source.word_encoding, self._source.encoding_errors
         with suppress(UnicodeError):  # All at once is far faster; one by one finds the bad word, or mends it.
             return b"\n".join([*spellings, b""]).decode(encoding).split("\n")[:-1]
@@ -189,11 +196,11 @@ class RowCollector:
             for spelling in spellings:
                 words.append(spelling.decode(encoding, errors))
         except UnicodeError:
-            raise Undecodable(place(len(words)), encoding) from None
+            raise Undecodable(location(len(words)), encoding) from None
         return words
 
     def _wanted(
-        self, words: list[str], values: Floats, place: Callable[[int], str], trimmed: set[int]
+        self, words: list[str], values: Floats, location: Callable[[int], str], trimmed: set[int]
     ) -> tuple[list[str], Floats]:
         """Return the rows of new words, and count the others as skipped."""
         rows: dict[str, int] = {}
@@ -212,5 +219,5 @@ class RowCollector:
                 else:
                     self._matrix[earlier] = values[row]
             self._skipped += 1
-            self._first_skipped = self._first_skipped or place(row) + fault
+            self._first_skipped = self._first_skipped or location(row) + fault
         return list(rows), values[list(rows.values())]

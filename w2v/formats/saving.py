@@ -1,4 +1,4 @@
-"""The formats that vectors are saved in, for `w2v convert` and `Embeddings.save`."""
+"""Saving a model in any format, and converting a file from one format to another."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from w2v.formats.loading import read_model, read_vectors
 from w2v.formats.model_file import write_model
 from w2v.formats.output import Outputs, require_disk_space
 from w2v.formats.word2vec import printed_lines, write_vectors
-from w2v.formats.writable import Run, projector_labels, refuse_infinite, runs_of_rows, spellings_for
+from w2v.formats.writable import Span, projector_labels, refuse_infinite, spans_of_rows, spellings_for
 from w2v.model import Model
 from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.queries import Conversion
@@ -41,7 +41,7 @@ class Format(NamedTuple):
 class SplitFormat(NamedTuple):
     """A format of two files: a bare matrix, and a line for each of its rows. It leaves out `</s>`."""
 
-    write: Callable[[BinaryIO, list[Run]], None]
+    write: Callable[[BinaryIO, list[Span]], None]
     suffix: str
     words_suffix: str
     spell: Callable[[Sequence[str]], Sequence[str | None]]
@@ -49,7 +49,7 @@ class SplitFormat(NamedTuple):
 
 
 class VectorOutput:
-    """The file or files of one format, checked now and written later."""
+    """The one or two files that a model is saved to. They are checked when this is made, and written later."""
 
     def __init__(self, outputs: Outputs, path: str, format: str | None) -> None:
         name = _NAME.fullmatch(path)
@@ -83,7 +83,7 @@ class VectorOutput:
         refuse_infinite(model.words, model.vectors)
         spellings = [None if word == SENTENCE_END else word for word in layout.spell(model.words)]
         with self._output.open() as stream:
-            layout.write(stream, runs_of_rows(spellings, model.vectors))
+            layout.write(stream, spans_of_rows(spellings, model.vectors))
         with self._words_output.open() as stream:
             stream.write("".join(f"{word}\n" for word in spellings if word is not None).encode())
 
@@ -112,17 +112,17 @@ def _edited(model: Model, settings: Conversion) -> Model:
     return Model.of_vectors(vectors.words, vectors.matrix)
 
 
-def _write_npy(stream: BinaryIO, runs: list[Run]) -> None:
-    shape = (sum(len(run.matrix) for run in runs), runs[0].matrix.shape[1])
+def _write_npy(stream: BinaryIO, spans: list[Span]) -> None:
+    shape = (sum(len(span.matrix) for span in spans), spans[0].matrix.shape[1])
     header = {"descr": "<f4", "fortran_order": False, "shape": shape}
     np.lib.format.write_array_header_1_0(stream, header)  # type: ignore[no-untyped-call, unused-ignore]
-    for _, matrix in runs:
+    for _, matrix in spans:
         for rows in blocks(matrix):
             stream.write(np.asarray(matrix[rows], "<f4").tobytes())
 
 
-def _write_projector(stream: BinaryIO, runs: list[Run]) -> None:
-    for _, matrix in runs:
+def _write_projector(stream: BinaryIO, spans: list[Span]) -> None:
+    for _, matrix in spans:
         for lines in printed_lines(None, matrix, "\t"):
             stream.write(lines)
 

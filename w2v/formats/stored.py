@@ -38,7 +38,7 @@ class Content:
         return self._data[start : start + length]
 
     def read_each(self, starts: Sequence[int], length: int) -> Bytes:
-        """Return a row of `length` bytes from each of some places, all of which lie within the content."""
+        """Return a row of `length` bytes from each of some offsets, all of which lie within the content."""
         return self._data[np.add.outer(np.array(starts, np.intp), np.arange(length))]
 
     def damaged(self, how: str) -> Error:
@@ -80,7 +80,7 @@ class FileContent(Content):
 
 
 def content_of(source: Source) -> Content:
-    """Leave a large plain file on disk, and read anything else to its end."""
+    """Return a file's content. A large plain file stays on disk, and anything else is read to its end."""
     if (source.stored_bytes or 0) > HELD_UP_TO and hasattr(os, "preadv"):
         return FileContent(source.name, source.input.file.fileno())
     data = bytearray()
@@ -90,7 +90,7 @@ def content_of(source: Source) -> Content:
 
 
 class StoredArray:
-    """An array in a model file. Indexing reads only the rows asked for, and refuses those that are not finite."""
+    """The `LazyArray` of a model file. It refuses rows that are not finite or that fail the checksum."""
 
     def __init__(
         self,
@@ -148,7 +148,7 @@ class StoredArray:
             self[rows]
 
     def _blocks(self) -> Iterator[slice]:
-        """Cut the rows into runs that fit in the CPU's cache."""
+        """Return slices that cover the rows, each small enough for the CPU's cache."""
         step = self._rows_at_once
         return (slice(start, min(start + step, len(self))) for start in range(0, len(self), step))
 

@@ -1,4 +1,4 @@
-"""Parsing the plain rows of a text vector file, compiled. Any other line is left to the reader in Python."""
+"""Compiled loops that parse and print the rows of large text vector files. Importing them loads Numba."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,9 @@ _SPACE, _TAB, _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _SMALL_E, _CAPITAL_
 _POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(80)])
 _MAX_MANTISSA = 10**17
 
-LARGEST = 1e12
+MAX_PRINTED_VALUE = 1e12
 """Values must be smaller than this, for their millionths to fit in 64 bits."""
-WIDEST = len(" -999999999999.000000")
+MAX_PRINTED_BYTES = len(" -999999999999.000000")
 
 _TRIPLES = np.frombuffer("".join(f"{number:03}" for number in range(1000)).encode(), np.uint8)
 # Unsigned throughout, which spares every index a test for a negative value.
@@ -21,9 +21,10 @@ _1, _2, _3, _4, _7, _10, _1000, _MILLION = map(np.uint64, (1, 2, 3, 4, 7, 10, 10
 
 @kernel
 def parse_rows(text: Bytes, start: int, values: NDArray[np.float32], words: NDArray[np.int64]) -> tuple[int, int]:
-    """Fill `values`, and `words` with each word's bounds, until a line is not one word and a row of numbers.
+    """Parse lines from `start` on, until one is not a word and a row of numbers. Python's reader takes that one.
 
-    Returns the number of rows and where it stopped. `text` ends with LF, which ends every loop here.
+    The numbers go to `values`, and each word's bounds to `words`. Return the number of rows and the offset reached.
+    `text` ends with LF, which ends every loop here.
     """
     row = 0
     while start < len(text) and row < len(values):
@@ -46,7 +47,7 @@ def parse_rows(text: Bytes, start: int, values: NDArray[np.float32], words: NDAr
 
 @inlined
 def _parse_number(text: Bytes, at: int) -> tuple[float, int]:
-    """A decimal number and its end, which is -1 if the field is anything else."""
+    """Return the decimal number at `at` and its end, which is -1 if the field is anything else."""
     sign, start = _parse_sign(text, at)
     mantissa, dropped, at = _parse_digits(text, start, 0)
     exponent, digits = dropped, at - start
@@ -74,7 +75,7 @@ def _parse_sign(text: Bytes, at: int) -> tuple[int, int]:
 
 @inlined
 def _parse_digits(text: Bytes, at: int, number: int) -> tuple[int, int, int]:
-    """`number` with the digits appended, how many of them did not fit, and their end."""
+    """Return `number` with the digits at `at` appended, how many of them did not fit, and their end."""
     dropped = 0
     while _ZERO <= _byte(text, at) <= _NINE:
         if number < _MAX_MANTISSA:
@@ -99,13 +100,13 @@ def _ends_field(byte: int) -> bool:
 
 @inlined
 def _byte(text: Bytes, at: int) -> int:
-    """An unsigned index spares the test for one that counts from the end."""
+    """Return the byte at `at`. An unsigned index spares Numba's test for a negative one."""
     return text[np.uint64(at)]  # type: ignore[no-any-return]
 
 
 @kernel
 def print_rows(starts: Bytes, matrix: NDArray[np.float32], separator: int, end: Bytes, text: Bytes) -> int:
-    """Fill `text` with each row: its line of `starts`, its separated values, and `end`. Returns the length."""
+    """Write each row to `text`: its line of `starts`, its separated values, and `end`. Return the length."""
     at, read = np.uint64(0), 0
     for row in range(len(matrix)):
         while starts[read] != _NEWLINE:
@@ -125,6 +126,7 @@ def print_rows(starts: Bytes, matrix: NDArray[np.float32], separator: int, end: 
 
 @inlined
 def _print_value(value: np.float32, text: Bytes, at: np.uint64) -> np.uint64:
+    """Write a value at `at` as printf's `%.6f` does, and return its end."""
     # The sign is as likely as not, so a branch would be mispredicted. It is kept on -0.000000, as printf keeps it.
     text[at] = _MINUS
     at += np.uint64(np.signbit(value))
@@ -142,10 +144,10 @@ def _print_whole(number: np.uint64, text: Bytes, at: np.uint64) -> np.uint64:
     last, rest = at, number
     while rest >= _10:
         last, rest = last + _1, rest // _10
-    place = last
-    while place > at:
-        text[place] = np.uint64(_ZERO) + number % _10
-        place, number = place - _1, number // _10
+    position = last
+    while position > at:
+        text[position] = np.uint64(_ZERO) + number % _10
+        position, number = position - _1, number // _10
     text[at] = np.uint64(_ZERO) + number
     return last + _1
 

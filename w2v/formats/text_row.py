@@ -1,4 +1,4 @@
-"""What one line of a text vector file means. The last fields are the vector, and all before them is the word."""
+"""Parsing one line of a text vector file. The last fields are the vector, and all before them is the word."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ _SIX_DECIMALS = re.compile(rb"-?\d+\.\d{6}")
 
 
 class BadRow(Error):
-    """What is wrong with a line. The reader adds where it is."""
+    """The error for a line that is no row. The reader adds the file and the line's number."""
 
 
 def parse_row(line: bytes, size: int) -> tuple[bytes, list[float]]:
@@ -45,25 +45,25 @@ def size_after_tab(line: bytes) -> int:
 
 
 def starts_word(line: bytes) -> bool:
-    """Tell whether a line can be the start of a word that has a line break in it, rather than a faulty row."""
+    """Return whether a line can start a word that has a line break in it, rather than a faulty row."""
     values = _fields(line.replace(b",", b"."))[1:]
     return len(line) <= LONGEST_WORD_BYTES and not any(map(_NUMBER.fullmatch, values))
 
 
 def can_hold(word: str) -> bool:
-    """Tell whether a row that starts with `word` gives that word back, whatever its values are."""
+    """Return whether a row that starts with `word` gives that word back, whatever its values are."""
     spelling = word.encode()
     *others, last = _SEPARATORS.split(spelling)
     return spelling.splitlines() == [spelling.strip(BLANKS)] and (not others or _ends_word(last, []))
 
 
 def count_values(line: bytes) -> int:
-    """How many numbers end the line, leaving one field for the word."""
+    """Return how many numbers end the line, leaving one field for the word."""
     return _count_values(_fields(line))
 
 
 def names_columns(lines: list[bytes]) -> bool:
-    """Tell whether the first of a file's lines names or numbers the columns of the others, as pandas and R write it."""
+    """Return whether the first of a file's lines names or numbers the columns of the others, as pandas and R write it."""
     first, size = _fields(lines[0]), _usual_size(lines[1:])
     if size < 2 or len(first) not in (size, size + 1):
         return False
@@ -98,7 +98,7 @@ def size_without_header(lines: list[bytes]) -> int:
 
 
 def stops_inside_a_number(line: bytes) -> bool:
-    """Whether a last line with no end has six decimals everywhere, as the C tool writes, but fewer at its end."""
+    """Return whether an unterminated last line has six decimals, as the C tool writes, in all but its last value."""
     *values, last = _SEPARATORS.split(line)[2::2] or [b""]
     shorter = re.fullmatch(rb"-?\d+(\.\d{0,5})?", last)
     return bool(values and shorter) and all(map(_SIX_DECIMALS.fullmatch, values))
@@ -115,13 +115,13 @@ def _usual_size(lines: list[bytes]) -> int:
 
 
 def _starts_with_value(fields: list[bytes]) -> bool:
-    """Tell whether the number that starts a row is written like a value, and not like an id such as 17 or 250.1."""
+    """Return whether the number that starts a row is written like a value, and not like an id such as 17 or 250.1."""
     first, *values = fields
     return b"." in first and (bool(_ONLY_A_VALUE.fullmatch(first)) or not _has_fewer_decimals(first, values))
 
 
 def _ends_word(field: bytes, values: list[bytes]) -> bool:
-    """Tell whether the field before the values ends a word, such as `apollo 11` or `web 2.0`, or is a value too many.
+    """Return whether the field before the values ends a word, such as `apollo 11` or `web 2.0`, or is a value too many.
 
     A number ends the word if it is written with fewer decimals than the values are.
     """
@@ -138,6 +138,7 @@ def _has_fewer_decimals(number: bytes, values: list[bytes]) -> bool:
 
 
 def _fault(fields: list[bytes], size: int) -> str:
+    """Return a message that says why the fields are not a word and `size` values."""
     count = _count_values(fields)
     if count < size < len(fields):
         wrong = fields[-count - 1]

@@ -23,16 +23,19 @@ _LINES_IN_WORD = 8
 
 
 def read_text_vectors(source: Source) -> Model:
+    """Read a text file of vectors, with or without a header."""
     return _Reader(source).read()
 
 
 class _Reader:
+    """Reads one file a block of lines at a time. The kernel parses the plain rows of a large file."""
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._block = b""
         self._lines_before = 0
         self._bytes_before = 0
-        self._doubt = ""
+        self._guess = ""
         """The first guess that the reader had to make, as a warning."""
         self._unfinished: Error | None = None
         """While a word with a line break is being read, the error for its first line, should no values follow."""
@@ -56,12 +59,12 @@ class _Reader:
                 break
         if self._first_unfinished and (rows.incomplete or (self._unfinished and not rows.full)):
             raise self._unfinished or self._first_unfinished
-        return rows.finish(self._place(len(self._block) - 1), "text" if header else "glove", self._doubt)
+        return rows.finish(self._location(len(self._block) - 1), "text" if header else "glove", self._guess)
 
     def _blocks(self) -> Iterator[bytes]:
-        """Runs of whole lines, each line ending in LF. The current one is kept, to find the line of an error."""
+        """Yield blocks of whole lines, each line ending in LF. The current one is kept, to find an error's line."""
         rest = b""
-        for block in _without_mark(self._source.blocks()):
+        for block in _without_byte_order_mark(self._source.blocks()):
             block = rest + block
             # A last CR may be half of a CRLF.
             cut = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
@@ -69,10 +72,10 @@ class _Reader:
             if block:
                 yield self._advance(block)
             if len(rest) > _LONGEST_LINE:
-                raise Error(f"{self._place(len(self._block))}: this is not a vector file; the line is far too long")
+                raise Error(f"{self._location(len(self._block))}: this is not a vector file; the line is far too long")
         if rest:
             if text_row.stops_inside_a_number(rest):
-                raise Error(f"{self._place(len(self._block))}: the file is cut off inside a number; copy it again")
+                raise Error(f"{self._location(len(self._block))}: the file is cut off inside a number; copy it again")
             yield self._advance(rest + b"\n")
 
     def _advance(self, block: bytes) -> bytes:
@@ -81,7 +84,7 @@ class _Reader:
         self._block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
         return self._block
 
-    def _place(self, offset: int) -> str:
+    def _location(self, offset: int) -> str:
         line = self._lines_before + self._block.count(b"\n", 0, offset) + 1
         return f"{self._source.name}, line {line}"
 
@@ -89,13 +92,16 @@ class _Reader:
         """Return the size of the vectors in a file with no header, and the offset of its first row."""
         found = list(islice(_LINE.finditer(self._block), _SAMPLE_LINES))
         if text_row.names_columns([line[0] for line in found]):
-            self._doubt = f"{self._place(found.pop(0).start())}: taking this line for a header that names the columns"
+            self._guess = (
+                f"{self._location(found.pop(0).start())}: taking this line for a header that names the columns"
+            )
         try:
             return text_row.size_without_header([line[0] for line in found]), found[0].start()
         except BadRow as fault:
-            raise Error(f"{self._place(found[0].start())}: {fault}") from None
+            raise Error(f"{self._location(found[0].start())}: {fault}") from None
 
     def _add_rows(self, at: int, size: int, rows: RowCollector) -> None:
+        """Parse the current block from the offset `at` on, and add its rows to `rows`."""
         block = self._block
         values = np.empty((len(block) // (2 * size) + 1, size), np.float32)
         bounds = np.empty((len(values), 2), np.int64)
@@ -116,14 +122,14 @@ class _Reader:
                 count += 1
             at += len(line) + 1
         words = [block[start:end] for start, end in bounds[:count].tolist()]
-        rows.add(words, values[:count], lambda row: self._place(bounds[row, 0]), _trimmed(block, bounds[:count]))
+        rows.add(words, values[:count], lambda row: self._location(bounds[row, 0]), _trimmed(block, bounds[:count]))
 
     def _parse_row(self, line: bytes, at: int, size: int) -> tuple[bytes, list[float]] | None:
         """Return a line's word and values, or None for the start of a word with a line break, which is made empty."""
         try:
             word, vector = text_row.parse_row(line, size)
         except BadRow as fault:
-            error = Error(f"{self._place(at)}: {fault}")
+            error = Error(f"{self._location(at)}: {fault}")
             if not text_row.starts_word(line) or (self._unfinished and self._unfinished_lines >= _LINES_IN_WORD):
                 raise self._unfinished or error from None
             self._unfinished_lines = self._unfinished_lines + 1 if self._unfinished else 1
@@ -132,9 +138,9 @@ class _Reader:
             return None
         if self._unfinished:
             word, self._unfinished = b"", None
-        if not self._doubt and text_row.count_values(word) and text_row.size_after_tab(line) != size:
+        if not self._guess and text_row.count_values(word) and text_row.size_after_tab(line) != size:
             shown = word.decode(errors="replace")
-            self._doubt = f"{self._place(at)}: taking '{shown}' for a word, not its end for a value"
+            self._guess = f"{self._location(at)}: taking '{shown}' for a word, not its end for a value"
         return word, vector
 
 
@@ -146,6 +152,6 @@ def _trimmed(block: bytes, bounds: Ints) -> list[int]:
     return [int(row) for row in np.flatnonzero(trimmed)]
 
 
-def _without_mark(blocks: Iterable[bytes]) -> Iterator[bytes]:
+def _without_byte_order_mark(blocks: Iterable[bytes]) -> Iterator[bytes]:
     for number, block in enumerate(blocks):
         yield block if number else block.removeprefix(codecs.BOM_UTF8)

@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 
 from w2v.arrays import Floats
-from w2v.formats.writable import refuse_infinite, runs_of_rows, spellings_for
+from w2v.formats.writable import refuse_infinite, spans_of_rows, spellings_for
 from w2v.model import Model
 from w2v.vectors.search import Rows, blocks
 
@@ -18,16 +18,17 @@ def write_vectors(stream: BinaryIO, model: Model, format: str) -> None:
     """Write `text`, `binary` or `glove`. The matrix may be a view of padded rows; it is never copied whole."""
     words, matrix = model.words, model.vectors
     refuse_infinite(words, matrix)
-    runs = runs_of_rows(spellings_for(format, words), matrix)
+    spans = spans_of_rows(spellings_for(format, words), matrix)
     if format != "glove":
-        stream.write(b"%d %d\n" % (sum(len(rows) for _, rows in runs), matrix.shape[1]))
+        stream.write(b"%d %d\n" % (sum(len(rows) for _, rows in spans), matrix.shape[1]))
     end = " \n" if format == "text" else "\n"
-    for run in runs:
-        for piece in _binary_rows(*run) if format == "binary" else printed_lines(*run, end=end):
+    for span in spans:
+        for piece in _binary_rows(*span) if format == "binary" else printed_lines(*span, end=end):
             stream.write(piece)
 
 
 def write_classes(stream: BinaryIO, words: Sequence[str], classes: Rows) -> None:
+    """Write a line for each word with the number of its class, as the C tool's `-classes` does."""
     rows = zip(spellings_for("classes", words), classes.tolist(), strict=True)
     stream.write("".join(f"{word} {number}\n" for word, number in rows if word is not None).encode())
 
@@ -41,7 +42,10 @@ def _binary_rows(words: Sequence[str], matrix: Floats) -> Iterator[bytes]:
 def printed_lines(
     words: Sequence[str] | None, matrix: Floats, separator: str = " ", end: str = "\n"
 ) -> Iterator[bytes]:
-    """A line for each row of finite values, after its word if there are words; many lines at a time."""
+    """Yield the rows as text with six decimals, many lines at a time. Each starts with its word if there are `words`.
+
+    The values must be finite.
+    """
     for rows in blocks(matrix, 1 << 16):
         block = np.ascontiguousarray(matrix[rows], np.float32)
         starts = [""] * len(block) if words is None else [word + separator for word in words[rows]]
@@ -55,10 +59,11 @@ def _print_plainly(starts: list[str], block: Floats, separator: str, end: str) -
 
 
 def _print_compiled(starts: list[str], block: Floats, separator: str, end: str) -> bytes | None:
-    from w2v.formats.text_kernels import LARGEST, WIDEST, print_rows
+    """Return the block's lines as the kernel prints them, or None if a value is too large for it."""
+    from w2v.formats.text_kernels import MAX_PRINTED_BYTES, MAX_PRINTED_VALUE, print_rows
 
-    if not max(block.max(), -block.min()) < LARGEST:
+    if not max(block.max(), -block.min()) < MAX_PRINTED_VALUE:
         return None
     lines = np.frombuffer("\n".join([*starts, ""]).encode(), np.uint8)
-    text = np.empty(len(lines) + block.size * WIDEST + len(block) * len(end), np.uint8)
+    text = np.empty(len(lines) + block.size * MAX_PRINTED_BYTES + len(block) * len(end), np.uint8)
     return text[: print_rows(lines, block, ord(separator), np.frombuffer(end.encode(), np.uint8), text)].tobytes()

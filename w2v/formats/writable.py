@@ -1,4 +1,4 @@
-"""What every writer settles before its first byte: that the values are finite, and how the words are spelled."""
+"""The checks before a writer's first byte: that the values are finite, and that the format can hold the words."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ _SEPARATORS = {
 _BLANK_LABEL = re.compile(r"[\s\ufeff]*")
 
 
-class Run(NamedTuple):
+class Span(NamedTuple):
     """Consecutive rows with their words."""
 
     words: Sequence[str]
@@ -33,6 +33,7 @@ class Run(NamedTuple):
 
 
 def refuse_infinite(words: Sequence[str], matrix: Floats) -> None:
+    """Raise an error that names the first word whose vector holds NaN or infinity."""
     for rows in blocks(matrix):
         if not (finite := np.isfinite(matrix[rows])).all():
             word = words[rows.start + int(finite.all(axis=1).argmin())]
@@ -93,11 +94,11 @@ def projector_labels(words: Sequence[str]) -> list[str]:
     return labels
 
 
-def runs_of_rows(spellings: Sequence[str | None], matrix: Floats) -> list[Run]:
+def spans_of_rows(spellings: Sequence[str | None], matrix: Floats) -> list[Span]:
     """Split the rows around those that have no spelling, so that the matrix need not be copied."""
     gaps = [-1, *(row for row, word in enumerate(spellings) if word is None), len(spellings)]
     words = cast(Sequence[str], spellings)
-    return [Run(words[gap + 1 : end], matrix[gap + 1 : end]) for gap, end in pairwise(gaps)]
+    return [Span(words[gap + 1 : end], matrix[gap + 1 : end]) for gap, end in pairwise(gaps)]
 
 
 def _letters(words: Sequence[str]) -> str:
@@ -111,7 +112,7 @@ def _letters(words: Sequence[str]) -> str:
 
 
 def _needs_header(word: str) -> bool:
-    """Tell whether a word is misread when it starts a file, as a byte-order mark or as a word and a value."""
+    """Return whether a word is misread when it starts a file, as a byte-order mark or as a word and a value."""
     return word.startswith("\ufeff") or text_row.count_values(word.encode()) > 0
 
 

@@ -1,4 +1,4 @@
-"""A run with fastText's flags, which leaves fastText's files."""
+"""A word2vec run that takes fastText's flags and writes fastText's files."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +14,7 @@ from w2v.training.word2vec import train_word2vec
 
 
 def run_fasttext(flags: FastTextSettings, arguments: Sequence[str], cbow: bool) -> None:
+    """Train CBOW or skip-gram, and write NAME.bin and NAME.vec. Errors name the flags as fastText spells them."""
     try:
         settings = flags.for_training(cbow)
         with VectorJob(settings, settings.corpus_paths(arguments), settings.output) as job:

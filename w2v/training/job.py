@@ -1,4 +1,4 @@
-"""The files of one training run: all checked before any work, and all put in place together after it."""
+"""The files of one training run, which are all checked before any work and all put in place together after it."""
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -130,7 +130,7 @@ class VectorJob(Job):
 def run_command(
     settings: OutputSettings, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model], name: str = ""
 ) -> None:
-    """What a training command does. `name` goes into the default name of the output."""
+    """Run a command that trains word vectors with `train`. `name` goes into the default name of the output."""
     paths = settings.corpus_paths(arguments)
     if settings.save_vocab and not settings.output and not settings.save_model:
         training_only = ("init", "valid", "log", "checkpoint", "deterministic")
@@ -142,6 +142,7 @@ def run_command(
 
 
 def _save_vocabulary(settings: OutputSettings, paths: Sequence[str], path: str) -> None:
+    """Write only the vocabulary, as the C tool does for `-save-vocab` without `-output`."""
     blocks = file_blocks(paths, settings)
     with Outputs([*paths, *settings.other_inputs().values()]) as outputs:
         output = outputs.add(path, may_replace=settings.read_vocab)
@@ -183,6 +184,7 @@ def _refuse_lossy_default(path: str, settings: OutputSettings) -> None:
 
 
 def _holds_more(path: str, settings: OutputSettings) -> bool:
+    """Return whether `path` is a model that holds more than the vectors of a run with these settings would."""
     try:
         with report.withheld_warnings():
             model = read_model(path, Decoding(encoding_errors="replace"), 1)

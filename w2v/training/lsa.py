@@ -14,12 +14,16 @@ from w2v.settings.counts import LsaSettings
 from w2v.training.job import VectorJob
 
 _SENTENCE_END_VALUE = 1e-6
-"""The least that text output shows. With zeros for </s>, gensim would divide by 0 in every query."""
+"""</s> gets the smallest value that text output shows. With zeros, gensim would divide by 0 in every query."""
 _QUICK_RANK = 200
-"""Up to here, finding the exact rank for a refusal takes no time."""
+"""Up to this rank the SVD is quick, so a refusal can give the exact rank."""
 
 
 def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
+    """Factorise the job's PPMI or TF-IDF matrix, and write the job's results.
+
+    A word's vector is its row of U Σ^½, the symmetric factorisation of Levy and Goldberg (2014).
+    """
     corpus = read_corpus(job.blocks, settings)
     corpus.require_pairs()
     vocabulary, budget = corpus.vocabulary, Budget.of(settings)
@@ -30,8 +34,8 @@ def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
     matrix = ppmi_matrix(corpus, settings.window, budget) if is_ppmi else tfidf_matrix(corpus, budget)
     report.summary(f"The matrix has {matrix.rows:,} contexts and {matrix.cells:,} cells above 0")
 
-    if _QUICK_RANK < (most := min(matrix.rows, len(vocabulary) - 1)) < size:
-        raise _low_rank(settings, size, most, "at most ")
+    if _QUICK_RANK < (max_rank := min(matrix.rows, len(vocabulary) - 1)) < size:
+        raise _low_rank(settings, size, max_rank, "at most ")
     values, directions = truncated_svd(matrix, size, settings.seed, settings.workers)
     if len(values) < size:
         raise _low_rank(settings, size, len(values))
@@ -45,6 +49,7 @@ def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
 
 
 def _low_rank(settings: LsaSettings, size: int, rank: int, bound: str = "") -> Error:
+    """Return the error for a `-size` above the matrix's rank."""
     if not rank:
         cause = "every word is in every line" if settings.matrix == "tfidf" else "no pair is more frequent than chance"
         return Error(f"the {settings.matrix} matrix is all zeros, since {cause}; use more lines of text")
@@ -55,7 +60,7 @@ def _low_rank(settings: LsaSettings, size: int, rank: int, bound: str = "") -> E
 
 
 def _context_vectors(matrix: SparseMatrix, values: Doubles, directions: Doubles) -> Floats:
-    """V Σ^½, which is M U Σ^-½."""
+    """Return the contexts' vectors V Σ^½, which are computed as M U Σ^-½."""
     scaled = np.ascontiguousarray(directions / np.sqrt(values))
     vectors = np.zeros(directions.shape, np.float32)
     vectors[context_words(matrix.columns)] = np.concatenate([block @ scaled for block in matrix.blocks()])

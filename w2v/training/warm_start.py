@@ -1,4 +1,4 @@
-"""`-init`: going on from an earlier model or from any vectors."""
+"""`-init`, which continues training from an earlier model or from any vectors."""
 
 import dataclasses
 import os
@@ -23,13 +23,15 @@ from w2v.settings.word2vec import Word2VecSettings
 from w2v.streams import utf8_only
 
 _OBJECTIVE = {"hs", "negative", "softmax"}
-"""They describe one choice, so naming any replaces all."""
-_HANDED_DOWN = _OBJECTIVE | {"cbow", "window", "context", "sample", "ns_exponent", "share_negatives", "vectors"}
+"""These flags describe one choice, so a user who gives any of them inherits none."""
+_INHERITED = _OBJECTIVE | {"cbow", "window", "context", "sample", "ns_exponent", "share_negatives", "vectors"}
 _SUBWORDS = ("minn", "maxn", "bucket")
 _ROWS_AT_ONCE = 10_000
 
 
 class WarmStart:
+    """The model of `-init`. It gives a new run its first words, its default settings and its first weights."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         with utf8_only("convert it with w2v convert -encoding"):
@@ -46,7 +48,7 @@ class WarmStart:
         self.vocabulary = Vocabulary([SENTENCE_END, *(self.model.words[row] for row in others)], counts)
 
     def settings(self, given: Word2VecSettings) -> Word2VecSettings:
-        """The user's flags, with the model's own in place of the defaults."""
+        """Return the user's flags, with the model's own in place of the defaults."""
         stored = self.model.settings if self._is_word2vec else {}
         fixed: dict[str, Any] = {"size": self._size}
         if self.model.has_subwords:
@@ -55,7 +57,7 @@ class WarmStart:
             if name in given.given and getattr(given, name) != value:
                 raise UsageError(f"{self._path} has {spelling(name)} {value}, which cannot change; leave the flag out")
         overridden = given.given | (_OBJECTIVE if given.given & _OBJECTIVE else set())
-        inherited = {name: stored[name] for name in (_HANDED_DOWN - overridden) & stored.keys()}
+        inherited = {name: stored[name] for name in (_INHERITED - overridden) & stored.keys()}
         settings = dataclasses.replace(given, **inherited, **fixed)
         settings.check_mode()
         if (old_words := len(self.vocabulary) - 1) > (settings.max_vocab or old_words):
@@ -66,10 +68,11 @@ class WarmStart:
         return settings
 
     def fingerprint(self) -> str:
+        """Return a checksum of the old vectors, by which a checkpoint recognises its `-init`."""
         return f"{zlib.crc32(np.ascontiguousarray(self.model.vectors).data):08x}"
 
     def unchanged(self, settings: Word2VecSettings) -> Model:
-        """The old model, with the `-vectors` of this run."""
+        """Return the old model untrained, but with the vectors that this run's `-vectors` asks for."""
         old = self.model
         if settings.vectors == (old.settings.get("vectors", "input") if self._is_word2vec else "input"):
             return old
@@ -89,8 +92,8 @@ class WarmStart:
         if old.has_subwords:
             shared = np.flatnonzero(weights.rows_of_first(len(self.vocabulary))[words:])
             buckets = weights.buckets[shared]
-            places = np.searchsorted(old.arrays["buckets"], buckets) if "buckets" in old.arrays else buckets
-            _copy(inputs, words + shared, old.unread("inputs"), len(old.words) + places.astype(np.int64))
+            indices = np.searchsorted(old.arrays["buckets"], buckets) if "buckets" in old.arrays else buckets
+            _copy(inputs, words + shared, old.unread("inputs"), len(old.words) + indices.astype(np.int64))
         else:
             self.restore(weights, np.ones(words, np.bool_))
 
@@ -111,6 +114,7 @@ class WarmStart:
         return vectors
 
     def _old_input_vectors(self) -> Floats:
+        """Return each old word's input vector, whichever matrix the old `-vectors` chose."""
         old = self.model
         if not self._is_word2vec or old.settings.get("vectors", "input") == "input":
             return old.vectors
@@ -121,5 +125,6 @@ class WarmStart:
 
 
 def _copy(target: Floats, target_rows: Ints, source: Array, source_rows: Ints) -> None:
+    """Copy some rows of `source` to rows of `target`, a block at a time."""
     for start in range(0, len(target_rows), _ROWS_AT_ONCE):
         target[target_rows[start : start + _ROWS_AT_ONCE]] = source[source_rows[start : start + _ROWS_AT_ONCE]]

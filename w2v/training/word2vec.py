@@ -22,6 +22,7 @@ _SOFTMAX_WORDS = 10_000
 
 
 def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
+    """Train word2vec on the job's text, from scratch or from `-init`, and write the job's results."""
     start = WarmStart(settings.init) if settings.init else None
     fingerprints = {}
     if start:
@@ -60,6 +61,7 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
 
 
 def _read_update(job: VectorJob, settings: Word2VecSettings, old: Vocabulary) -> Corpus:
+    """Read the corpus of a run with `-init`, whose vocabulary is the `old` one followed by the new words."""
     table, tokens = scan(job.blocks, settings, job.count)
     corpus = encode(table, tokens, extended(old, table, settings))
     summarize(corpus, table)
@@ -77,6 +79,7 @@ def _require_usable(corpus: Corpus, settings: Word2VecSettings, name: str) -> No
 
 
 def _warn_of_idle_work(settings: Word2VecSettings, corpus: Corpus, weights: Weights) -> None:
+    """Warn of settings that have no effect on this corpus, or make it needlessly slow."""
     if settings.maxn and not len(weights.buckets):
         report.warning(f"no word is long enough for an n-gram of -minn {settings.minn}; lower it")
     if settings.freeze and not len(weights.trainable_parts.rows):

@@ -1,4 +1,4 @@
-"""Turning one run's vectors onto another's, so that the two can be compared word by word."""
+"""Rotating one run's vectors onto another's, so that the two can be compared word by word."""
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from w2v.vectors.word_vectors import WordVectors, word_index
 
 
 def rotation_onto(source: WordVectors, target: WordVectors) -> Floats:
-    """The orthogonal R with the least |S R - T| over the shared words. By Procrustes, R = U V' where S' T = U D V'."""
+    """Return the orthogonal matrix R that minimises |S R - T| over the words that both have.
+
+    This is the orthogonal Procrustes problem (Schönemann 1966): R = U V', where U D V' is the SVD of S' T.
+    """
     size, other_size = source.matrix.shape[1], target.matrix.shape[1]
     if size != other_size:
         raise Error(f"vectors of size {size:,} cannot be aligned with ones of size {other_size:,}")

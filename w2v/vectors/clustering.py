@@ -10,7 +10,7 @@ _SCORES_AT_ONCE = 1 << 22
 
 
 def classes(matrix: Floats, k: int) -> Rows:
-    """Each row's class, from 0 to k - 1.
+    """Return each row's class, from 0 to k - 1.
 
     Row i starts in class i mod k. A round points each centroid along the sum of its members, then moves every row
     to the centroid with the largest dot product, the lowest on a tie. A class that empties stays empty.
@@ -26,6 +26,6 @@ def classes(matrix: Floats, k: int) -> Rows:
 
 
 def _sum(matrix: Floats, rows: Rows) -> Floats:
-    """In pieces, since one class may hold most of the matrix."""
+    """Return the sum of some rows. It is taken in blocks, since one class may hold most of the matrix."""
     total: Floats = np.sum([matrix[rows[part]].sum(axis=0) for part in blocks(matrix[: len(rows)])], axis=0)
     return total

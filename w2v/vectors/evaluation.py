@@ -22,12 +22,16 @@ _TAGGED = re.compile(r".+-[nvjar]")
 
 
 class Section(NamedTuple):
+    """A named group of analogy questions."""
+
     name: str
     questions: list[list[str]]
     """Each is a, b, c, d: a is to b as c is to d."""
 
 
 class AnalogyScore(NamedTuple):
+    """How many of some questions were answered correctly."""
+
     right: int
     seen: int
     """The questions whose four words are all known."""
@@ -35,6 +39,7 @@ class AnalogyScore(NamedTuple):
 
     @classmethod
     def sum(cls, scores: Sequence["AnalogyScore"]) -> "AnalogyScore":
+        """Return the total of several scores."""
         return cls(*map(sum, zip((0, 0, 0), *scores, strict=True)))
 
     @property
@@ -43,12 +48,16 @@ class AnalogyScore(NamedTuple):
 
 
 class Pair(NamedTuple):
+    """Two words, with the similarity that people gave them."""
+
     first: str
     second: str
     score: float
 
 
 class Correlation(NamedTuple):
+    """How well cosines follow people's scores, over the `seen` pairs out of `total`."""
+
     spearman: float
     pearson: float
     seen: int
@@ -56,7 +65,7 @@ class Correlation(NamedTuple):
 
 
 def score_analogies(vectors: WordVectors, sections: Sequence[Section]) -> list[AnalogyScore]:
-    """A tally for each section, by the rules of C `compute-accuracy`."""
+    """Return a score for each section, by the rules of C `compute-accuracy` (Mikolov et al. 2013)."""
     rows = _folded_rows(vectors)
     asked = [
         (number, *(rows.get(_folded(word), -1) for word in question))
@@ -78,17 +87,17 @@ def score_analogies(vectors: WordVectors, sections: Sequence[Section]) -> list[A
     ]
 
 
-def _predict(matrix: Floats, given: Rows, never: int | None) -> Rows:
-    """For each row (a, b, c) of `given`, the other row with the best positive cosine with b - a + c, or -1.
+def _predict(matrix: Floats, given: Rows, excluded: int | None) -> Rows:
+    """Return, for each (a, b, c) in `given`, the other row with the best positive cosine with b - a + c, or -1.
 
-    That ranks as cos b - cos a + cos c does. Neighbouring questions share most of their words, so taking each
-    word's cosines once leaves a small part of the multiplications.
+    That ranks as cos b - cos a + cos c does. Neighbouring questions share most of their words, so computing each
+    word's cosines once saves most of the multiplications. The row `excluded` is never an answer.
     """
     best_rows, best_scores = np.full(len(given), -1, np.intp), np.zeros(len(given), np.float32)
     for first in range(0, len(matrix), _CANDIDATES_AT_ONCE):
         candidates = unit(matrix[first : first + _CANDIDATES_AT_ONCE])
-        if never is not None and 0 <= never - first < len(candidates):
-            candidates[never - first] = 0
+        if excluded is not None and 0 <= excluded - first < len(candidates):
+            candidates[excluded - first] = 0
         scores = np.empty(len(candidates), np.float32)
         for start in range(0, len(given), _QUESTIONS_AT_ONCE):
             questions = given[start : start + _QUESTIONS_AT_ONCE]
@@ -128,14 +137,14 @@ def score_pairs(vectors: WordVectors, pairs: Sequence[Pair]) -> Correlation:
 
 
 def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Equal values share the mean of their ranks. SciPy has this too, but takes longer to import than we to run."""
+    """Return each value's rank, where equal values share the mean of theirs. Importing SciPy would take longer."""
     _, groups, counts = np.unique(values, return_inverse=True, return_counts=True)
     ranks: NDArray[np.float64] = (np.cumsum(counts) - (counts - 1) / 2)[groups]
     return ranks
 
 
 def _folded_rows(vectors: WordVectors) -> dict[str, int]:
-    """The earliest row stands for every casing of a word, as in the C tool and gensim."""
+    """Map each case-folded word to the earliest row that has it, as the C tool and gensim do."""
     return {_folded(vectors.words[row]): row for row in reversed(range(len(vectors)))}
 
 

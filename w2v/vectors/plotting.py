@@ -1,4 +1,4 @@
-"""Pictures: a map of words, and a loss curve. The only place for Matplotlib."""
+"""Drawing a map of words, or a loss curve. No other module imports Matplotlib."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +19,11 @@ from w2v.errors import Error
 from w2v.vectors.search import unit
 from w2v.vectors.word_vectors import Query, WordVectors, answer, unknown_words
 
+Points = NDArray[np.float64]
+
+_ROUNDS = 300
+_DOT_RADIUS = 4.0
+_DIRECTIONS = 16
 _COLOURS = ("#1f5fa8", "#c2480a", "#1d7a3a", "#8a3fa0", "#b0263f", "#0b7a85", "#7a5a12", "#555555")
 _FONT = "DejaVu Sans"
 _POINTS_PER_INCH = 72
@@ -37,7 +42,7 @@ def words_to_draw(vectors: WordVectors, words: Sequence[str]) -> list[str]:
 
 
 def word_map(vectors: WordVectors, words: Sequence[str], top: int) -> Figure:
-    """`words` in bold, each in one colour with its `top` neighbours."""
+    """Return a map that shows `words` in bold, each in one colour with its `top` neighbours."""
     groups = _groups(vectors, words, top)
     side = _POINTS_PER_INCH * max(5.0, 0.95 * len(groups) ** 0.5)
     # One unit of the axes is one typographic point, so labels can be measured and placed in the same units.
@@ -70,6 +75,7 @@ def word_map(vectors: WordVectors, words: Sequence[str], top: int) -> Figure:
 
 
 def loss_curve(curves: Mapping[str, Mapping[float, float]]) -> Figure:
+    """Return a chart with a line for each of `curves`, which give the loss by epoch."""
     figure = Figure(figsize=(6.4, 4))
     axes = figure.add_subplot(xlabel="epoch", ylabel="loss")
     for (key, losses), colour in zip(curves.items(), _COLOURS, strict=False):
@@ -81,14 +87,14 @@ def loss_curve(curves: Mapping[str, Mapping[float, float]]) -> Figure:
 
 
 def write_picture(stream: BinaryIO, figure: Figure, format: str) -> None:
-    """An SVG keeps its words as text, and the same figure always gives the same bytes."""
+    """Write a figure as `png` or `svg`. An SVG keeps its words as text, and one figure always gives the same bytes."""
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "w2v"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(stream, format=format, dpi=144, bbox_inches="tight", pad_inches=0.2, metadata={"Date": None})
 
 
 def _groups(vectors: WordVectors, words: Sequence[str], top: int) -> dict[str, int]:
-    """Each word to show, with the number of the first of `words` that brought it in."""
+    """Map each word to show to the index of the first of `words` that it is, or is a neighbour of."""
     groups = {word: number for number, word in enumerate(words)}
     for number, results in enumerate(answer(vectors, [Query.sum([word]) for word in words], top) if top else []):
         for word, _ in results:
@@ -134,18 +140,11 @@ def _plainest_first(fonts: Sequence[font_manager.FontEntry]) -> list[font_manage
     return sorted(plain, key=lambda font: (font.name != _FONT, font.weight, font.name, font.fname))
 
 
-Points = NDArray[np.float64]
-
-_ROUNDS = 300
-_DOT_RADIUS = 4.0
-_DIRECTIONS = 16
-
-
 def project(vectors: Floats) -> Points:
-    """Points in the unit square whose distances are near to those between the unit vectors.
+    """Return points in the unit square whose distances approximate those between the unit vectors.
 
     The two principal axes alone pile each group of neighbours on one spot. They are only the start here, for
-    multidimensional scaling by stress majorisation, which opens the groups up.
+    multidimensional scaling by stress majorisation (de Leeuw 1977), which spreads the groups out.
     """
     centred = unit(vectors).astype(np.float64)
     centred -= centred.mean(axis=0)
@@ -170,10 +169,10 @@ def _distances(points: Points) -> Points:
 
 
 def place_labels(dots: Points, sizes: Points) -> Points:
-    """The centre of each label, as near its dot as it can be without covering a dot or an earlier label.
+    """Return the centre of each label, as near its dot as it can be without covering a dot or an earlier label.
 
-    Dots, and the labels' widths and heights, are in typographic points. The search goes outwards until there is
-    room, so labels never overlap, however many there are.
+    Dots, and the labels' widths and heights, are in typographic points. The search goes outwards until it finds a
+    free spot, so labels never overlap, however many there are.
     """
     angles = np.array(
         sorted(np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS, key=lambda angle: abs(np.sin(2 * angle)))
@@ -184,10 +183,10 @@ def place_labels(dots: Points, sizes: Points) -> Points:
     for dot, half in zip(dots, sizes / 2, strict=True):
         gap = _DOT_RADIUS + 0.5
         while True:
-            places = dot + to_edge * (half + gap)
-            free = (np.abs(places[:, None] - centres) >= half + halves).any(axis=2).all(axis=1)
+            candidates = dot + to_edge * (half + gap)
+            free = (np.abs(candidates[:, None] - centres) >= half + halves).any(axis=2).all(axis=1)
             if free.any():
                 break
             gap *= 1.25
-        centres, halves = np.vstack([centres, places[free.argmax()]]), np.vstack([halves, half])
+        centres, halves = np.vstack([centres, candidates[free.argmax()]]), np.vstack([halves, half])
     return centres[len(dots) :]

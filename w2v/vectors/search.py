@@ -1,4 +1,4 @@
-"""Cosines, and the rows of a matrix that point most nearly in a direction."""
+"""Exact search for the rows of a matrix that have the highest cosine with a direction."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
@@ -12,35 +12,38 @@ Rows = NDArray[np.intp]
 
 _SCORES_AT_ONCE = 1 << 25
 _ROUNDING = 1e-5
-"""More than a float32 cosine can be off by."""
+"""An upper bound on the rounding error of a float32 cosine."""
 _SHORTEST, _LONGEST = 1e-30, 1e30
 """Between these lengths, a row's float32 product with a unit vector neither overflows nor loses digits."""
 
 
 class Shaped(Protocol):
+    """Anything with the shape of a matrix, whether it is in memory or still in a file."""
+
     @property
     def shape(self) -> tuple[int, ...]: ...
 
 
 def lengths(vectors: NDArray[Any]) -> NDArray[np.float64]:
-    """Each vector's length, but 1 for a zero vector, which so has a cosine of 0 with every other."""
+    """Return each vector's length. A zero vector gets 1, so that its cosine with every other is 0."""
     squares = np.einsum("...i,...i", vectors, vectors, dtype=np.float64)
     return np.asarray(np.sqrt(np.where(squares == 0, 1, squares)))
 
 
 def unit(vectors: NDArray[Any]) -> Floats:
+    """Return the vectors scaled to length 1. A zero vector stays zero."""
     scaled: Floats = np.divide(vectors, lengths(vectors)[..., None], out=np.empty(vectors.shape, np.float32))
     return scaled
 
 
 def blocks(matrix: Shaped, values: int = 1 << 18) -> Iterator[slice]:
-    """Runs of rows with about so many values each, for work that must not copy the whole matrix."""
+    """Yield slices of rows with about so many `values` each, for work that must not copy the whole matrix."""
     step = max(1, values // max(1, matrix.shape[1]))
     return (slice(start, start + step) for start in range(0, matrix.shape[0], step))
 
 
 class Search:
-    """Exact search by matrix products. It keeps the rows' lengths, not a second matrix of unit rows."""
+    """Searches one matrix by matrix products. It keeps the rows' lengths, not a second matrix of unit rows."""
 
     def __init__(self, matrix: Floats) -> None:
         self._matrix = matrix
@@ -52,7 +55,7 @@ class Search:
     def nearest(
         self, directions: Floats, excluded: Sequence[list[int]], top: int
     ) -> Iterator[tuple[list[int], list[float]]]:
-        """For each unit direction, the best rows outside its `excluded` ones, and their cosines."""
+        """Yield for each unit direction the `top` best rows outside its `excluded` ones, and their cosines."""
         step = max(1, _SCORES_AT_ONCE // max(1, len(self._matrix)))
         divisors = np.clip(self._lengths, _SHORTEST, _LONGEST).astype(np.float32)
         extreme_units = unit(self._matrix[self._extreme])
@@ -68,16 +71,19 @@ class Search:
                 yield self._best(direction, scores, top) if direction.any() else ([], [])
 
     def _best(self, direction: Floats, scores: Floats, top: int) -> tuple[list[int], list[float]]:
-        """BLAS rounds differently for each batch size, so the few rows in the running are scored again."""
-        rows = np.flatnonzero(scores > _reached_by(top, scores) - _ROUNDING)
+        """Return the `top` best rows and their cosines.
+
+        BLAS rounds differently for each batch size, so the few candidates are scored again in float64.
+        """
+        rows = np.flatnonzero(scores > _threshold(top, scores) - _ROUNDING)
         products = np.einsum("ij,j", self._matrix[rows], direction, dtype=np.float64)
         cosines = np.clip(products / self._lengths[rows], -1, 1)
         order = np.argsort(-cosines, kind="stable")[:top]
         return rows[order].tolist(), cosines[order].tolist()
 
 
-def _reached_by(count: int, scores: Floats) -> float:
-    """A score that `count` rows reach, and few more. The maxima of groups of rows give one faster than sorting."""
+def _threshold(count: int, scores: Floats) -> float:
+    """Return a score that at least `count` rows reach, and few more. The maxima of groups give one without sorting."""
     groups = min(16 * count + 256, len(scores))
     if count >= groups:
         return -np.inf

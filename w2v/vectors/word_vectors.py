@@ -1,4 +1,4 @@
-"""Words with their vectors: what training returns, loading gives, and every query asks."""
+"""Words with their vectors: looking a word up, and finding neighbours and analogies."""
 
 import unicodedata
 from collections import Counter
@@ -17,7 +17,7 @@ from w2v.settings.queries import Neighbours
 from w2v.vectors.search import Search, unit
 
 Composer = Callable[[str], Floats | None]
-"""Makes up the vector of a word that has no row, if it can."""
+"""A function that returns a vector for a word without a row, or None if it cannot."""
 Results = list[tuple[str, float]]
 
 CACHES = ("_rows", "_search", "_speller")
@@ -26,39 +26,49 @@ _MAX_EDITED_LENGTH = 40
 
 
 class UnknownWord(Error, KeyError):
+    """The error for a word that has no vector."""
+
     __str__ = Error.__str__  # KeyError would put the message in quotes.
 
 
 class Query(NamedTuple):
-    """The direction of the unit vectors of `words`, each added with its sign."""
+    """A direction to search in: the sum of the unit vectors of `words`, each multiplied by its sign."""
 
     words: Sequence[str]
     signs: Sequence[int]
-    above: float = -np.inf
+    min_cosine: float = -np.inf
     """Results need a cosine above this."""
 
     @classmethod
     def sum(cls, words: Sequence[str]) -> "Query":
+        """Return the query for the neighbours of one word, or of the sum of several."""
         if not words:
             raise UsageError("a query needs a word")
         return cls(words, [1] * len(words))
 
     @classmethod
     def analogy(cls, words: Sequence[str]) -> "Query":
+        """Return the query for 'a is to b as c is to what?', which is b - a + c (Mikolov, Yih and Zweig 2013)."""
         if len(words) != 3:
             raise UsageError(f"an analogy needs three words, as in 'man king woman', not {' '.join(words)!r}")
-        return cls(words, (-1, 1, 1), above=0)
+        return cls(words, (-1, 1, 1), min_cosine=0)
 
 
 class Speller:
-    """Looks up every spelling one slip away, which costs the same for any size of vocabulary."""
+    """Suggests known words for an unknown one.
+
+    It looks up every spelling that is one edit away, which costs the same for any size of vocabulary.
+    """
 
     def __init__(self, rows: Mapping[str, int]) -> None:
         self._rows = rows
         self._alphabet = [letter for letter, _ in Counter("".join(islice(rows, 5000))).most_common(80)]
 
     def near(self, word: str, count: int = 3) -> list[str]:
-        """Other casings and compositions first, then edits that keep the first letter; among each, frequent words."""
+        """Return up to `count` known words that `word` may be a misspelling of.
+
+        Other casings and Unicode forms come first, then edits that keep the first letter. Ties go to the more frequent.
+        """
         lower = word.lower()
         forms = {lower, word.upper(), word.title(), *(unicodedata.normalize(form, word) for form in ("NFKC", "NFD"))}
         edits = {*self._edits(word), *self._edits(lower)} if len(word) <= _MAX_EDITED_LENGTH else set()
@@ -66,6 +76,7 @@ class Speller:
         return sorted(known, key=lambda each: (each not in forms, each[:1] != lower[:1], self._rows[each]))[:count]
 
     def _edits(self, word: str) -> Iterator[str]:
+        """Yield the word with one letter deleted, swapped with the next, inserted or replaced."""
         for cut in range(len(word) + 1):
             left, right = word[:cut], word[cut:]
             yield left + right[1:]
@@ -76,7 +87,7 @@ class Speller:
 
 
 class WordVectors:
-    """`words`, and a float32 `matrix` with a row for each. Queries assume that neither is changed."""
+    """A list of `words`, and a float32 `matrix` with a row for each. Queries assume that neither is changed."""
 
     def __init__(self, words: list[str], matrix: Floats, compose: Composer | None = None) -> None:
         self.words = words
@@ -86,7 +97,7 @@ class WordVectors:
             raise Error(f"{len(words):,} words need a matrix with as many rows, not one of shape {self.matrix.shape}")
 
     def __getitem__(self, word: str) -> Floats:
-        """The word's vector. An unknown word raises a `w2v.Error` that is also a `KeyError`."""
+        """Return the word's vector. An unknown word raises a `w2v.Error` that is also a `KeyError`."""
         vector = vector_of(self, word)
         if vector is None:
             near = self._speller.near(word) if isinstance(word, str) else []
@@ -96,7 +107,7 @@ class WordVectors:
         return vector
 
     def __contains__(self, word: object) -> bool:
-        """Whether the word has a row of its own."""
+        """Return whether the word has a row of its own."""
         return word in self._rows
 
     def __len__(self) -> int:
@@ -106,15 +117,15 @@ class WordVectors:
         return iter(self.words)
 
     def nearest(self, words: str | Sequence[str], top: int = Neighbours.top) -> Results:
-        """The `top` (word, cosine) pairs nearest to a word or to a sum of words, best first."""
+        """Return the `top` (word, cosine) pairs nearest to a word or to a sum of words, best first."""
         return self._ask(Query.sum([words] if isinstance(words, str) else words), top)
 
     def analogy(self, a: str, b: str, c: str, top: int = Neighbours.top) -> Results:
-        """`a` is to `b` as `c` is to these (word, cosine) pairs, best first."""
+        """Return the `top` (word, cosine) pairs that are to `c` as `b` is to `a`, best first."""
         return self._ask(Query.analogy([a, b, c]), top)
 
     def similarity(self, a: str, b: str) -> float:
-        """The cosine of two words."""
+        """Return the cosine of two words' vectors."""
         return float(np.clip(np.dot(unit(self[a]), unit(self[b])), -1, 1))
 
     def _ask(self, query: Query, top: int) -> Results:
@@ -144,16 +155,17 @@ class WordVectors:
 
 
 def shortened(word: str) -> str:
-    """Cut a very long token to what a message has room for."""
+    """Return a word for a message, with a very long one cut short."""
     return word if len(word) <= 100 else f"{word[:60]}... ({len(word):,} characters)"
 
 
 def word_index(vectors: WordVectors, word: str) -> int | None:
+    """Return the number of the word's row, or None if it has none."""
     return vectors._rows.get(word)
 
 
 def vector_of(vectors: WordVectors, word: str) -> Floats | None:
-    """A word's own vector, else a composed one, else none. Every query gets its vectors here."""
+    """Return a word's own vector, else a composed one, else None. Every query gets its vectors here."""
     if (row := word_index(vectors, word)) is not None:
         vector: Floats = vectors.matrix[row]
         return vector
@@ -161,7 +173,7 @@ def vector_of(vectors: WordVectors, word: str) -> Floats | None:
 
 
 def answer(vectors: WordVectors, queries: Sequence[Query], top: int) -> Iterator[Results]:
-    """The results of many queries, found together. A query's own words and `</s>` are never among them."""
+    """Yield the results of many queries, which are searched together. They omit a query's own words and `</s>`."""
     search = vectors._search
     sums = [np.dot(query.signs, unit(np.array([vectors[word] for word in query.words]))) for query in queries]
     directions = unit(np.array(sums).reshape(len(queries), vectors.matrix.shape[1]))
@@ -170,7 +182,7 @@ def answer(vectors: WordVectors, queries: Sequence[Query], top: int) -> Iterator
         for query in queries
     ]
     for query, found in zip(queries, search.nearest(directions, excluded, top), strict=True):
-        yield [(vectors.words[row], cosine) for row, cosine in zip(*found, strict=True) if cosine > query.above]
+        yield [(vectors.words[row], cosine) for row, cosine in zip(*found, strict=True) if cosine > query.min_cosine]
 
 
 def unknown_words(vectors: WordVectors, words: Iterable[str]) -> list[str]:

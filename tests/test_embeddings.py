@@ -1,0 +1,26 @@
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import w2v
+
+PICKLE = Path(__file__).with_name("released-0.1.0.pickle")
+"""Plain, trained and fastText vectors, pickled by 0.1.0 after queries had filled their caches. It never changes."""
+HELP = [-0.006728, 0.040864, -0.016892, 0.061229]
+
+
+def test_a_pickle_of_the_first_release_opens_whole_in_a_new_process(tmp_path):
+    again = "import pickle, sys; pickle.dump(pickle.load(sys.stdin.buffer), sys.stdout.buffer)"
+    done = subprocess.run([sys.executable, "-c", again], input=PICKLE.read_bytes(), capture_output=True, check=True)
+    assert b"w2v." not in done.stdout
+    for pickled in (PICKLE.read_bytes(), done.stdout):
+        plain, *models = pickle.loads(pickled)
+        assert [word for word, _ in plain.nearest("hello")] == ["world", "again"]
+        for model in models:
+            assert type(model) is w2v.Embeddings
+            assert [word for word, _ in model.nearest("help")] == ["hello", "again", "world"]
+            model.save(tmp_path / "m.w2v")
+            np.testing.assert_allclose(w2v.load(tmp_path / "m.w2v")["help"], HELP, atol=1e-6)
