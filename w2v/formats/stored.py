@@ -8,7 +8,7 @@ import math
 import os
 import weakref
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from w2v.arrays import Bytes
 from w2v.errors import Error, reason
-from w2v.formats.vector_file import Source
+from w2v.formats.reading import Source
 from w2v.system import machine
 from w2v.vectors.search import Rows
 
@@ -38,7 +38,7 @@ class Content:
         return self._data[start : start + length]
 
     def read_each(self, starts: Sequence[int], length: int) -> Bytes:
-        """Return a row of `length` bytes from each of some places, all of which lie within the content."""
+        """Return a row of `length` bytes from each of some offsets, all of which lie within the content."""
         return self._data[np.add.outer(np.array(starts, np.intp), np.arange(length))]
 
     def damaged(self, how: str) -> Error:
@@ -80,7 +80,7 @@ class FileContent(Content):
 
 
 def content_of(source: Source) -> Content:
-    """Leave a large plain file on disk, and read anything else to its end."""
+    """Return a file's content. A large plain file stays on disk, and anything else is read to its end."""
     if (source.stored_bytes or 0) > HELD_UP_TO and hasattr(os, "preadv"):
         return FileContent(source.name, source.input.file.fileno())
     data = bytearray()
@@ -90,7 +90,7 @@ def content_of(source: Source) -> Content:
 
 
 class StoredArray:
-    """An array in a model file. Indexing reads only the rows asked for, and refuses those that are not finite."""
+    """The `LazyArray` of a model file. It refuses rows that are not finite or that fail the checksum."""
 
     def __init__(
         self,
@@ -148,7 +148,7 @@ class StoredArray:
             self[rows]
 
     def _blocks(self) -> Iterator[slice]:
-        """Cut the rows into runs that fit in the CPU's cache."""
+        """Return slices that cover the rows, each small enough for the CPU's cache."""
         step = self._rows_at_once
         return (slice(start, min(start + step, len(self))) for start in range(0, len(self), step))
 
@@ -185,26 +185,3 @@ class StoredArray:
             near = rows[group]
             found[group] = self._read(slice(int(near[0]), int(near[-1]) + 1))[near - near[0]]
         return found
-
-
-Array = NDArray[Any] | StoredArray
-
-
-class StoredArrays(Mapping[str, NDArray[Any]]):
-    """A loaded model's arrays by name. Each is read whole when it is first looked up."""
-
-    def __init__(self, unread: Mapping[str, Array]) -> None:
-        self.unread = unread
-
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        array = self.unread[name]
-        return array.whole if isinstance(array, StoredArray) else array
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.unread
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.unread)
-
-    def __len__(self) -> int:
-        return len(self.unread)

@@ -1,4 +1,4 @@
-"""`-init`: going on from an earlier model or from any vectors."""
+"""`-init`, which continues training from an earlier model or from any vectors."""
 
 import dataclasses
 import os
@@ -14,9 +14,8 @@ from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.errors import UsageError
-from w2v.formats.loading import read_vector_file
-from w2v.formats.model import Model, model_of
-from w2v.formats.stored import Array
+from w2v.formats.loading import read_model
+from w2v.model import Array, Model
 from w2v.models.word2vec.weights import Weights
 from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
@@ -24,19 +23,21 @@ from w2v.settings.word2vec import Word2VecSettings
 from w2v.streams import utf8_only
 
 _OBJECTIVE = {"hs", "negative", "softmax"}
-"""They describe one choice, so naming any replaces all."""
-_HANDED_DOWN = _OBJECTIVE | {"cbow", "window", "context", "sample", "ns_exponent", "share_negatives", "vectors"}
+"""These flags describe one choice, so a user who gives any of them inherits none."""
+_INHERITED = _OBJECTIVE | {"cbow", "window", "context", "sample", "ns_exponent", "share_negatives", "vectors"}
 _SUBWORDS = ("minn", "maxn", "bucket")
 _ROWS_AT_ONCE = 10_000
 
 
 class WarmStart:
+    """The model of `-init`. It gives a new run its first words, its default settings and its first weights."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         with utf8_only("convert it with w2v convert -encoding"):
-            embeddings, self._format, _ = read_vector_file(path, Decoding())
-        self.model: Model = dataclasses.replace(model_of(embeddings), run=None)
-        self._is_word2vec = self.model.settings.get("model") == "word2vec"
+            self.model = dataclasses.replace(read_model(path, Decoding()), run=None)
+        self._size = self.model.vectors.shape[1]
+        self._is_word2vec = self.model.kind == "word2vec"
         others = [row for row, word in enumerate(self.model.words) if word != SENTENCE_END]
         end = self.model.words.index(SENTENCE_END) if len(others) < len(self.model.words) else None
         self._old_rows = np.array(others if end is None else [end, *others], np.int64)
@@ -47,30 +48,31 @@ class WarmStart:
         self.vocabulary = Vocabulary([SENTENCE_END, *(self.model.words[row] for row in others)], counts)
 
     def settings(self, given: Word2VecSettings) -> Word2VecSettings:
-        """The user's flags, with the model's own in place of the defaults."""
+        """Return the user's flags, with the model's own in place of the defaults."""
         stored = self.model.settings if self._is_word2vec else {}
-        fixed: dict[str, Any] = {"size": self.model.vectors.shape[1]}
+        fixed: dict[str, Any] = {"size": self._size}
         if self.model.has_subwords:
             fixed |= {name: stored[name] for name in _SUBWORDS}
         for name, value in fixed.items():
             if name in given.given and getattr(given, name) != value:
                 raise UsageError(f"{self._path} has {spelling(name)} {value}, which cannot change; leave the flag out")
         overridden = given.given | (_OBJECTIVE if given.given & _OBJECTIVE else set())
-        inherited = {name: stored[name] for name in (_HANDED_DOWN - overridden) & stored.keys()}
+        inherited = {name: stored[name] for name in (_INHERITED - overridden) & stored.keys()}
         settings = dataclasses.replace(given, **inherited, **fixed)
         settings.check_mode()
         if (old_words := len(self.vocabulary) - 1) > (settings.max_vocab or old_words):
             report.warning(f"all {old_words:,} words of {self._path} stay; -max-vocab limits only new ones")
-        holds_more = self._format == "w2v" or (self._format == "fasttext" and settings.layout != "fasttext")
+        holds_more = self.model.format == "w2v" or (self.model.format == "fasttext" and settings.layout != "fasttext")
         if holds_more and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
             report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
         return settings
 
     def fingerprint(self) -> str:
+        """Return a checksum of the old vectors, by which a checkpoint recognises its `-init`."""
         return f"{zlib.crc32(np.ascontiguousarray(self.model.vectors).data):08x}"
 
     def unchanged(self, settings: Word2VecSettings) -> Model:
-        """The old model, with the `-vectors` of this run."""
+        """Return the old model untrained, but with the vectors that this run's `-vectors` asks for."""
         old = self.model
         if settings.vectors == (old.settings.get("vectors", "input") if self._is_word2vec else "input"):
             return old
@@ -90,8 +92,8 @@ class WarmStart:
         if old.has_subwords:
             shared = np.flatnonzero(weights.rows_of_first(len(self.vocabulary))[words:])
             buckets = weights.buckets[shared]
-            places = np.searchsorted(old.arrays["buckets"], buckets) if "buckets" in old.arrays else buckets
-            _copy(inputs, words + shared, old.unread("inputs"), len(old.words) + places.astype(np.int64))
+            indices = np.searchsorted(old.arrays["buckets"], buckets) if "buckets" in old.arrays else buckets
+            _copy(inputs, words + shared, old.unread("inputs"), len(old.words) + indices.astype(np.int64))
         else:
             self.restore(weights, np.ones(words, np.bool_))
 
@@ -112,6 +114,7 @@ class WarmStart:
         return vectors
 
     def _old_input_vectors(self) -> Floats:
+        """Return each old word's input vector, whichever matrix the old `-vectors` chose."""
         old = self.model
         if not self._is_word2vec or old.settings.get("vectors", "input") == "input":
             return old.vectors
@@ -122,5 +125,6 @@ class WarmStart:
 
 
 def _copy(target: Floats, target_rows: Ints, source: Array, source_rows: Ints) -> None:
+    """Copy some rows of `source` to rows of `target`, a block at a time."""
     for start in range(0, len(target_rows), _ROWS_AT_ONCE):
         target[target_rows[start : start + _ROWS_AT_ONCE]] = source[source_rows[start : start + _ROWS_AT_ONCE]]
