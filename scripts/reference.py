@@ -6,29 +6,31 @@ from pathlib import Path
 
 import click
 
-from w2v.cli.command import Command, shown_default
-from w2v.cli.main import cli
-from w2v.settings.flags import spelling
+from w2v.cli.command import Command
+from w2v.cli.main import cli, command_groups
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
 
 
 def reference() -> str:
+    """Return the page: a table of commands for each group, and then a section for each command."""
     context = click.Context(cli)
-    commands = [cli.get_command(context, name) for name in cli.list_commands(context)]
-    lines = ["# Commands", "", "Generated from the help texts by `python -m scripts.reference`.", ""]
-    lines += ["| Command | Does |", "|---|---|"]
-    lines += [_row(f"[`{each.name}`](#w2v-{each.name})", _prose(_help(each).split("\n\n")[0])) for each in commands]
-    lines += [line for each in commands for line in _section(each)]
+    commands = {name: cli.get_command(context, name) for name in cli.list_commands(context)}
+    lines = ["# Commands", "", "Generated from the help texts by `python -m scripts.reference`."]
+    for group in command_groups():
+        lines += ["", _row(group.heading, "What it does"), "|---|---|"]
+        lines += [_row(f"[`{name}`](#w2v-{name})", _prose(summary)) for name, summary in group.summaries.items()]
+    lines += [line for each in commands.values() for line in _section(each)]
     return "\n".join(lines) + "\n"
 
 
 def _section(command: Command) -> Iterator[str]:
     yield from ("", f"## w2v {command.name}", "", f"`w2v {command.name} [flags] {command.arguments}".strip() + "`")
-    yield from ("", _prose(_help(command)), "", "```sh", command.example, "```", "")
-    yield from ("| Flag | Default | Meaning |", "|---|---|---|")
-    for name, flag in command.settings.flags().items():
-        yield _row(f"`{spelling(name)} {flag.metavar}`", _prose(shown_default(flag)), _prose(flag.help))
+    yield from ("", _prose(_help(command)), "", "```sh", command.example, "```")
+    for group, flags in command.settings.flags_by_group().items():
+        yield from ("", _row(group.value, "Default", "Meaning"), "|---|---|---|")
+        for name, flag in flags.items():
+            yield _row(f"`{flag.usage(name)}`", _prose(flag.shown_default), _prose(flag.help))
 
 
 def _help(command: Command) -> str:
@@ -36,7 +38,7 @@ def _help(command: Command) -> str:
 
 
 def _prose(text: str) -> str:
-    """Outside backticks, Markdown would take `</s>` for a tag."""
+    """Return `text` with `<` escaped outside backticks, where Markdown would take `</s>` for a tag."""
     return "`".join(part if number % 2 else part.replace("<", "&lt;") for number, part in enumerate(text.split("`")))
 
 

@@ -1,9 +1,12 @@
 """Flags are checked before anything is read: no corpus here exists."""
 
+import re
+
 import pytest
 
 import w2v
 from w2v.cli.main import _run, cli
+from w2v.settings.flags import spelling
 
 
 def parsed(line):
@@ -101,3 +104,24 @@ def test_the_overview_has_the_first_line_of_every_commands_help(capfd):
 def test_version(capfd):
     assert _run(["--version"]) == 0
     assert capfd.readouterr().out == f"w2v {w2v.__version__}\n"
+
+
+def test_the_overview_lists_commands_by_task_with_training_first(capfd):
+    assert _run(["-h"]) == 0
+    text = capfd.readouterr().out
+    assert re.findall(r"^(\S.*):\n  (train|tokenize) ", text, re.MULTILINE) == [
+        ("Train vectors", "train"),
+        ("Prepare text", "tokenize"),
+    ]
+    assert cli.list_commands(None)[:6] == ["train", "skipgram", "cbow", "glove", "lsa", "tokenize"]
+
+
+@pytest.mark.parametrize(("name", "flag"), [("train", "-cbow"), ("skipgram", "-loss"), ("lsa", "-matrix")])
+def test_help_lists_the_models_flags_first_and_every_flag_once(capfd, name, flag):
+    assert _run([name, "-h"]) == 0
+    text = capfd.readouterr().out
+    heading, flags = re.search(r"^(\S.*):\n((?:  .*\n)+)", text, re.MULTILINE).groups()
+    assert heading == "Model"
+    assert f"\n  {flag} " in flags
+    declared = map(spelling, cli.get_command(None, name).settings.flags())
+    assert sorted(re.findall(r"^  (-\S+)", text, re.MULTILINE)) == sorted(declared)

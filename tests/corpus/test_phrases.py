@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from w2v.corpus import phrases
 from w2v.errors import Error
-from w2v.settings.preparing import PhraseSettings
+from w2v.settings.corpus import PhraseSettings
 
 
 def joined(text, **flags):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from w2v.corpus import tokenizer
 from w2v.errors import Error
-from w2v.settings.preparing import TokenizeSettings
+from w2v.settings.corpus import TokenizeSettings
 
 
 def tokenize(*pieces, **flags):

@@ -10,24 +10,32 @@ import click
 
 from w2v.cli.console import showing
 from w2v.errors import UsageError
-from w2v.settings.engines import Engines
 from w2v.settings.flags import Flag, Settings, spelling, unknown_flag
+from w2v.settings.training import Engines
 from w2v.system import machine
 
 S = TypeVar("S", bound=Settings)
 
 HELP_FLAGS = ["-h", "-help", "--help"]
 _FLAG = re.compile(r"-(?![\d.]|inf$|$)")  # Not a negative number, and not `-` for stdin or stdout.
+_MAX_TERM_WIDTH = 24
+"""In help, a longer flag gets a line to itself."""
 
 
 def command(
     settings: type[S], arguments: str, example: str, before_numpy: Callable[[S], None] | None = None
 ) -> Callable[[Callable[[S, list[str]], int | None]], "Command"]:
-    """Make a command of `function(settings, arguments)`, whose docstring is the help and result the status."""
+    """Return a decorator that makes a command of `function(settings, arguments)`.
+
+    The function's name is the command's, its docstring is the help, and its result is the exit status. `arguments` and
+    `example` are shown in help. `before_numpy` is called with the settings before NumPy is loaded.
+    """
     return lambda function: Command(function, settings, arguments, example, before_numpy)
 
 
 class Command(click.Command):
+    """A command that parses its own flags, in the C tool's spelling, and lists them in help by group."""
+
     def __init__(
         self,
         function: Callable[..., int | None],
@@ -38,11 +46,13 @@ class Command(click.Command):
     ) -> None:
         self.function, self.settings, self.arguments, self.example = function, settings, arguments, example
         self.before_numpy = before_numpy
-        options = [_option(name, flag) for name, flag in settings.flags().items()]
-        super().__init__(function.__name__, params=[*options], help=function.__doc__)
+        super().__init__(function.__name__, help=function.__doc__)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Click's own parser would read `-sise` as `-s -i -s -e`, and `-output -size` as a file's name."""
+        """Turn the words of the command line into settings and arguments.
+
+        Click's own parser would read `-sise` as `-s -i -s -e`, and take `-size` in `-output -size` for a file's name.
+        """
         if _asks_for_help(args):
             click.echo(ctx.get_help())
             ctx.exit()
@@ -60,6 +70,7 @@ class Command(click.Command):
         return []
 
     def _take_flag(self, word: str, following: Iterator[str], given: dict[str, str]) -> None:
+        """Add the flag `word` to `given`, with the value after its `=` or else the next of `following`."""
         flags = self.settings.flags()
         names = {spelling(name): name for name in flags}
         typed, equals, value = word.partition("=")
@@ -92,8 +103,8 @@ class Command(click.Command):
         return ["[flags]", self.arguments]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Flags"):
-            formatter.write_dl([record for each in self.params if (record := each.get_help_record(ctx))], col_max=24)
+        groups = self.settings.flags_by_group()
+        write_sections(formatter, [(group.value, _help_rows(flags)) for group, flags in groups.items()])
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
@@ -102,7 +113,7 @@ class Command(click.Command):
 
 
 def asks_for_mpi(args: list[str]) -> bool:
-    """Whether the command line has `-mpi 1`, however wrong the rest of it may be."""
+    """Return whether the command line has `-mpi 1`, however wrong the rest of it may be."""
     words = [piece for word in _before_dashes(args) for piece in word.split("=", 1)]
     for flag, value in pairwise(words):
         if flag in ("-mpi", "--mpi") and not _asks_for_help(args):
@@ -119,20 +130,13 @@ def _before_dashes(args: list[str]) -> list[str]:
     return args[: args.index("--")] if "--" in args else args
 
 
-def shown_default(flag: Flag) -> str:
-    """A flag's default as help and the manual print it."""
-    default: Any = int(flag.default) if isinstance(flag.default, bool) else flag.default
-    return flag.default_text or ("none" if default is None else str(default))
-
-
-def _option(name: str, flag: Flag) -> click.Option:
-    help = f"{flag.help}  [default: {shown_default(flag)}]"
-    return click.Option([spelling(name), name], metavar=flag.metavar, help=help)
-
-
-def write_sections(formatter: click.HelpFormatter, sections: dict[str, dict[str, str]]) -> None:
-    """Write each section's terms and their descriptions under its heading, in two columns that all sections share."""
-    width = max(len(term) for rows in sections.values() for term in rows)
-    for heading, rows in sections.items():
+def write_sections(formatter: click.HelpFormatter, sections: list[tuple[str, dict[str, str]]]) -> None:
+    """Write each heading with its terms and their descriptions, in two columns that line up across the sections."""
+    width = min(max(len(term) for _, rows in sections for term in rows), _MAX_TERM_WIDTH)
+    for heading, rows in sections:
         with formatter.section(heading):
             formatter.write_dl([(term.ljust(width), text) for term, text in rows.items()], col_max=width)
+
+
+def _help_rows(flags: dict[str, Flag]) -> dict[str, str]:
+    return {flag.usage(name): f"{flag.help}  [default: {flag.shown_default}]" for name, flag in flags.items()}

@@ -72,7 +72,7 @@ class _Commands(click.Group):
         raise UsageError(f"unknown command {cmd_name}{near_miss(cmd_name, self.list_commands(ctx))}")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        write_sections(formatter, {group.heading: group.summaries for group in command_groups()})
+        write_sections(formatter, [(group.heading, group.summaries) for group in command_groups()])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own_flags = [*HELP_FLAGS, "-version", "--version"]

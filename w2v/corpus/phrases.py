@@ -16,7 +16,7 @@ from w2v.corpus.table import WordTable
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.parallel import ordered_map
-from w2v.settings.preparing import PhraseSettings
+from w2v.settings.corpus import PhraseSettings
 
 _BLOCK_TOKENS = 1 << 17
 _SPACE, _UNDERSCORE, _LF = b" _\n"

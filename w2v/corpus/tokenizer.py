@@ -11,7 +11,7 @@ from w2v.arrays import Bytes, Ints
 from w2v.corpus import chinese
 from w2v.corpus.blocks import SENTENCE_END, file_texts
 from w2v.corpus.characters import DIGIT, INSIDE_NUMBER, INSIDE_WORD, LETTER, LINE_END, MARK, Alphabet, as_text
-from w2v.settings.preparing import TokenizeSettings
+from w2v.settings.corpus import TokenizeSettings
 
 STEP_CHARACTERS = 1 << 15
 """Few enough for the arrays of one step to stay in the CPU's cache."""

@@ -18,7 +18,7 @@ from xopen import xopen
 from w2v.errors import Error, UsageError, reason
 from w2v.formats.placing import Draft, locked
 from w2v.report import TerminalWriter
-from w2v.settings.results import compression_of
+from w2v.settings.general import compression_of
 from w2v.streams import list_files
 from w2v.system.signals import deferred_signals
 

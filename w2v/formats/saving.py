@@ -17,7 +17,7 @@ from w2v.formats.output import Outputs, require_room
 from w2v.formats.printing import printed_lines
 from w2v.formats.word2vec import write_vectors
 from w2v.formats.writable import Run, projector_labels, refuse_infinite, runs_of_rows, spellings_for
-from w2v.settings.results import COMPRESSIONS
+from w2v.settings.general import COMPRESSIONS
 from w2v.vectors.embeddings import Embeddings
 from w2v.vectors.search import blocks
 

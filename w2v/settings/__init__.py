@@ -1,1 +1,1 @@
-"""Every flag's name, default, range and help. Standard library only, so that help is instant."""
+"""Every flag's name, default, range, help and group. It imports only the standard library, so that help is instant."""

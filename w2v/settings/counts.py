@@ -4,31 +4,49 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
-from w2v.settings.engines import Engines
-from w2v.settings.flags import ABOVE_ZERO, choice, integer, like, number, switch
-from w2v.settings.results import Epochs, OutputSettings
+from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, like, number, switch
+from w2v.settings.training import Engines, Epochs, OutputSettings
 from w2v.settings.word2vec import LONGEST_WINDOW
 
 
 @dataclass(frozen=True, kw_only=True)
 class CountSettings(OutputSettings):
-    window: int = integer(5, "Farthest context word.", 1, LONGEST_WINDOW)
-    memory: float = number(2, "GB for the counts. What does not fit goes to scratch files.", ABOVE_ZERO, 1_000_000)
+    """The flags for counting which words occur near each other."""
+
+    window: int = integer(
+        Group.MODEL, 5, "Greatest distance between a word and a word of its context.", 1, LONGEST_WINDOW
+    )
+    memory: float = number(
+        Group.HARDWARE, 2, "Memory for the counts, in GB. What does not fit goes to scratch files.", ABOVE_ZERO,
+        1_000_000,
+    )  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
 class GloveSettings(Engines, CountSettings):
+    """The flags of `w2v glove`."""
+
     model: ClassVar[str] = "glove"
 
     vectors: str = like(OutputSettings, "vectors", "sum")
     window: int = like(CountSettings, "window", 15)
     iter: int = like(Epochs, "iter", 15)
-    eta: float = number(0.05, "Learning rate.", ABOVE_ZERO, 1_000_000)
-    alpha: float = number(0.75, "A count below -x-max has the weight (count / x-max) to this power.", 0, 10)
-    x_max: float = number(10, "Counts from this up have full weight.", ABOVE_ZERO, 1_000_000_000)
-    grad_clip: float = number(100, "Limit on each number of a vector's gradient.", ABOVE_ZERO, 1_000_000_000)
-    symmetric: bool = switch(True, "0 counts a pair in one order only, the earlier word first.")
-    distance_weighting: bool = switch(True, "Two words d apart count 1/d. With 0 they count 1.")
+    eta: float = number(Group.TRAINING, 0.05, "Learning rate.", ABOVE_ZERO, 1_000_000)
+    alpha: float = number(
+        Group.MODEL, 0.75, "A count below -x-max has the weight (count / x-max) to this power.", 0, 10
+    )
+    x_max: float = number(
+        Group.MODEL, 10, "Counts of at least this have the full weight of 1.", ABOVE_ZERO, 1_000_000_000
+    )
+    grad_clip: float = number(
+        Group.TRAINING, 100, "Clip each component of a vector's gradient to this size.", ABOVE_ZERO, 1_000_000_000
+    )
+    symmetric: bool = switch(
+        Group.MODEL, True, "1 counts a pair of words in both orders, and 0 only with the earlier word first."
+    )
+    distance_weighting: bool = switch(
+        Group.MODEL, True, "1 counts two words that are d apart as 1/d, and 0 counts them as 1."
+    )
 
     def stored(self) -> dict[str, object]:
         """Return the flags that shape the vectors. GloVe's files name `-deterministic` only where it was on."""
@@ -37,9 +55,14 @@ class GloveSettings(Engines, CountSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class LsaSettings(CountSettings):
+    """The flags of `w2v lsa`."""
+
     model: ClassVar[str] = "lsa"
 
-    matrix: str = choice("ppmi", "What is factorised: word by context word, or word by line.", "ppmi", "tfidf")
+    matrix: str = choice(
+        Group.MODEL, "ppmi", "The matrix to factorise: ppmi is words by context words, and tfidf is words by lines.",
+        "ppmi", "tfidf",
+    )  # fmt: skip
 
     def check(self) -> None:
         super().check()

@@ -1,11 +1,11 @@
-"""fastText's own flags and defaults, and what they mean to the trainer."""
+"""fastText's own flags and defaults, and their translation to those of `w2v train`."""
 
 import re
 from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
-from w2v.settings.flags import ABOVE_ZERO, bare_switch, choice, integer, like, number, spelling, text
+from w2v.settings.flags import ABOVE_ZERO, Group, bare_switch, choice, integer, like, number, spelling, text
 from w2v.settings.general import Decoding
 from w2v.settings.word2vec import Word2VecSettings as Train
 
@@ -19,31 +19,44 @@ _CLASSIFICATION = "serves only classification, and w2v trains word vectors"
 
 @dataclass(frozen=True, kw_only=True)
 class FastTextSettings(Decoding):
+    """The flags of `w2v skipgram` and `w2v cbow`."""
+
     refused: ClassVar[dict[str, str]] = dict.fromkeys(
         ("label", "minCountLabel", "wordNgrams", "cutoff", "retrain", "qnorm", "qout", "dsub", "autotune_validation",
          "autotune_metric", "autotune_predictions", "autotune_duration", "autotune_modelsize"),
         _CLASSIFICATION,
     )  # fmt: skip
 
-    input: str | None = text(None, "The corpus: a file, a folder, or - for stdin.", default_text="required")
-    output: str | None = text(None, "Writes PREFIX.bin and PREFIX.vec.", "PREFIX", default_text="required")
-    dim: int = integer(100, "Numbers in a vector.", 1, Train.flags()["size"].high)
+    input: str | None = text(
+        Group.INPUT, None, "The corpus: a file, a folder, or - for stdin.", default_text="required"
+    )
+    output: str | None = text(Group.OUTPUT, None, "Write PREFIX.bin and PREFIX.vec.", "PREFIX", default_text="required")
+    dim: int = integer(Group.MODEL, 100, "Dimensions of a vector.", 1, Train.flags()["size"].high)
     ws: int = like(Train, "window")
     epoch: int = like(Train, "iter")
     minCount: int = like(Train, "min_count")
-    lr: float = number(0.05, "Learning rate at the start.", ABOVE_ZERO, Train.flags()["alpha"].high)
-    lrUpdateRate: int = integer(100, "Has no effect: the rate falls with every word.", 1)
-    loss: str = choice("ns", "Negative sampling, hierarchical softmax or the exact softmax.", "ns", "hs", "softmax")
-    neg: int = integer(5, "Noise words for each prediction.", 1, Train.flags()["negative"].high)
+    lr: float = number(Group.TRAINING, 0.05, "Learning rate at the start.", ABOVE_ZERO, Train.flags()["alpha"].high)
+    lrUpdateRate: int = integer(
+        Group.TRAINING, 100, "Accepted, but has no effect: the learning rate falls with every word.", 1
+    )
+    loss: str = choice(
+        Group.MODEL, "ns", "The objective: negative sampling, hierarchical softmax or the exact softmax.", "ns", "hs",
+        "softmax",
+    )  # fmt: skip
+    neg: int = integer(Group.MODEL, 5, "Negative samples for each prediction.", 1, Train.flags()["negative"].high)
     minn: int = like(Train, "minn")
     maxn: int = like(Train, "maxn", 6)
     bucket: int = like(Train, "bucket")
     t: float = like(Train, "sample", 1e-4)
     thread: int | None = like(Train, "threads")
-    seed: int = integer(0, "With -thread 1, the same seed gives the same bytes.", 0)
+    seed: int = integer(
+        Group.TRAINING, 0, "Seed of the random numbers. With -thread 1, the same seed gives the same result.", 0
+    )
     verbose: int = like(Train, "debug")
-    pretrainedVectors: str | None = text(None, "Start from these vectors. Their words join the vocabulary.")
-    saveOutput: bool = bare_switch("Also write the output matrix as PREFIX.output.")
+    pretrainedVectors: str | None = text(
+        Group.TRAINING, None, "Start from these vectors. Their words join the vocabulary."
+    )
+    saveOutput: bool = bare_switch(Group.OUTPUT, "Also write the output matrix as PREFIX.output.")
     temp_dir: str | None = like(Train, "temp_dir")
     mpi: bool = like(Train, "mpi")
     deterministic: bool = like(Train, "deterministic")
@@ -61,9 +74,11 @@ class FastTextSettings(Decoding):
 
     @property
     def debug(self) -> int:
+        """`-verbose`, under the name that all other commands use."""
         return self.verbose
 
     def for_training(self, cbow: bool) -> Train:
+        """Return the settings of `w2v train` that mean the same."""
         flags = {ours: getattr(self, theirs) for theirs, ours in _TRAIN_NAMES.items()}
         flags |= {name: getattr(self, name) for name in _SAME_NAMES}
         flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
@@ -74,11 +89,11 @@ class FastTextSettings(Decoding):
             for theirs, ours in (("dim", "size"), ("minn", "minn"), ("bucket", "bucket"), ("mpi", "mpi"))
             if theirs not in self.given
         ]
-        # The same defaults hold there, unless pretrained vectors have their own or there are no subwords.
+        # These stay unset, so that pretrained vectors can supply them, and none is refused as having no effect.
         return Train.parse(flags | dict.fromkeys(left_out + ([] if self.maxn else ["minn", "bucket"])))
 
 
 def in_fasttext_spelling(message: str) -> str:
-    """A message of the trainer, naming the flags that this user knows."""
+    """Return a message of the trainer with each flag in it renamed to fastText's."""
     theirs = {spelling(ours): spelling(name) for name, ours in _TRAIN_NAMES.items()}
     return re.sub(r"(?<!\S)-[a-z-]+\b", lambda flag: theirs.get(flag[0], flag[0]), message)

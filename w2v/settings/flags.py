@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from enum import Enum
 from typing import Any, ClassVar, TypeVar
 
 from w2v.errors import UsageError
@@ -13,10 +14,26 @@ S = TypeVar("S", bound="Settings")
 Value = bool | int | float | str
 
 
+class Group(Enum):
+    """The headings under which help lists a command's flags, in their order."""
+
+    MODEL = "Model"
+    SUBWORDS = "Subwords"
+    TRAINING = "Training"
+    CHANGES = "Changes to make"
+    INPUT = "Input"
+    VOCABULARY = "Vocabulary"
+    OUTPUT = "Output"
+    LONG_RUNS = "Long runs"
+    HARDWARE = "Hardware"
+    MESSAGES = "Messages"
+
+
 @dataclass(frozen=True)
 class Flag:
-    """One flag: what it takes, and what help says about it."""
+    """The values that one flag takes, and what help says about it."""
 
+    group: Group
     kind: type[Value]
     default: Value | None
     help: str
@@ -24,14 +41,14 @@ class Flag:
     low: float = -math.inf
     high: float = math.inf
     words: tuple[str, ...] = ()
-    """Words accepted as they are: all of a choice's values, or a number's alternatives such as `auto`."""
+    """The words that are accepted: all values of a choice, or alternatives to a number, such as `auto`."""
     default_text: str | None = None
     """What help shows for a default that depends on other things."""
     bare: bool = False
-    """Takes no value, like fastText's `-saveOutput`."""
+    """Whether the flag takes no value, like fastText's `-saveOutput`."""
 
     def parse(self, name: str, given: object) -> Value:
-        """The value that `given` stands for, whether typed in a shell or passed from Python."""
+        """Return the value that `given` stands for, whether typed in a shell or passed from Python, or refuse it."""
         text = os.fsdecode(given) if isinstance(given, os.PathLike | bytes) else str(given)
         if text in self.words or (self.kind is str and text and not self.words):
             return text
@@ -47,7 +64,7 @@ class Flag:
 
     @property
     def accepts(self) -> str:
-        """The range in words."""
+        """The accepted values in words, for error messages."""
         if self.kind is bool:
             return "0 or 1"
         if self.kind is str:
@@ -59,37 +76,53 @@ class Flag:
             span = f"from {self.low:,} " + (f"to {self.high:,}" if math.isfinite(self.high) else "up")
         return " or ".join((f"{noun} {span}", *self.words))
 
+    @property
+    def shown_default(self) -> str:
+        """The default as help and the manual print it."""
+        default = int(self.default) if isinstance(self.default, bool) else self.default
+        return self.default_text or ("none" if default is None else str(default))
+
+    def usage(self, name: str) -> str:
+        """Return the flag with a placeholder for its value, as in `-min-count N`."""
+        return f"{spelling(name)} {self.metavar}".rstrip()
+
 
 ABOVE_ZERO = math.ulp(0.0)
 """The `low` of a number that must be positive."""
 
 
-def switch(default: bool, help: str) -> Any:
-    return _declare(Flag(bool, default, help, "0|1", 0, 1))
+def switch(group: Group, default: bool, help: str) -> Any:
+    """Declare a flag that takes 0 or 1."""
+    return _declare(Flag(group, bool, default, help, "0|1", 0, 1))
 
 
-def bare_switch(help: str) -> Any:
-    return _declare(Flag(bool, False, help, "", 0, 1, default_text="off", bare=True))
+def bare_switch(group: Group, help: str) -> Any:
+    """Declare a flag that takes no value, and is off unless it is given."""
+    return _declare(Flag(group, bool, False, help, "", 0, 1, default_text="off", bare=True))
 
 
-def integer(default: int | None, help: str, low: int, high: float = math.inf, **more: Any) -> Any:
-    return _declare(Flag(int, default, help, "N", low, high, **more))
+def integer(group: Group, default: int | None, help: str, low: int, high: float = math.inf, **more: Any) -> Any:
+    """Declare a flag that takes a whole number from `low` to `high`. `more` sets other fields of `Flag`."""
+    return _declare(Flag(group, int, default, help, "N", low, high, **more))
 
 
-def number(default: float | None, help: str, low: float, high: float = math.inf, **more: Any) -> Any:
-    return _declare(Flag(float, default, help, "X", low, high, **more))
+def number(group: Group, default: float | None, help: str, low: float, high: float = math.inf, **more: Any) -> Any:
+    """Declare a flag that takes a finite number from `low` to `high`."""
+    return _declare(Flag(group, float, default, help, "X", low, high, **more))
 
 
-def choice(default: str | None, help: str, *words: str, **more: Any) -> Any:
-    return _declare(Flag(str, default, help, "|".join(words), words=words, **more))
+def choice(group: Group, default: str | None, help: str, *words: str, **more: Any) -> Any:
+    """Declare a flag that takes one of `words`."""
+    return _declare(Flag(group, str, default, help, "|".join(words), words=words, **more))
 
 
-def text(default: str | None, help: str, metavar: str = "FILE", **more: Any) -> Any:
-    return _declare(Flag(str, default, help, metavar, **more))
+def text(group: Group, default: str | None, help: str, metavar: str = "FILE", **more: Any) -> Any:
+    """Declare a flag that takes any text, such as a file's name."""
+    return _declare(Flag(group, str, default, help, metavar, **more))
 
 
 def like(settings: type["Settings"], name: str, default: Value | None = None) -> Any:
-    """Another command's flag, under another name or with another default."""
+    """Declare a copy of a flag of `settings`, to give it another name or another default."""
     flag = settings.flags()[name]
     return _declare(flag if default is None else replace(flag, default=default))
 
@@ -99,16 +132,17 @@ def _declare(flag: Flag) -> Any:
 
 
 def spelling(name: str) -> str:
-    """`min_count` as a user types it: `-min-count`. A name that Python reserves ends in `_`."""
+    """Return a field's name as a user types it: `-min-count` for `min_count`, and `-from` for `from_`."""
     return "-" + name.rstrip("_").replace("_", "-")
 
 
 def unknown_flag(typed: str, known: Iterable[str]) -> UsageError:
+    """Return the error for a flag that is not among `known`."""
     return UsageError(f"unknown flag {typed}{near_miss(typed, known)}")
 
 
 def near_miss(typed: str, known: Iterable[str]) -> str:
-    """The end of a refusal: the known name that is nearest to `typed`, or where to find them all."""
+    """Return the end of an error message, which suggests the known name nearest to `typed`, or else `-help`."""
     by_letters = {_letters(spelled): spelled for spelled in known}
     near = difflib.get_close_matches(_letters(typed), by_letters, n=1)
     return f"; did you mean {by_letters[near[0]]}?" if near else "; -help lists them"
@@ -120,25 +154,36 @@ def _letters(spelled: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A set of flags. Subclasses declare fields with the functions above, and combine by inheritance."""
+    """The values of a set of flags.
+
+    A subclass declares each flag as a field, with the functions above. A command's class inherits the shared flags.
+    """
 
     given: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
-    """The names that the user set, even to their defaults."""
+    """The names of the flags that the user gave, even if with their default values."""
     refused: ClassVar[dict[str, str]] = {}
-    """A peer's flags that this command lacks, each with the reason."""
+    """The flags of the tool that this command mirrors which w2v lacks, each with the reason."""
 
     @classmethod
     def refusal(cls, name: str, value: object = None) -> str | None:
-        """Why a peer's flag or value is not taken here, if it is one of those."""
+        """Return the message for a flag or value that the mirrored tool has and w2v lacks, and otherwise None."""
         return f"{spelling(name)} {cls.refused[name]}; leave it out" if name in cls.refused else None
 
     @classmethod
     def flags(cls) -> dict[str, Flag]:
+        """Return the flags by name, those of base classes first."""
         return {each.name: each.metadata["flag"] for each in fields(cls) if each.metadata}
 
     @classmethod
+    def flags_by_group(cls) -> dict[Group, dict[str, Flag]]:
+        """Return the groups that have flags, in the order of help, each with its flags by name."""
+        flags = cls.flags()
+        groups = {group: {name: flag for name, flag in flags.items() if flag.group is group} for group in Group}
+        return {group: members for group, members in groups.items() if members}
+
+    @classmethod
     def parse(cls: type[S], given: Mapping[str, object]) -> S:
-        """Checked settings from names and raw values. `None` leaves a flag at its default."""
+        """Return checked settings from names and raw values. `None` leaves a flag at its default."""
         flags = cls.flags()
         for name in given:
             if name not in flags:
@@ -152,7 +197,7 @@ class Settings:
         """Refuse flags that do not go together. An override calls `super().check()` first."""
 
     def refuse_idle(self, idle: bool, because: str, *names: str) -> None:
-        """Refuse any of `names` that the user gave, if they would have no effect."""
+        """If `idle`, refuse those of `names` that the user gave, saying that they have no effect `because`."""
         for name in names:
             if idle and name in self.given:
                 raise UsageError(f"{spelling(name)} has no effect {because}; leave it out")

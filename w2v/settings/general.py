@@ -1,16 +1,30 @@
-"""Flags that most commands share."""
+"""The flags and conventions for file names that many commands share."""
 
 import io
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from w2v.errors import UsageError
-from w2v.settings.flags import Settings, choice, integer, text
+from w2v.settings.flags import Group, Settings, choice, integer, text
 from w2v.system import machine
 
 STDIN = ("-", "/dev/stdin")
+COMPRESSIONS = ("gz", "bz2", "xz", "zst")
+"""The suffixes of compressed files."""
+
+
+def compression_of(path: str) -> str | None:
+    """Return the compression that a file's suffix stands for, in either letter case."""
+    return next((suffix for suffix in COMPRESSIONS if path.lower().endswith(f".{suffix}")), None)
+
+
+def uncompressed_name(path: str) -> PurePath:
+    """Return a file's name without the suffix of its compression."""
+    return PurePath(path).with_suffix("") if compression_of(path) else PurePath(path)
 
 
 def refuse_shared_stdin(**paths: str | None) -> None:
+    """Refuse to read two inputs from stdin. Each keyword is what the message calls that input."""
     readers = [name for name, path in paths.items() if path in STDIN]
     if len(readers) > 1:
         raise UsageError(f"{readers[0]} and {readers[1]} cannot both come from stdin; put one of them in a file")
@@ -18,15 +32,22 @@ def refuse_shared_stdin(**paths: str | None) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Messages(Settings):
-    debug: int = integer(2, "What stderr shows: 0 warnings and errors, 1 also summaries, 2 also progress.", 0, 2)
+    """The flag that sets how much a command reports."""
+
+    debug: int = integer(
+        Group.MESSAGES, 2, "What stderr shows: 0 is warnings and errors, 1 adds summaries, 2 adds progress.", 0, 2
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decoding(Settings):
-    encoding: str = text("utf-8", "Encoding of the input, such as gb18030, utf-16 or latin-1.", "NAME")
+    """The flags that say how the bytes of an input become text."""
+
+    encoding: str = text(Group.INPUT, "utf-8", "Encoding of the input, such as gb18030, utf-16 or latin-1.", "NAME")
     encoding_errors: str = choice(
-        "strict", "Refuse bytes that do not decode, replace them with U+FFFD, or drop them.",
-        "strict", "replace", "ignore",
+        Group.INPUT, "strict",
+        "What to do with bytes that do not decode: refuse them, replace them with U+FFFD, or drop them.", "strict",
+        "replace", "ignore",
     )  # fmt: skip
 
     def check(self) -> None:
@@ -41,20 +62,42 @@ class Decoding(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Printing(Settings):
-    output: str = text("-", "Where the results go.", default_text="stdout")
+    """The output flag of a command that prints its results by default."""
+
+    output: str = text(Group.OUTPUT, "-", "Write the results to this file.", default_text="stdout")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Resources(Settings):
+    """The flags for the threads and the scratch folder that a run uses."""
+
     threads: int | None = integer(
-        None, "Threads to use. More than there are cores does no harm.", 1, default_text="the usable cores"
-    )
+        Group.HARDWARE, None, "Number of threads. Asking for more than there are cores does no harm.", 1,
+        default_text="the usable cores",
+    )  # fmt: skip
     temp_dir: str | None = text(
-        None, "Folder for scratch files: 4 bytes a word, and spilled counts.", "DIR",
+        Group.HARDWARE, None,
+        "Folder for scratch files: 4 bytes for each word of the corpus, and counts that do not fit in memory.", "DIR",
         default_text="$TMPDIR, or else /tmp, or /var/tmp if /tmp is in memory",
     )  # fmt: skip
 
     @property
     def workers(self) -> int:
-        """Threads beyond the cores would only evict each other's rows, so they are never started."""
+        """The number of threads to start. It is never above the cores, since more would only compete for the caches."""
         return min(self.threads, machine.hardware_cores()) if self.threads else machine.default_threads()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ngrams(Settings):
+    """The lengths of the character n-grams that make up a word (Bojanowski et al. 2017)."""
+
+    minn: int = integer(Group.SUBWORDS, 3, "Characters in the shortest n-gram. Use 1 for Chinese.", 0, 1000)
+    maxn: int = integer(
+        Group.SUBWORDS, 0, "Characters in the longest n-gram. 0 turns subwords off, and any other value turns them on.",
+        0, 1000,
+    )  # fmt: skip
+
+    def check_lengths(self) -> None:
+        """Refuse lengths that allow no n-gram. This is apart from `check`, since `-init` may supply them later."""
+        if 0 < self.maxn < self.minn:
+            raise UsageError(f"-minn {self.minn} is above -maxn {self.maxn}, which leaves no n-gram; lower -minn")

@@ -4,38 +4,76 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
-from w2v.settings.engines import Engines
-from w2v.settings.flags import ABOVE_ZERO, choice, integer, number, switch, text
-from w2v.settings.subwords import Subwords
+from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
+from w2v.settings.general import Ngrams
+from w2v.settings.training import Engines, Epochs
 
 LONGEST_WINDOW = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Word2VecSettings(Subwords, Engines):
+class Subwords(Ngrams):
+    """The flags for subwords: the lengths of the n-grams, and the hash table that holds their vectors."""
+
+    bucket: int = integer(
+        Group.SUBWORDS, 2_000_000, "Number of vectors that the n-grams share, by hashing.", 0, 2**31 - 1
+    )
+
+    def check_lengths(self) -> None:
+        super().check_lengths()
+        if self.maxn and not self.bucket:
+            raise UsageError("-bucket 0 leaves no room for n-grams; raise it, or turn subwords off with -maxn 0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
+    """The flags of word2vec. The last two bases are repeated to keep the order in which model files list flags."""
+
     model: ClassVar[str] = "word2vec"
 
     cbow: bool = switch(
-        True, "1 predicts a word from the mean of its context (CBOW), 0 from each word of it (skip-gram)."
-    )
-    window: int = integer(5, "Farthest context word. Each position draws its reach from 1 to this.", 1, LONGEST_WINDOW)
+        Group.MODEL, True,
+        "1 is CBOW, which predicts a word from the mean of its context. 0 is skip-gram, which uses each context word.",
+    )  # fmt: skip
+    window: int = integer(
+        Group.MODEL, 5,
+        "Greatest distance to a context word. Each word draws its own window at random, from 1 to this.", 1,
+        LONGEST_WINDOW,
+    )  # fmt: skip
     context: str = choice(
-        "both", "Which side is the context. line is the whole line, of at most 1,000 words.",
+        Group.MODEL, "both", "Which side of a word is its context. line takes the whole line, up to 1,000 words.",
         "both", "left", "right", "line",
     )  # fmt: skip
-    sample: float = number(1e-3, "Thin out words whose share of the corpus is above about this. 0 keeps all.", 0)
-    alpha: float | None = number(
-        None, "Learning rate at the start.", ABOVE_ZERO, 1_000_000, default_text="0.05 for CBOW, 0.025 for skip-gram"
+    sample: float = number(
+        Group.TRAINING, 1e-3, "Subsample words whose share of the corpus is above about this. 0 keeps every word.", 0
     )
-    hs: bool = switch(False, "Use hierarchical softmax. For that alone, add -negative 0.")
-    negative: int = integer(5, "Noise words for each prediction. 0 turns negative sampling off.", 0, 1000)
-    ns_exponent: float = number(0.75, "Noise words are drawn by their count to this power.", -10, 10)
-    share_negatives: bool = switch(True, "0 draws new noise words for every prediction, as the C tool does.")
-    softmax: bool = switch(False, "Use the exact softmax in place of -hs and -negative. For small vocabularies.")
-    init: str | None = text(None, "Start from this model or vector file. It may also be the output.")
-    freeze: bool = switch(False, "Hold the vectors of -init fixed, and learn only the new words.")
-    valid: str | None = text(None, "Report the loss on this text after each epoch.", "CORPUS")
-    device: str = choice("cpu", "Where to train. cuda is an NVIDIA GPU, and needs the gpu extra.", "cpu", "cuda")
+    alpha: float | None = number(
+        Group.TRAINING, None, "Learning rate at the start.", ABOVE_ZERO, 1_000_000,
+        default_text="0.05 for CBOW, 0.025 for skip-gram",
+    )  # fmt: skip
+    hs: bool = switch(
+        Group.MODEL, False, "Use hierarchical softmax. Add -negative 0 to use it without negative sampling."
+    )
+    negative: int = integer(
+        Group.MODEL, 5, "Negative samples for each prediction. 0 turns negative sampling off.", 0, 1000
+    )
+    ns_exponent: float = number(
+        Group.MODEL, 0.75, "Draw negative samples in proportion to their count to this power.", -10, 10
+    )
+    share_negatives: bool = switch(
+        Group.MODEL, True,
+        "1 reuses negative samples for several predictions, which is faster. 0 always draws anew, as the C tool does.",
+    )  # fmt: skip
+    softmax: bool = switch(
+        Group.MODEL, False,
+        "Use the exact softmax in place of -hs and -negative. It is slow unless the vocabulary is small.",
+    )  # fmt: skip
+    init: str | None = text(Group.TRAINING, None, "Start from this model or vector file. It may also be the output.")
+    freeze: bool = switch(Group.TRAINING, False, "Hold the vectors of -init fixed, and learn only the new words.")
+    valid: str | None = text(Group.TRAINING, None, "Report the loss on this text after each epoch.", "CORPUS")
+    device: str = choice(
+        Group.HARDWARE, "cpu", "Where to train. cuda is an NVIDIA GPU, and needs the gpu extra.", "cpu", "cuda"
+    )
 
     def check(self) -> None:
         super().check()
@@ -49,7 +87,7 @@ class Word2VecSettings(Subwords, Engines):
             self.check_mode()
 
     def check_mode(self) -> None:
-        """The checks that have to wait for the settings which `-init` hands down."""
+        """Refuse flags of the model that do not go together. With `-init`, call this once its flags are merged in."""
         self.check_lengths()
         if not (self.hs or self.negative or self.softmax):
             raise UsageError("-hs 0 -negative 0 leaves nothing to learn from; pass -hs 1, or -negative above 0")
@@ -67,6 +105,7 @@ class Word2VecSettings(Subwords, Engines):
             raise UsageError(f"-format fasttext has no room for -vectors {self.vectors}; pass -vectors input")
 
     def stored(self) -> dict[str, object]:
+        """Return the flags that shape the vectors, with the default of `-alpha` filled in."""
         return super().stored() | {"alpha": self.rate}
 
     @property
@@ -75,21 +114,25 @@ class Word2VecSettings(Subwords, Engines):
 
     @property
     def rate(self) -> float:
+        """The learning rate at the start."""
         return self.alpha or (0.05 if self.cbow else 0.025)
 
     @property
     def negatives(self) -> int:
+        """The number of negative samples for each prediction, which is 0 with the exact softmax."""
         return 0 if self.softmax else self.negative
 
     @property
     def uses_tree(self) -> bool:
+        """Whether hierarchical softmax is in use."""
         return self.hs and not self.softmax
 
     @property
     def has_output_vectors(self) -> bool:
+        """Whether each word has an output vector, which hierarchical softmax alone does not give it."""
         return self.softmax or self.negative > 0
 
     @property
     def reach(self) -> int:
-        """The farthest that a context word can be."""
+        """The greatest distance between a word and a word of its context."""
         return LONGEST_WINDOW if self.context == "line" else self.window

@@ -10,7 +10,7 @@ from w2v.engines.mpi.ranks import world
 from w2v.engines.threads import Threads
 from w2v.learner import Engine, Learner
 from w2v.settings.corpus import Counting
-from w2v.settings.engines import Engines
+from w2v.settings.training import Engines
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.system import machine
 

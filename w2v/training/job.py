@@ -14,7 +14,7 @@ from w2v.formats.output import Output, Outputs, require_room
 from w2v.formats.word2vec import write_classes, write_vectors
 from w2v.settings.flags import spelling
 from w2v.settings.general import refuse_shared_stdin
-from w2v.settings.results import OutputSettings
+from w2v.settings.training import OutputSettings
 from w2v.training.engines import choose_counter
 from w2v.training.result_files import least_bytes, refuse_lossy_default, warn_of_misleading_names
 from w2v.vectors.clustering import classes

@@ -10,7 +10,7 @@ from w2v.corpus.corpus import Corpus
 from w2v.engines.threads import Threads
 from w2v.formats.model import Model
 from w2v.learner import Engine, Learner, Progress, TrainStats
-from w2v.settings.engines import Engines
+from w2v.settings.training import Engines
 from w2v.system.signals import deferred_signals
 from w2v.training.checkpoint import Checkpoint, Position
 from w2v.training.engines import choose_engine, uses_ranks

@@ -6,8 +6,8 @@ from w2v import report
 from w2v.errors import Error, UsageError
 from w2v.formats import fasttext, model_file
 from w2v.formats.loading import read_vector_file
-from w2v.settings.general import Decoding
-from w2v.settings.results import OutputSettings, uncompressed_name
+from w2v.settings.general import Decoding, uncompressed_name
+from w2v.settings.training import OutputSettings
 from w2v.streams import open_input
 
 _LEAST_BYTES_OF_A_VALUE = {"text": 9, "glove": 9, "binary": 4, "w2v": 4, "fasttext": 8, "classes": 0}

@@ -4,7 +4,7 @@ from w2v import report
 from w2v.cli.arguments import as_word, required
 from w2v.cli.command import command
 from w2v.errors import Error
-from w2v.settings.subwords import NgramListing
+from w2v.settings.queries import NgramListing
 
 
 @command(NgramListing, "WORD...", "w2v ngrams hello -minn 2 -maxn 4")

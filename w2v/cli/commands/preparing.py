@@ -1,8 +1,7 @@
 """Prepare text."""
 
 from w2v.cli.command import command
-from w2v.settings.corpus import VocabSettings
-from w2v.settings.preparing import PhraseSettings, TokenizeSettings
+from w2v.settings.corpus import PhraseSettings, TokenizeSettings, VocabSettings
 
 
 @command(

@@ -1,0 +1,139 @@
+"""The flags that trainers share: the size of the vectors, what is written, and how the epochs are run."""
+
+import os
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import ClassVar
+
+from w2v.errors import UsageError
+from w2v.settings.corpus import Reading
+from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
+from w2v.settings.general import STDIN, Resources, uncompressed_name
+
+_NOT_STORED = {
+    "train", "read_vocab", "init", "valid", "encoding", "encoding_errors",
+    "output", "binary", "format", "classes", "save_model", "save_vocab", "log", "checkpoint", "checkpoint_seconds",
+    "debug", "threads", "temp_dir", "memory", "device", "mpi",
+}  # fmt: skip
+"""The flags that have no bearing on the vectors, or that name files."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSettings(Reading):
+    """The flags of every trainer: its corpus, the size of its vectors, and the files that it writes."""
+
+    model: ClassVar[str]
+    """The name by which a model file records the kind of model."""
+
+    output: str | None = text(
+        Group.OUTPUT, None, "Write the vectors to this file.", default_text="the corpus's name with .vec or .bin"
+    )
+    binary: bool = switch(Group.OUTPUT, False, "Write the binary format, not text.")
+    format: str | None = choice(
+        Group.OUTPUT, None, "Format of the output. glove is text without a header, and fasttext is fastText's .bin.",
+        "text", "binary", "glove", "fasttext", default_text="from -binary",
+    )  # fmt: skip
+    classes: int = integer(
+        Group.OUTPUT, 0,
+        "Group the words into this many classes by k-means, and write those instead of vectors. 0 writes vectors.", 0,
+    )  # fmt: skip
+    vectors: str = choice(
+        Group.OUTPUT, "input", "Which vectors to write: the input vectors, the output (context) vectors, or their sum.",
+        "input", "output", "sum",
+    )  # fmt: skip
+    save_model: str | None = text(
+        Group.OUTPUT, None,
+        "Also write the whole model, to train it further with -init or to get vectors for unknown words.",
+    )  # fmt: skip
+    size: int | str = integer(
+        Group.MODEL, 100, "Dimensions of a vector. auto is the fourth root of the vocabulary's size.", 1, 10_000,
+        words=("auto",),
+    )  # fmt: skip
+    seed: int = integer(
+        Group.TRAINING, 1, "Seed of the random numbers. With -threads 1, the same seed gives the same result.", 0
+    )
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(self.classes > 0, "with -classes", "format")
+        if self.format and "binary" in self.given and self.binary != (self.format in ("binary", "fasttext")):
+            raise UsageError(f"-binary {self.binary:d} contradicts -format {self.format}; keep one")
+
+    @property
+    def layout(self) -> str:
+        """The format of the output, from `-format` or else `-binary`."""
+        return self.format or ("binary" if self.binary else "text")
+
+    @property
+    def buckets(self) -> int:
+        """The number of hash buckets for n-grams, which is 0 without subwords."""
+        return 0
+
+    def other_inputs(self) -> dict[str, str]:
+        """Return the files besides the corpus that the run reads, by the name of their flag."""
+        return {name: path for name in ("read_vocab", "init", "valid") if (path := getattr(self, name, None))}
+
+    def stored(self) -> dict[str, object]:
+        """Return the flags that shape the vectors, which a model file records and a checkpoint has to agree with.
+
+        They are written in this order, so reordering fields or base classes changes the bytes of model files.
+        """
+        return {"model": self.model} | {name: getattr(self, name) for name in self.flags() if name not in _NOT_STORED}
+
+    def vector_size(self, words: int) -> int:
+        """Return `-size` as a number, for a vocabulary of so many words besides </s>."""
+        return self.size if isinstance(self.size, int) else next(n for n in range(1, words + 1) if n**4 >= words)
+
+    def output_path(self, corpus: str, model: str = "") -> str:
+        """Return `-output`, or else a name in the current folder made from `corpus`, or `-` if that is a stream."""
+        if self.output:
+            return self.output
+        if corpus in STDIN or (os.path.exists(corpus) and not (os.path.isfile(corpus) or os.path.isdir(corpus))):
+            return "-"
+        path = os.path.abspath(corpus)
+        name = PurePath(path).name if os.path.isdir(path) else uncompressed_name(path).stem
+        suffix = "classes" if self.classes else "bin" if self.layout in ("binary", "fasttext") else "vec"
+        return ".".join(filter(None, (name, model, suffix)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Epochs(Resources):
+    """The flags of a model that learns in passes over the corpus."""
+
+    iter: int = integer(Group.TRAINING, 5, "Number of epochs, which are passes over the corpus.", 1)
+    log: str | None = text(Group.LONG_RUNS, None, "Write a line of JSON to this file after each epoch.")
+    checkpoint: str | None = text(
+        Group.LONG_RUNS, None,
+        "Save the run to this file at intervals and when it is stopped. Running the same command again resumes it.",
+    )  # fmt: skip
+    checkpoint_seconds: float = number(Group.LONG_RUNS, 300, "Seconds between checkpoints.", ABOVE_ZERO)
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.checkpoint, "without -checkpoint", "checkpoint_seconds")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Engines(Epochs, OutputSettings):
+    """The flags that the training loop reads, among them those that choose its engine."""
+
+    mpi: bool = switch(Group.HARDWARE, False, "Train as one rank of mpiexec or srun. Needs the mpi extra.")
+    deterministic: bool = switch(
+        Group.TRAINING, False,
+        "Give the same result for the same seed and number of threads. Each thread then holds a copy of the model.",
+    )  # fmt: skip
+
+    def check(self) -> None:
+        """Refuse flags that contradict each other."""
+        super().check()
+        if self.deterministic and self.mpi:
+            raise UsageError("-deterministic 1 cannot hold with -mpi 1, since MPI adds in any order; keep one")
+
+    def stored(self) -> dict[str, object]:
+        """Return the flags that shape the vectors, among which `-deterministic 1` puts `-threads`."""
+        return super().stored() | ({"threads": self.asked_threads} if self.deterministic else {})
+
+    @property
+    def asked_threads(self) -> int:
+        """The number that `-threads` gives, even above this machine's cores, or else `workers`."""
+        return self.threads or self.workers
