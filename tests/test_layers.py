@@ -46,3 +46,7 @@ def test_help_loads_neither_numpy_nor_numba():
         assert "Example" in done.stdout
         assert "click" in done.stderr
         assert "numpy" not in done.stderr
+
+
+def test_only_the_system_layer_imports_what_is_particular_to_posix():
+    assert {layer for layer, module in imports() if module[0] in ("fcntl", "mmap", "resource")} == {"system"}

@@ -9,11 +9,13 @@ from typing import Any, NamedTuple
 from w2v.report import printable
 
 _SIGNALLED = 128
+"""A shell adds this to the number of a signal to give an exit status."""
+_SIGPIPE = 13
 _LOADER_OUT_OF_MEMORY = ("failed to map segment", "cannot map zero-fill pages", "Cannot allocate memory")
 
 
 class Error(Exception):
-    """Bad input or a failed run."""
+    """A failure caused by bad input or by the circumstances of a run."""
 
     def __str__(self) -> str:
         return printable(Exception.__str__(self))
@@ -39,7 +41,7 @@ class Signalled(KeyboardInterrupt):
 
 
 def reason(error: BaseException) -> str:
-    """What a library's exception says, without the error number and file name of an `OSError`."""
+    """Return what a library's exception says, without the error number and file name of an `OSError`."""
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
@@ -48,8 +50,9 @@ class Failure(NamedTuple):
 
     status: int
     message: str = ""
-    """A signal or a closed pipe ends a run quietly."""
+    """It is empty after a signal or a closed pipe, which end a run quietly."""
     expected: bool = True
+    """It is False for an exception that points to a fault in w2v."""
 
     @staticmethod
     def of(error: BaseException) -> "Failure":
@@ -57,7 +60,7 @@ class Failure(NamedTuple):
         if isinstance(error, KeyboardInterrupt):
             return Failure(_SIGNALLED + (error.args[0] if isinstance(error, Signalled) else signal.SIGINT))
         if isinstance(error, BrokenPipeError):
-            return Failure(_SIGNALLED + signal.SIGPIPE)
+            return Failure(_SIGNALLED + _SIGPIPE)
         if isinstance(error, Error):
             return Failure(2 if isinstance(error, UsageError) else 1, str(error))
         if _is_out_of_memory(error):
@@ -68,11 +71,13 @@ class Failure(NamedTuple):
         return Failure(1, f"unexpected {type(error).__name__}: {reason(error)}; W2V_TRACEBACK=1 shows where", False)
 
     def exception(self) -> BaseException:
+        """Return an exception that leads to the same status and message."""
         if self.status > _SIGNALLED:
             return Signalled(self.status - _SIGNALLED)
         return (UsageError if self.status == 2 else Error)(self.message)
 
     def show(self) -> None:
+        """Print the message on stderr, if there is one."""
         if self.message:
             with suppress(OSError):
                 print(f"w2v: error: {printable(self.message)}", file=sys.stderr, flush=True)

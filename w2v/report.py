@@ -17,7 +17,7 @@ _PROGRESS = 15
 _LEVEL_OF_DEBUG = (logging.WARNING, logging.INFO, _PROGRESS)
 _SECONDS_BETWEEN_LINES = 30.0
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-"""What a terminal may obey, or a program may take for the end of a field or a line."""
+"""The characters that a terminal may obey, or that a program may take for the end of a field or a line."""
 
 _logger = logging.getLogger("w2v")
 _logger.addHandler(logging.NullHandler())
@@ -33,7 +33,7 @@ def printable(text: str, keep: str = "") -> str:
 
 
 class TerminalWriter(io.RawIOBase):
-    """Passes results on to a terminal as they come, with all controls but the tab and the line feed spelled out."""
+    """A stream that writes to a terminal at once, and escapes all control characters but tab and line feed."""
 
     def __init__(self, terminal: BinaryIO) -> None:
         self._terminal = terminal
@@ -52,6 +52,7 @@ class TerminalWriter(io.RawIOBase):
 
 
 def warning(message: str) -> None:
+    """Report a likely problem. It is shown at every `-debug` level."""
     if (withheld := _withheld.get()) is None:
         _log(logging.WARNING, f"w2v: warning: {message}")
     else:
@@ -67,15 +68,17 @@ def withheld_warnings() -> Iterator[list[str]]:
 
 
 def summary(message: str) -> None:
+    """Report the outcome of a stage. It is shown from `-debug 1` up."""
     _log(logging.INFO, message)
 
 
 def progress(message: str) -> None:
+    """Report how far a stage has come. It is shown at `-debug 2`."""
     _log(_PROGRESS, message)
 
 
 def _log(level: int, message: str) -> None:
-    """Pass a message on. A display's level counts in place of the logger's, which is the caller's to set."""
+    """Send a message to the current display and to the `w2v` logger. With a display, its level decides for both."""
     message = printable(message)
     if (display := _display()) is None:
         _logger.log(level, "%s", message)
@@ -87,7 +90,7 @@ def _log(level: int, message: str) -> None:
 
 
 class Meter:
-    """How far a long stage has come, as plain lines: one at the start, then two a minute."""
+    """A report of how far a long stage has come, as plain lines: one at the start, then two a minute."""
 
     def __init__(self, stage: str, total: int | None, unit: str) -> None:
         self._stage, self._total, self._unit = stage, total, unit
@@ -95,13 +98,14 @@ class Meter:
         progress(stage)
 
     def update(self, done: int, detail: str = "") -> None:
+        """Note that `done` units are finished in all. `detail` is shown beside the amount."""
         if time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             amount = f"{done / self._total:.0%}" if self._total else f"{done:,} {self._unit}"
             progress(f"{self._stage}: {amount}  {detail}".rstrip())
 
     def close(self) -> None:
-        """Lines need no clearing away; a bar does."""
+        """End the report. Lines need nothing done, but a subclass clears its bar away."""
 
 
 MeterFactory = Callable[[str, int | None, str], Meter]
@@ -158,6 +162,7 @@ def muted() -> AbstractContextManager[None]:
 
 @contextmanager
 def _set(variable: ContextVar[T], value: T) -> Iterator[None]:
+    """Give `variable` a value for the length of the block."""
     token = variable.set(value)
     try:
         yield

@@ -5,7 +5,6 @@ import codecs
 import io
 import lzma
 import os
-import select
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -18,6 +17,7 @@ from w2v import archives, signatures
 from w2v.archives import Member
 from w2v.errors import Error, reason
 from w2v.settings.general import Decoding
+from w2v.system.files import wait_for_data
 
 BLOCK_BYTES = 1 << 20
 TEXT_BYTES = 1 << 16
@@ -82,7 +82,7 @@ class _WaitingReader(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while (count := self._file.readinto(buffer)) is None:
-            select.select([self._file], [], [])
+            wait_for_data(self._file.fileno())
         return count
 
     def readable(self) -> bool:

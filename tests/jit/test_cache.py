@@ -49,7 +49,7 @@ def outcome(process):
 
 
 def test_processes_that_start_together_compile_once(start):
-    patient = "from w2v.jit import cache; cache._MOST_SECONDS_TO_WAIT = 100"
+    patient = "from w2v.jit import cache; cache._MAX_SECONDS_TO_WAIT = 100"
     assert sorted(map(outcome, [start(first=patient) for _ in range(8)])) == [(1, False)] * 7 + [(1, True)]
 
 
@@ -74,7 +74,7 @@ def test_with_nowhere_to_write_it_runs_uncached_and_leaves_the_install_alone(sta
 def test_a_held_lock_stops_no_reader_and_a_wait_for_it_is_said_and_ends(start, tmp_path):
     assert outcome(start()) == (1, True)
     (lock,) = (tmp_path / "cache").glob("*/*.lock")
-    hasty = "from w2v.jit import cache; cache._MOST_SECONDS_TO_WAIT = cache._SILENT_SECONDS = 0.1"
+    hasty = "from w2v.jit import cache; cache._MAX_SECONDS_TO_WAIT = cache._SILENT_SECONDS = 0.1"
     with open(lock) as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         assert start().communicate(timeout=120) == ("1 ''\n", "")

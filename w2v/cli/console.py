@@ -8,12 +8,15 @@ from w2v import report
 
 
 def showing(debug: int) -> AbstractContextManager[None]:
+    """Return a context that shows what `-debug` asks for, with a progress bar if stderr is a terminal."""
     if debug == 2 and sys.stderr.isatty():
         return report.showing(debug, _AboveBar(), _Bar)
     return report.showing(debug)
 
 
 class _Bar(report.Meter):
+    """A meter that is drawn as a progress bar."""
+
     def __init__(self, stage: str, total: int | None, unit: str) -> None:
         from tqdm import tqdm
 
@@ -32,6 +35,8 @@ class _Bar(report.Meter):
 
 
 class _AboveBar(logging.Handler):
+    """A handler that prints messages above the progress bar, so that neither overwrites the other."""
+
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 

@@ -6,15 +6,12 @@ import importlib
 import io
 import os
 import pkgutil
-import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from types import FrameType
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 import click
 
@@ -24,7 +21,7 @@ from w2v.cli.command import HELP_FLAGS, Command, asks_for_mpi, write_sections
 from w2v.errors import Error, Failure, Signalled, UsageError
 from w2v.settings.flags import near_miss
 from w2v.system import machine
-from w2v.system.signals import STOP_SIGNALS, fatal_signals
+from w2v.system.signals import fatal_signals, kill_self, raise_on_stop_signals
 
 _GROUP_ORDER = ["training", "preparing", "querying", "scoring", "files"]
 
@@ -93,26 +90,12 @@ def cli() -> None:
     """
 
 
-def _on_signal(number: int, frame: FrameType | None) -> NoReturn:
-    raise Signalled(number)
-
-
-def _on_unraisable(failure: Any) -> None:
-    """Python drops an exception raised in a finalizer or in a callback from LLVM, so the signal has to come again."""
-    if isinstance(failure.exc_value, Signalled):
-        threading.Timer(0.01, os.kill, [os.getpid(), failure.exc_value.args[0]]).start()
-    else:
-        sys.__unraisablehook__(failure)
-
-
 def main() -> NoReturn:
-    gc.set_threshold(200_000)  # Imports make half as many objects, which all stay: collecting among them is idle.
-    sys.unraisablehook = _on_unraisable
-    for number in STOP_SIGNALS:
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _on_signal)
+    """Run the command that `sys.argv` names, and end the process with its status."""
+    gc.set_threshold(200_000)  # Imports make about 100,000 objects that all stay, so collecting would waste time.
+    raise_on_stop_signals()
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # Closed by the caller. This also keeps our files off its descriptor.
+        if getattr(sys, name) is None:  # The caller closed it. Reopening keeps other files from its descriptor.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     if not os.get_blocking(sys.stdin.fileno()):
         from w2v.streams import waiting_reader
@@ -128,12 +111,13 @@ def main() -> NoReturn:
 
 
 def _run(args: list[str]) -> int:
+    """Run a command line, and return its exit status."""
     machine.fit_libraries_to_limit()
     return _run_as_rank(args) if asks_for_mpi(args) else _status(lambda: _invoke(args))
 
 
 def _run_as_rank(args: list[str]) -> int:
-    """Only rank 0 reads the command line, so a mistake in it is reported once."""
+    """Run as one rank of an MPI job. Only rank 0 reads the command line, so a mistake in it is reported once."""
     from w2v.engines.mpi.ranks import NoLibrary, world
 
     def follow() -> NoReturn:
@@ -147,8 +131,8 @@ def _run_as_rank(args: list[str]) -> int:
     except (Error, Signalled) as error:
         status = _fail(error, speaks=machine.launch().first_here)
         if isinstance(error, NoLibrary) and machine.launch().among_others:
-            time.sleep(1)  # For the message of this machine's first rank.
-            signal.raise_signal(signal.SIGKILL)  # MPICH ends the others after a death, but not after an early exit.
+            time.sleep(1)  # This leaves the machine's first rank time to print the message.
+            kill_self()  # MPICH ends the other ranks when one is killed, but not when one exits early.
         return status
     status = _status(lambda: ranks.run(lambda: _invoke(args), follow), speaks=ranks.rank == 0)
     ranks.leave()
@@ -156,6 +140,7 @@ def _run_as_rank(args: list[str]) -> int:
 
 
 def _invoke(args: list[str]) -> int:
+    """Parse a command line and call its command. Click's usage errors are raised as ours."""
     try:
         with cli.make_context("w2v", list(args)) as context:
             return cli.invoke(context) or 0
@@ -166,6 +151,7 @@ def _invoke(args: list[str]) -> int:
 
 
 def _status(work: Callable[[], int], speaks: bool = True) -> int:
+    """Return the status of `work`, or that of the exception which it raises."""
     try:
         return work()
     except (Exception, Signalled) as error:
@@ -173,6 +159,7 @@ def _status(work: Callable[[], int], speaks: bool = True) -> int:
 
 
 def _fail(error: BaseException, speaks: bool) -> int:
+    """Return the exit status for `error`, after printing its message if this process `speaks`."""
     failure = Failure.of(error)
     if not failure.expected and os.environ.get("W2V_TRACEBACK"):
         raise error

@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import resource
 import shutil
 import stat
 import sys
@@ -16,10 +15,11 @@ from typing import BinaryIO
 from xopen import xopen
 
 from w2v.errors import Error, UsageError, reason
-from w2v.formats.placing import Draft, locked
 from w2v.report import TerminalWriter
 from w2v.settings.general import compression_of
 from w2v.streams import list_files
+from w2v.system.files import max_file_bytes
+from w2v.system.placing import Draft, locked
 from w2v.system.signals import deferred_signals
 
 if sys.version_info >= (3, 14):
@@ -207,13 +207,13 @@ def require_room(sizes: Mapping[Output, int], remedy: str) -> None:
 
     Streams and compressed files pass, since their room and their size are not known beforehand.
     """
-    limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+    limit = max_file_bytes()
     claimed: dict[int, int] = {}
     for output, size in sizes.items():
         if not output.file or compression_of(output.path):
             continue
         cause = f"cannot write {output.name}: it takes at least {size / 1e6:,.2f} MB"
-        if limit != resource.RLIM_INFINITY and size > limit:
+        if limit is not None and size > limit:
             raise Error(f"{cause}; {remedy}, or raise the limit on file size (ulimit -f)")
         place = output.file if os.path.exists(output.file) else os.path.dirname(output.file)
         with suppress(OSError):

@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 from w2v.arrays import Bytes
 from w2v.errors import Error, reason
 from w2v.formats.vector_file import Source
-from w2v.system import machine
+from w2v.system import files, machine
 from w2v.vectors.search import Rows
 
 HELD_UP_TO = 1 << 24
@@ -60,19 +60,14 @@ class FileContent(Content):
     def read_each(self, starts: Sequence[int], length: int) -> Bytes:
         data = np.empty((len(starts), length), np.uint8)
         try:
-            unchanged = all(map(self._fill, data, starts)) and self._version() == self._opened_as
+            rows = zip(data, starts, strict=True)
+            whole = all(files.read_at(self._descriptor, row.data, start) for row, start in rows)
+            unchanged = whole and self._version() == self._opened_as
         except OSError as error:
             raise Error(f"cannot read {self.name}: {reason(error)}") from None
         if not unchanged:
             raise Error(f"{self.name} has changed since it was opened; open it again, and replace a model with mv")
         return data
-
-    def _fill(self, data: Bytes, start: int) -> bool:
-        """Read into `data`, and tell whether the file had enough. Unlike a seek, this is safe after a fork."""
-        done = 0
-        while done < len(data) and (count := os.preadv(self._descriptor, [data.data[done:]], start + done)):
-            done += count
-        return done == len(data)
 
     def _version(self) -> tuple[int, int]:
         status = os.fstat(self._descriptor)
@@ -81,7 +76,7 @@ class FileContent(Content):
 
 def content_of(source: Source) -> Content:
     """Leave a large plain file on disk, and read anything else to its end."""
-    if (source.stored_bytes or 0) > HELD_UP_TO and hasattr(os, "preadv"):
+    if (source.stored_bytes or 0) > HELD_UP_TO and files.CAN_READ_AT:
         return FileContent(source.name, source.input.file.fileno())
     data = bytearray()
     for block in source.blocks():

@@ -1,4 +1,4 @@
-"""What compiled kernels are built from: the compiler's flags and cache, vector operations, random numbers."""
+"""The building blocks of compiled kernels: the compiler and its cache, vector operations and random numbers."""
 
 from w2v.system import machine
 

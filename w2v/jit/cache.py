@@ -5,7 +5,6 @@ cut-off file. This one is keyed on every kernel's source, checks what it reads, 
 written. It changes none of Numba's settings. It does use Numba's private calls, and is skipped too if they fail.
 """
 
-import fcntl
 import functools
 import hashlib
 import os
@@ -25,23 +24,25 @@ import numpy
 
 from w2v import report
 from w2v.errors import Error, reason
-from w2v.system import machine
+from w2v.system import files, machine
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _MEGABYTES_TO_COMPILE = 80
 _SILENT_SECONDS = 1.0
-_MOST_SECONDS_TO_WAIT = 20.0
+"""A wait that lasts longer than this is reported."""
+_MAX_SECONDS_TO_WAIT = 20.0
 """The slowest kernel compiles in less, so a process that holds a lock this long is probably suspended."""
 _UNUSED_SECONDS = 30 * 24 * 3600
+"""The time after which the folder of a version that nobody runs is removed."""
 _FOLDER_NAME = re.compile(r"[0-9a-f]{16}")
 _ENTRY_NAME = re.compile(r"w2v\..+-[0-9a-f]{16}(\.lock)?")
 
 _compiling = threading.local()
 """Its `locks` lists, for each kernel that this thread is in the midst of compiling, what to release afterwards."""
 _works = True
-"""False once Numba's private calls have failed."""
+"""Whether the cache is in use. It turns False once Numba's private calls have failed."""
 _waits = True
-"""False once a wait for another process has been in vain."""
+"""Whether to wait for other processes that compile. It turns False once a wait has timed out."""
 
 
 def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
@@ -129,6 +130,7 @@ def _read(path: Path) -> bytes | None:
 
 
 def _rebuild(payload: bytes, context: Any) -> Any:
+    """Return Numba's compiled function for what `save_overload` wrote."""
     from numba.core.compiler import CompileResult
     from numba.core.runtime import rtsys
 
@@ -149,17 +151,17 @@ def _lock(path: Path) -> None:
     if not _waits or _acquire(file, _SILENT_SECONDS):
         return
     _say_once("Waiting for another run of w2v that is compiling")
-    if not _acquire(file, _MOST_SECONDS_TO_WAIT):
+    if not _acquire(file, _MAX_SECONDS_TO_WAIT):
         _waits = False
         report.summary("That run may be suspended, so this one goes on without it")
 
 
 def _acquire(file: BinaryIO, seconds: float) -> bool:
-    """Try to lock `file` for so many seconds, and return whether that succeeded."""
+    """Try to lock `file` for so many seconds, and return False if another process still has it then."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(BlockingIOError):
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            files.lock(file.fileno())
             return True
         time.sleep(0.05)
     return False
@@ -190,9 +192,9 @@ def _folder() -> Path:
 
 @functools.cache
 def _source_digest() -> str:
-    """Changes with any source that compiled code can depend on, and with the compiler.
+    """Return a digest of the compiler's version and of all source that compiled code can depend on.
 
-    That is every user of this package, and `corpus`, whose plain modules lend kernels their constants.
+    That is `jit`, every module that imports it, and `corpus`, from whose plain modules kernels take constants.
     """
     package = Path(__file__).parents[1]
     digest = hashlib.sha256(f"{sys.version} {numba.__version__} {llvmlite.__version__} {numpy.__version__}".encode())
@@ -220,7 +222,7 @@ def _remove_if_unused(folder: Path) -> None:
 
     A run touches its folder. In version 0.1.0 it touches the lock files instead.
     """
-    if not _FOLDER_NAME.fullmatch(folder.name) or folder.is_symlink() or folder.stat().st_uid != os.getuid():
+    if not _FOLDER_NAME.fullmatch(folder.name) or folder.is_symlink() or not files.is_own(folder):
         return
     entries = list(folder.iterdir())
     if not entries or not all(_ENTRY_NAME.fullmatch(entry.name) for entry in entries):

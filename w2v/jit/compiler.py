@@ -1,4 +1,4 @@
-"""The one place that says how kernels are compiled.
+"""The decorators that compile kernels with Numba.
 
 Kernels run without Numba's memory manager: they cannot allocate or return an array, and in exchange a slice
 costs no reference counting. Callers pass in every buffer.
@@ -33,9 +33,9 @@ def inlined(function: F) -> F:
 
 
 def specialized(function: F, *arguments: Any) -> F:
-    """A kernel for arguments of these very types, compiled by now.
+    """Compile a kernel for the exact types of `arguments`, and return an entry point that skips Numba's dispatch.
 
-    Numba otherwise works out the types at each call, holding the GIL, and for nested tuples that would bound the
-    number of threads that one process can keep busy.
+    Numba otherwise works out the types at each call while it holds the GIL. For nested tuples that takes long enough
+    to limit the number of threads that one process can keep busy.
     """
     return cast(F, cast(Any, function).compile(tuple(map(numba.typeof, arguments))))

@@ -1,7 +1,5 @@
 """Matrices laid out for SIMD, and the addresses of their rows."""
 
-import mmap
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,6 +8,7 @@ from numpy.typing import NDArray
 from w2v.arrays import Floats
 from w2v.jit.compiler import inlined
 from w2v.jit.operations import prefetch
+from w2v.system import machine
 
 LINE_FLOATS = 16
 """The floats in a cache line. Rows start on one, so no two rows share a line for cores to fight over."""
@@ -23,13 +22,7 @@ def round_up(number: int, step: int) -> int:
 def zero_rows(rows: int, size: int) -> Floats:
     """Return zeros in rows of at least `size` columns. Kernels keep the padding at zero, so it adds to no product."""
     stride = round_up(size, LINE_FLOATS)
-    try:
-        memory = mmap.mmap(-1, max(4 * rows * stride, 1), flags=mmap.MAP_PRIVATE)
-    except OSError:
-        raise MemoryError from None
-    with suppress(AttributeError, OSError):  # Rows are visited at random, so small pages would overrun the TLB.
-        memory.madvise(mmap.MADV_HUGEPAGE)
-    return np.ndarray((rows, stride), np.float32, memory)
+    return np.ndarray((rows, stride), np.float32, machine.zeroed_pages(4 * rows * stride))
 
 
 def copy_rows(matrix: Floats) -> Floats:

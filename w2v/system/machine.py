@@ -1,4 +1,4 @@
-"""How many cores and how much memory this process may really use, and what was started along with it."""
+"""The cores and memory that this process may use, and the MPI job that it may be part of."""
 
 import ctypes
 import importlib
@@ -8,6 +8,7 @@ import os
 import resource
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ _LAUNCHERS = {
     "PMI_SIZE": "MPI_LOCALRANKID",
     "SLURM_STEP_NUM_TASKS": "SLURM_LOCALID",
 }
-"""What Open MPI, MPICH and srun tell a process: how many they started, and which it is on its machine."""
+"""The variables in which Open MPI, MPICH and srun give the number of processes, and this one's rank on its machine."""
 _MB = 1 << 20
 _MEGABYTES_TO_LOAD = {"numpy": (130, 80), "scipy.linalg": (120, 80), "numba": (185, 25)}
 """The address space that each library takes with one thread, and how much of that is writable."""
@@ -29,23 +30,28 @@ _MEGABYTES_PER_BLAS_THREAD = 40
 _LIMIT_PER_THREAD = 600 * _MB
 """A thread of each BLAS and a malloc arena reserve about 150 MB together, so they get a quarter of a limit."""
 _M_ARENA_MAX = -8
+"""The parameter of glibc's `mallopt` that limits the number of arenas."""
 
 
 class Launch(NamedTuple):
+    """What an MPI launcher has told this process."""
+
     among_others: bool = False
+    """Whether other processes were started with it."""
     first_here: bool = True
+    """Whether it is the first of them on its machine."""
 
 
 def launch() -> Launch:
-    """What can be known of an MPI job without joining it."""
-    for processes, place in _LAUNCHERS.items():
+    """Return what the environment says of an MPI job, without joining it."""
+    for processes, local_rank in _LAUNCHERS.items():
         if processes in os.environ:
-            return Launch(os.environ[processes] != "1", os.environ.get(place, "0") == "0")
+            return Launch(os.environ[processes] != "1", os.environ.get(local_rank, "0") == "0")
     return Launch()
 
 
 def hardware_cores() -> int:
-    """The cores left by the process's affinity and its cgroup's quota."""
+    """Return the number of cores that the process's affinity and its cgroup's quota allow."""
     cores = len(own_cpus())
     for folder in _cgroup_folders("cpu"):
         quota = _numbers(folder, "cpu.max") or _numbers(folder, "cpu.cfs_quota_us", "cpu.cfs_period_us")
@@ -55,14 +61,39 @@ def hardware_cores() -> int:
 
 
 def own_cpus() -> set[int]:
-    """Those that the process's affinity allows."""
+    """Return the numbers of the CPUs that the process's affinity allows."""
     return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))
 
 
 def default_threads() -> int:
-    """The cores, or fewer where a batch system says so through `OMP_NUM_THREADS`."""
+    """Return the number of cores, or fewer where a batch system says so through `OMP_NUM_THREADS`."""
     asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     return min(hardware_cores(), int(asked)) if asked.isdecimal() and int(asked) else hardware_cores()
+
+
+def yield_core() -> None:
+    """Let another thread or process run on this core, if one is waiting."""
+    os.sched_yield()
+
+
+def configure_blas(threads: int) -> None:
+    """Give OpenBLAS so many threads, and make idle ones sleep instead of spinning. Call it before NumPy is loaded."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", str(threads))
+
+
+def zeroed_pages(size: int) -> mmap.mmap:
+    """Return at least `size` bytes of zeros that start on a page, and take up memory only once they are written.
+
+    They are huge pages where the system has those, since random access to small ones would overrun the TLB.
+    """
+    try:
+        memory = mmap.mmap(-1, max(size, 1), flags=mmap.MAP_PRIVATE)
+    except OSError:
+        raise MemoryError from None
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_HUGEPAGE)
+    return memory
 
 
 def memory_bytes() -> int:
@@ -75,7 +106,7 @@ def memory_bytes() -> int:
 
 
 def require_memory(needed: int, what: str, remedy: str) -> None:
-    """Refuse at once what the system would grant on paper and then kill the process for."""
+    """Refuse `what` if it needs more bytes than there are. The system would grant them, and kill the process later."""
     if needed > (available := memory_bytes()):
         raise Error(f"{what} needs {needed / 1e9:,.1f} GB of memory, and there is {available / 1e9:,.1f} GB; {remedy}")
 
@@ -132,7 +163,7 @@ def _blas_threads() -> int:
 
 
 def return_freed_memory() -> None:
-    """glibc keeps what was freed for later use, but matrices are mapped and would come on top of it."""
+    """Give freed memory back to the system. glibc keeps it for reuse, but matrices are mapped and cannot use it."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 
@@ -151,7 +182,7 @@ def _cgroup_folders(controller: str) -> Iterator[Path]:
 
 
 def _numbers(folder: Path, *names: str) -> list[int]:
-    """The numbers in a cgroup's files; none if a file is missing or says "no limit" (`max` or -1)."""
+    """Return the numbers in a cgroup's files, or none if a file is missing or says "no limit" (`max` or -1)."""
     try:
         fields = [field for name in names for field in (folder / name).read_text().split()]
     except OSError:

@@ -1,12 +1,43 @@
-"""Holding back the signals to stop while something must not be left half done, or giving way to them at once."""
+"""What a signal to stop does: it raises an exception, waits until a block has ended, or ends the process at once."""
 
+import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
+from typing import Any, NoReturn
+
+from w2v.errors import Signalled
 
 STOP_SIGNALS = tuple(signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name))
 """The signals that end a run in good order: Ctrl-C, a scheduler's request, and the loss of the terminal."""
+
+
+def raise_on_stop_signals() -> None:
+    """From now on, make each signal to stop raise `Signalled`, unless the parent process has it ignored."""
+    sys.unraisablehook = _on_unraisable
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _on_signal)
+
+
+def _on_signal(number: int, frame: FrameType | None) -> NoReturn:
+    raise Signalled(number)
+
+
+def _on_unraisable(failure: Any) -> None:
+    """Send a signal again if Python dropped its exception, as it does in a finalizer or in a callback from LLVM."""
+    if isinstance(failure.exc_value, Signalled):
+        threading.Timer(0.01, os.kill, [os.getpid(), failure.exc_value.args[0]]).start()
+    else:
+        sys.__unraisablehook__(failure)
+
+
+def kill_self() -> None:
+    """End this process at once, so that its parent sees it killed and not exited."""
+    signal.raise_signal(signal.SIGKILL)
 
 
 @contextmanager
@@ -29,9 +60,9 @@ def deferred_signals() -> Iterator[list[int]]:
 
 @contextmanager
 def fatal_signals() -> Iterator[None]:
-    """Let the signals end the process on the spot, for a block that leaves nothing to clean up."""
-    heard = [number for number in STOP_SIGNALS if callable(signal.getsignal(number))]
-    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in heard}
+    """Let the signals end the process at once, for the length of a block that leaves nothing to clean up."""
+    handled = [number for number in STOP_SIGNALS if callable(signal.getsignal(number))]
+    handlers = {number: signal.signal(number, signal.SIG_DFL) for number in handled}
     try:
         yield
     finally:

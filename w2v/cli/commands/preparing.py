@@ -27,7 +27,7 @@ def tokenize(settings: TokenizeSettings, arguments: list[str]) -> None:
 def phrase(settings: PhraseSettings, arguments: list[str]) -> None:
     """Join words that belong together, as in new_york.
 
-    Prints the corpus again, as C word2phrase does. One run joins pairs; a second makes up to four words one.
+    Prints the corpus again, as C word2phrase does. One run joins pairs, and a second joins up to four words.
     """
     paths = settings.corpus_paths(arguments)
 
@@ -43,7 +43,7 @@ def phrase(settings: PhraseSettings, arguments: list[str]) -> None:
 def vocab(settings: VocabSettings, arguments: list[str]) -> None:
     """Count the words of a corpus.
 
-    Prints a `word count` line for each, most frequent first, as `train -save-vocab` does.
+    Prints a `word count` line for each word, most frequent first, as `train -save-vocab` does.
     """
     paths = settings.corpus_paths(arguments)
 

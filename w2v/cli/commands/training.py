@@ -1,7 +1,5 @@
 """Train vectors."""
 
-import os
-
 from w2v.cli.command import command
 from w2v.settings.counts import GloveSettings, LsaSettings
 from w2v.settings.fasttext import FastTextSettings
@@ -41,9 +39,9 @@ def cbow(settings: FastTextSettings, arguments: list[str]) -> None:
 
 @command(GloveSettings, "CORPUS...", "w2v glove -size 100 -x-max 10 corpus.txt")
 def glove(settings: GloveSettings, arguments: list[str]) -> None:
-    """Train GloVe vectors, from text to vectors in one step.
+    """Train GloVe vectors, straight from text.
 
-    The defaults are those of Stanford's demo, but for the size. The result is CORPUS.glove.vec.
+    The defaults are those of Stanford's demo, except for -size. The result is CORPUS.glove.vec.
     """
     settings.corpus_paths(arguments)
 
@@ -53,15 +51,14 @@ def glove(settings: GloveSettings, arguments: list[str]) -> None:
     run_command(settings, arguments, train_glove, "glove")
 
 
-def _configure_blas(settings: LsaSettings) -> None:
-    """Set what OpenBLAS reads as it loads. Its idle threads would spin, and take the cores from the sparse products."""
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", str(settings.workers))
-
-
-@command(LsaSettings, "CORPUS...", "w2v lsa -size 100 -matrix ppmi corpus.txt", _configure_blas)
+@command(
+    LsaSettings,
+    "CORPUS...",
+    "w2v lsa -size 100 -matrix ppmi corpus.txt",
+    lambda settings: machine.configure_blas(settings.workers),
+)
 def lsa(settings: LsaSettings, arguments: list[str]) -> None:
-    """Make vectors by a truncated SVD of word counts.
+    """Make LSA vectors, by a truncated SVD of word counts.
 
     The matrix is the positive PMI of nearby words, or the TF-IDF of words in lines. The result is CORPUS.lsa.vec.
     """

@@ -5,7 +5,6 @@ sets it in the next one, wherever the others are, so none is left waiting in a c
 """
 
 import functools
-import os
 import pickle
 import time
 from collections.abc import Callable, Iterator
@@ -158,7 +157,7 @@ def _wait(request: Any, watch: Callable[[], None] = lambda: None) -> None:
     started = time.monotonic()
     while not request.Test():
         if (waited := time.monotonic() - started) < _EAGER_SECONDS:
-            os.sched_yield()
+            machine.yield_core()
         else:
             time.sleep(min(waited / 20, _MAX_SLEEP))
             watch()

@@ -1,13 +1,14 @@
-"""Putting a finished file in its place, and locking one that a run keeps writing, on any kind of file system."""
+"""Replacing a file with a finished one, and locking a file that a run keeps writing, on any file system."""
 
 import errno
-import fcntl
 import os
 import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+
+from w2v.system import files
 
 _WRITE_FAILURES = (errno.EIO, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 """With these `fsync` reports lost data. With any other it only declines the call, as some network mounts do."""
@@ -22,19 +23,16 @@ class Draft:
 
     def __init__(self, target: str, folder: str | None = None) -> None:
         self._target = target
-        place = folder or os.path.dirname(target)
-        self._path = os.path.join(place, f".w2v-{secrets.token_hex(8)}.part")
+        home = folder or os.path.dirname(target)
+        self._path = os.path.join(home, f".w2v-{secrets.token_hex(8)}.part")
         self.kept_as: str | None = None
         """Where the content is after a commit that failed."""
-        self._mode = 0o600 if folder else 0o666  # Other users may look into the temporary folder.
-        self._nameless = hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd")
-        if self._nameless:
-            try:
-                self.descriptor = os.open(place, os.O_TMPFILE | os.O_RDWR, self._mode)
-            except OSError:  # NFS and others lack it; any other cause comes up again below.
-                self._nameless = False
-        if not self._nameless:
-            self.descriptor = os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_RDWR, self._mode)
+        mode = 0o600 if folder else 0o666  # Other users may look into the temporary folder.
+        descriptor = files.open_nameless(home, mode)
+        self._nameless = descriptor is not None
+        if descriptor is None:
+            descriptor = os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_RDWR, mode)
+        self.descriptor = descriptor
 
     @staticmethod
     def anywhere(target: str) -> "Draft":
@@ -66,15 +64,16 @@ class Draft:
                 raise
 
     def discard(self) -> None:
+        """Close the draft, and remove it unless it is kept after a failed commit."""
         os.close(self.descriptor)
         if self._path != self.kept_as:
             _remove(self._path)
 
     def _rename(self) -> bool:
+        """Give the draft the target's name and permissions, and return whether that succeeded."""
         try:
             if self._nameless:
-                # Passing a descriptor, which an absolute path ignores, makes Python call linkat and follow the link.
-                os.link(f"/proc/self/fd/{self.descriptor}", self._path, src_dir_fd=self.descriptor)
+                files.give_name(self.descriptor, self._path)
             with suppress(OSError):  # There may be no old file, and some mounts have one mode for all files.
                 shutil.copymode(self._target, self._path)
             os.replace(self._path, self._target)
@@ -123,11 +122,7 @@ def _lock(held: ExitStack, path: str, flags: int) -> bool:
         except OSError:
             return False
         held.callback(os.close, descriptor)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):  # CIFS reports a lock that is taken as the latter.
-            raise BlockingIOError from None
-        except OSError:  # A file system without locks is no reason to refuse a run.
+        if not files.lock(descriptor):
             return True
         with suppress(FileNotFoundError):  # The run that had the lock may have removed the file since it was opened.
             if os.path.samestat(os.fstat(descriptor), os.stat(path)):

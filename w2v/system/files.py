@@ -1,0 +1,110 @@
+"""The calls on files that differ between operating systems: locks, positional access, limits and scratch folders."""
+
+import fcntl
+import os
+import resource
+import select
+from functools import cache
+from pathlib import Path
+
+from w2v import report
+
+CAN_READ_AT = hasattr(os, "preadv")
+"""Whether `read_at` works on this system."""
+_TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
+_MOUNTS = Path("/proc/self/mounts")
+_OWN_DESCRIPTORS = "/proc/self/fd"
+
+
+def lock(descriptor: int) -> bool:
+    """Lock an open file until it is closed, or raise `BlockingIOError` at once if another process has it locked.
+
+    Return False where the file system has no locks, which is no reason to refuse a run.
+    """
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):  # CIFS reports a lock that is taken as the latter.
+        raise BlockingIOError from None
+    except OSError:
+        return False
+    return True
+
+
+def read_at(descriptor: int, buffer: memoryview, offset: int) -> bool:
+    """Fill a buffer of bytes from `offset` on, and return whether the file had enough.
+
+    The file's position stays as it is, so threads and forked processes can share the descriptor.
+    """
+    while buffer:
+        if not (count := os.preadv(descriptor, [buffer], offset)):
+            return False
+        buffer, offset = buffer[count:], offset + count
+    return True
+
+
+def write_at(descriptor: int, data: memoryview, offset: int) -> None:
+    """Write all the bytes of `data` from `offset` on, without moving the file's position."""
+    while data:
+        count = os.pwrite(descriptor, data, offset)
+        data, offset = data[count:], offset + count
+
+
+def wait_for_data(descriptor: int) -> None:
+    """Wait until a non-blocking descriptor has data to read, or has reached its end."""
+    select.select([descriptor], [], [])
+
+
+def open_nameless(folder: str, mode: int) -> int | None:
+    """Return the descriptor of a new file in `folder` that has no name, or None if no such file can be made."""
+    if not hasattr(os, "O_TMPFILE") or not os.path.isdir(_OWN_DESCRIPTORS):
+        return None
+    try:
+        return os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
+    except OSError:  # NFS and others lack it. Any other cause comes up again when a named file is made.
+        return None
+
+
+def give_name(descriptor: int, path: str) -> None:
+    """Give a file from `open_nameless` the name `path`."""
+    # Passing a descriptor, which an absolute path ignores, makes Python call linkat and follow the link.
+    os.link(f"{_OWN_DESCRIPTORS}/{descriptor}", path, src_dir_fd=descriptor)
+
+
+def is_own(path: Path) -> bool:
+    """Return whether the file belongs to the user who runs this process."""
+    return path.stat().st_uid == os.getuid()
+
+
+def max_file_bytes() -> int | None:
+    """Return the limit on the size of a file (`ulimit -f`), or None if there is none."""
+    limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def scratch_folder() -> str:
+    """Return the default folder for scratch files: `$TMPDIR`, or else one that is on a disk."""
+    return os.environ.get("TMPDIR") or _folder_on_disk()
+
+
+@cache
+def _folder_on_disk() -> str:
+    """Return the first usual folder for temporary files that is on a disk. Many systems keep /tmp in memory."""
+    writable = [folder for folder in _TEMPORARY_FOLDERS if os.access(folder, os.W_OK)]
+    for folder in writable:
+        if _file_system(folder) not in ("tmpfs", "ramfs"):
+            return folder
+    if not writable:
+        return _TEMPORARY_FOLDERS[0]
+    report.warning(f"scratch files will take up memory, as {writable[0]} is not on a disk; name one with -temp-dir")
+    return writable[0]
+
+
+def _file_system(folder: str) -> str:
+    """Return the type of the file system that holds `folder`, or "" where the system does not list its mounts."""
+    try:
+        mounts = [os.fsdecode(line).split(" ") for line in _MOUNTS.read_bytes().splitlines()]
+    except OSError:
+        return ""
+    types = {Path(point): type_ for _, point, type_, *_ in mounts}  # A later mount covers an earlier one.
+    path = Path(folder).resolve()
+    return next((types[point] for point in (path, *path.parents) if point in types), "")
