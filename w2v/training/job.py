@@ -18,8 +18,8 @@ from w2v.formats.word2vec import write_classes, write_vectors
 from w2v.model import Model
 from w2v.settings.corpus import Counting
 from w2v.settings.flags import spelling
-from w2v.settings.general import Decoding, refuse_shared_stdin
-from w2v.settings.results import OutputSettings, uncompressed_name
+from w2v.settings.general import Decoding, refuse_shared_stdin, uncompressed_name
+from w2v.settings.training import OutputSettings
 from w2v.streams import open_input
 from w2v.training.engines import choose_counter
 from w2v.vectors.clustering import classes

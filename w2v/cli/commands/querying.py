@@ -2,8 +2,7 @@
 
 from w2v.cli.arguments import as_word, query_arguments, required
 from w2v.cli.command import command
-from w2v.settings.queries import Lookup, Neighbours
-from w2v.settings.subwords import NgramListing
+from w2v.settings.queries import Lookup, Neighbours, NgramListing
 
 
 @command(Neighbours, "VECTORS [WORD...]", "w2v distance corpus.vec king -top 10\nw2v distance corpus.vec < words.txt")
