@@ -8,7 +8,7 @@ import w2v
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "learner", "errors", "system", "parallel", "report"},
-    {"settings"}, {"archives", "signatures", "streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"formats"},
+    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"formats"},
     {"sgd"}, {"models"}, {"engines"}, {"training"}, {"api"}, {"cli"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}

@@ -7,8 +7,8 @@ import re
 from collections import Counter
 from itertools import islice
 
-from w2v import signatures
-from w2v.streams import TEXT_BYTES, Input
+from w2v.streams import Input, signatures
+from w2v.streams.text import TEXT_BYTES
 
 _FILES_OF_A_SUFFIX = 100
 """Only so many are looked at, which keeps a folder of a million small files fast."""

@@ -5,17 +5,13 @@ import re
 import stat
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from functools import partial
-from typing import IO, NamedTuple
+from typing import IO
 
 from w2v import report
-from w2v.errors import Error, reason
-
-TAR = re.compile(rb"(?s).{257}ustar(\0|  \0)|[^\0\n]{1,98}\0+(?<=.{100})(?<!.{101})[0-7 ]{7}[\0 ]")
-"""The start of a tar archive: its magic, or the padded name and the octal mode of the old format that has none."""
-ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
+from w2v.errors import Error
+from w2v.streams.files import Member, is_hidden, reporting_damage
 
 _TAR_BUFFER_BYTES = 1 << 16
 _ZIP_ENCRYPTED = 1
@@ -25,39 +21,14 @@ _ZIPPED_FORMATS = {
     r"META-INF/(container|manifest)\.xml": "an EPUB or OpenDocument file; save it as plain text first",
     r"[^/]+/data\.pkl": "a PyTorch file, which w2v does not read; write the words and their vectors as text",
 }
-"""Formats that are zip archives inside, by a member that only they have."""
-
-
-class Member(NamedTuple):
-    name: str
-    open: Callable[[], IO[bytes]]
-
-
-def is_hidden(path: str) -> bool:
-    """Whether a path inside a folder or an archive is left out: it is hidden, or macOS added it while zipping."""
-    return any(part.startswith(".") or part == "__MACOSX" for part in _parts(path))
-
-
-def damaged(name: str, error: Exception) -> Error:
-    """The one message for compressed data or an archive that its library cannot read."""
-    return Error(f"{name} is cut off or damaged ({reason(error)}); copy or compress it again")
-
-
-@contextmanager
-def reporting_damage(name: str) -> Iterator[None]:
-    """Report whatever a library raises in the block as damage, since each has many exceptions of its own."""
-    try:
-        yield
-    except Error:
-        raise
-    except Exception as error:
-        raise damaged(name, error) from None
+"""The formats that are zip archives inside, each known by a member that only it has."""
 
 
 def tar_members(name: str, stream: IO[bytes]) -> Iterator[Member]:
-    """The files of a tar archive in their stored order. Each can be read until the next is asked for.
+    """Yield the files of a tar archive in their stored order. Each can be read until the next is asked for.
 
-    The stream is read to its very end, so that archives in a row are all read and a compressor's checksum is tested.
+    The stream is read to its very end, so that concatenated archives are all read and a compressor's checksum is
+    tested.
     """
     seen: set[str] = set()
     links: list[str] = []
@@ -70,7 +41,7 @@ def tar_members(name: str, stream: IO[bytes]) -> Iterator[Member]:
         while header := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # It would keep every header in memory.
             path, end = "/".join(_parts(header.name)), archive.offset
-            if is_hidden(path):
+            if any(map(is_hidden, _parts(path))):
                 continue
             if header.isfile():
                 if path in seen:
@@ -98,7 +69,7 @@ class _CheckedHeader(tarfile.TarInfo):
 
 
 def zip_members(name: str, file: IO[bytes]) -> list[Member]:
-    """The files of a zip archive, in the order in which a folder is read."""
+    """Return the files of a zip archive, in the order in which a folder is read."""
     with reporting_damage(name):
         archive = zipfile.ZipFile(file)
         _refuse_zipped_format(name, archive.namelist())
@@ -107,7 +78,7 @@ def zip_members(name: str, file: IO[bytes]) -> list[Member]:
     members, links = [], []
     for parts in sorted(entries, key=lambda parts: [part.encode() for part in parts]):
         path, entry = "/".join(parts), entries[parts]
-        if is_hidden(path) or entry.filename.endswith(("/", "\\")):
+        if any(map(is_hidden, parts)) or entry.filename.endswith(("/", "\\")):
             continue
         if stat.S_ISLNK(entry.external_attr >> 16 & 0xFFFF):
             links.append(path)
@@ -141,6 +112,7 @@ def _check_index(name: str, archive: zipfile.ZipFile) -> None:
 
 
 def _parts(path: str) -> list[str]:
+    """Return the names of the folders and the file in a member's path."""
     return [part for part in path.split("/") if part not in ("", os.curdir, os.pardir)]
 
 

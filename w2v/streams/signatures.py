@@ -1,10 +1,14 @@
-"""Telling by a file's first bytes how it is compressed, or that it is not text, so that an error can say what it is."""
+"""Telling by a file's first bytes how it is packed, or that it is not text, so that an error can say what it is."""
 
 import codecs
 import re
 
 HEAD_BYTES = 512
-"""How much of a file the signatures look at."""
+"""The signatures look at this many bytes from the start of a file."""
+
+TAR = re.compile(rb"(?s).{257}ustar(\0|  \0)|[^\0\n]{1,98}\0+(?<=.{100})(?<!.{101})[0-7 ]{7}[\0 ]")
+"""A tar archive starts with its magic string or, in the old format, with a padded name and an octal mode."""
+ZIP = re.compile(rb"PK(\x03\x04|\x05\x06)")
 
 _COMPRESSIONS = {
     re.compile(rb"\x1f\x8b"): "gz",
@@ -38,32 +42,32 @@ _CONTROLS = bytes([*range(0x01, 0x07), *range(0x0E, 0x1A)])
 
 
 def compression(head: bytes) -> str | None:
-    """The usual suffix of the compression that `head` is the start of."""
+    """Return the usual suffix of the compression that `head` is the start of, if any."""
     return _look_up(_COMPRESSIONS, head)
 
 
 def foreign_format(head: bytes) -> str | None:
-    """What a file is that no command reads, and what to do about it."""
+    """Return a description and a remedy if `head` starts a file that no command reads."""
     return _look_up(_FOREIGN_FORMATS, head)
 
 
 def model_format(head: bytes) -> str | None:
-    """What a file is that holds a model, and so may be given where text belongs."""
+    """Return a description if `head` starts a model file, which a user may give where text belongs."""
     return _look_up(_MODELS, head)
 
 
 def marked_encoding(head: bytes) -> str | None:
-    """The wide encoding whose byte-order mark `head` starts with."""
+    """Return the wide encoding whose byte-order mark `head` starts with, if any."""
     return _look_up(_BYTE_ORDER_MARKS, head)
 
 
 def is_wide(encoding: str) -> bool:
-    """Whether an encoding takes several bytes for every character, so that any byte may occur in its text."""
+    """Return whether an encoding takes several bytes for every character, so that any byte may occur in its text."""
     return codecs.lookup(encoding).name.startswith(("utf-16", "utf-32"))
 
 
 def looks_binary(data: bytes) -> bool:
-    """Whether `data` has more control characters than text has. NUL may separate words, so it is allowed oftener."""
+    """Return whether `data` has more control characters than text has. NUL may separate words, so more are allowed."""
     controls = len(data) - len(data.translate(None, _CONTROLS))
     return controls > len(data) / 50 or data.count(0) > len(data) / 4
 

@@ -7,6 +7,8 @@ import lzma
 import os
 import random
 import stat
+import subprocess
+import sys
 import tarfile
 import threading
 import zipfile
@@ -128,7 +130,7 @@ def test_an_archive_of_one_file_opens_as_that_file(saved, pack):
 @pytest.mark.parametrize("lookahead", [4, 1000])
 @pytest.mark.parametrize("first", [VECTORS, b"Read me first.\n"])
 def test_several_files_are_listed_where_one_is_expected(monkeypatch, saved, pack, first, lookahead):
-    monkeypatch.setattr(streams, "_LOOKAHEAD_BYTES", lookahead)
+    monkeypatch.setattr(streams.unpacking, "LOOKAHEAD_BYTES", lookahead)
     with pytest.raises(Error, match=r"holds several files \(a, b.vec\)"):
         w2v.load(saved(pack({"a": first, "b.vec": VECTORS})))
 
@@ -164,7 +166,7 @@ def test_a_refusal_names_its_cause(saved, message):
 
 
 def test_a_large_zip_is_read_only_from_a_file_of_its_own(monkeypatch, saved):
-    monkeypatch.setattr(streams, "_MOST_PIPED_ZIP_BYTES", 10)
+    monkeypatch.setattr(streams.unpacking, "_MAX_PIPED_ZIP_BYTES", 10)
     assert text_of(saved(zipped({"a": b"text"}))) == b"text"
     with pytest.raises(Error, match="save it as a file of its own"):
         text_of(saved(gzip.compress(zipped({"a": b"text"}))))
@@ -196,3 +198,9 @@ def test_a_cut_or_altered_file_is_refused_or_gives_the_same_text(saved, caplog, 
         caplog.clear()
         with suppress(Error):
             assert text_of(saved(each)) == expected or caplog.text
+
+
+def test_a_plain_file_is_read_without_importing_the_libraries_that_unpack(saved):
+    script = "import sys; from w2v.streams import read_lines; print(*read_lines(sys.argv[1]), *sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script, saved(b"plain\n")], capture_output=True, text=True, check=True)
+    assert {"plain", "tarfile", "xopen", "w2v.streams.archives"} & set(done.stdout.split()) == {"plain"}
