@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v.corpus import blocks
-from w2v.corpus.counting import count_words
-from w2v.corpus.scanner import find_words
+from w2v.corpus.counting import count_words, find_words
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import WordTable
 

@@ -1,4 +1,4 @@
-"""A corpus as blocks of UTF-8 that can be scanned apart: no word is split between two."""
+"""Reading a corpus as blocks of UTF-8. No word is split between two blocks, so each can be scanned on its own."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -23,37 +23,38 @@ _MISSING_VALUES = ("NoneType", "NAType", "NaTType")  # The last two are pandas',
 
 
 def words_of(text: str) -> list[str]:
-    """The words that `text` would be read as in a corpus."""
+    """Return the words that `text` would be read as in a corpus."""
     return list(filter(None, _WORD.findall(text)))
 
 
 def is_word(text: str) -> bool:
-    """Whether `text` is one word: not empty, and free of Unicode white space, NUL and U+FEFF."""
+    """Return whether `text` is one word: not empty, and free of Unicode white space, NUL and U+FEFF."""
     return bool(text and _WORD.fullmatch(text))
 
 
 def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
-    """The text of files and folders. A missing one is refused now, before any is read."""
+    """Return the text of files and folders as blocks. A missing file is refused now, before any is read."""
     return whole_word_blocks(_pieces(paths, decoding))
 
 
 def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
-    """The same as large pieces that may end anywhere. Each file ends with a line end."""
+    """Return the text of files and folders as large strings that may end anywhere. Each file ends with a line end."""
     return _joined(_pieces(paths, decoding), "", BLOCK_LENGTH)
 
 
 def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
-    """The text of lists of tokens, as Python callers pass them."""
+    """Return lists of tokens, as Python callers pass them, as blocks of text with a line for each list."""
     return whole_word_blocks(_line(sentence, number) for number, sentence in enumerate(sentences, 1))
 
 
 def whole_word_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
-    """Join and cut pieces of text so that every block ends between words."""
+    """Join and cut pieces of text so that every block ends between words, and the last ends a line."""
     # Only bytes are joined into large blocks: a long `str` outgrows the cache, at up to 4 bytes a character.
     return _joined(_whole_words(_joined(pieces, "", _BATCH_CHARACTERS)), b"", BLOCK_LENGTH)
 
 
 def _whole_words(batches: Iterable[str]) -> Iterator[bytes]:
+    """Encode batches of text, moving a word that is unfinished at the end of one to the next."""
     unfinished, overlong = "", False
     for batch in batches:
         text = unfinished + batch
@@ -77,17 +78,19 @@ def _utf8(text: str) -> bytes:
 
 
 def _word_length(text: str) -> int:
+    """Return the length of the word that `text` starts with."""
     match = _WORD.match(text)
     return match.end() if match else 0
 
 
-def _joined(pieces: Iterable[AnyStr], empty: AnyStr, least: int) -> Iterator[AnyStr]:
+def _joined(pieces: Iterable[AnyStr], empty: AnyStr, min_length: int) -> Iterator[AnyStr]:
+    """Yield the pieces joined into batches of at least `min_length`, and then whatever is left."""
     batch: list[AnyStr] = []
     length = 0
     for piece in pieces:
         batch.append(piece)
         length += len(piece)
-        if length >= least:
+        if length >= min_length:
             yield empty.join(batch)
             batch, length = [], 0
     yield empty.join(batch)
@@ -98,7 +101,7 @@ def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
 
 
 def file_pieces(files: Iterable[tuple[str, range | None]], decoding: Decoding) -> Iterator[str]:
-    """The text of one file after another, each whole or a span of its bytes, and each closed by a line end."""
+    """Yield the text of one file after another, each whole or a span of its bytes, and each ending in a line end."""
     warnings = StructureWarnings(decoding.encoding)
     for path, span in files:
         for source in open_files(path):
@@ -114,12 +117,12 @@ def file_pieces(files: Iterable[tuple[str, range | None]], decoding: Decoding) -
 
 
 def has_fields(value: object) -> bool:
-    """Whether `value` is a dict or a data frame, which yields the names of its fields when it is iterated."""
+    """Return whether `value` is a dict or a data frame, which yields the names of its fields when it is iterated."""
     return isinstance(value, Mapping) or hasattr(value, "columns")
 
 
 def _line(sentence: Iterable[object], number: int) -> str:
-    """One sentence of a Python caller as a line of text."""
+    """Return one sentence of a Python caller as a line of text."""
     if not isinstance(sentence, list):
         _require_collection(sentence, number)
     tokens = [str(token) if type(token) in _PLAIN_TOKENS else _spelled(token, number) for token in sentence]
@@ -140,7 +143,10 @@ def _require_collection(sentence: object, number: int) -> None:
 
 
 def _spelled(token: object, number: int) -> str:
-    """The word for a token of any other type. A collection or a missing value would print as one, and is refused."""
+    """Return the word for a token that is neither a string nor an integer.
+
+    A collection or a missing value would print as if it were a word, so it is refused.
+    """
     if isinstance(token, bytes | bytearray):
         try:
             return token.decode()

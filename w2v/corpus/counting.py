@@ -1,20 +1,30 @@
-"""The one pass over the text: many threads find and look up the words of blocks, and one adds them in order."""
+"""The one pass over the text. Many threads find and look up the words of blocks, and one adds them in order."""
 
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from w2v import report
-from w2v.corpus.blocks import LONGEST_WORD_BYTES
-from w2v.corpus.scanner import find_words
+from w2v.arrays import Bytes
+from w2v.corpus.blocks import LONGEST_WORD_BYTES, SENTENCE_END
 from w2v.corpus.scratch import ScratchArray
-from w2v.corpus.table import LookedUp, WordTable
+from w2v.corpus.table import PADDING, LookedUp, Spans, WordTable
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import MASK_BYTES, bytes_between, eight_bytes, lowest_bit
 from w2v.parallel import ordered_map
 
-_MOST_WORKERS = 8  # One thread decodes and adds, and cannot feed more.
+_MAX_WORKERS = 8  # One thread decodes and adds, and cannot feed more.
 _SAMPLE_BYTES = 2000
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_SEPARATORS = [point for point in range(0x3001) if chr(point).isspace()] + [0, 0xFEFF]
+_IS_SEPARATOR = np.zeros(0x10000, np.bool_)
+_IS_SEPARATOR[_SEPARATORS] = True
+_LF = ord("\n")
+_SENTENCE_END_BYTES = int.from_bytes(SENTENCE_END.encode(), "little")
+
 
 Counter = Callable[[Iterable[bytes], int, ScratchArray | None], WordTable]
 """`count_words`, or something that gets the same result with the help of other processes."""
@@ -32,7 +42,7 @@ def count_words(blocks: Iterable[bytes], workers: int, tokens: ScratchArray | No
     found = skipped = 0
     in_sentence = False
     with report.meter("Reading") as meter:
-        for block in ordered_map(partial(_scan, table), blocks, min(workers, _MOST_WORKERS)):
+        for block in ordered_map(partial(_scan, table), blocks, min(workers, _MAX_WORKERS)):
             ids = table.add(block.words)
             if len(ids) and ids[0] == 0 and not in_sentence:
                 ids = ids[1:]
@@ -60,7 +70,10 @@ def _scan(table: WordTable, block: bytes) -> _Scanned:
 
 
 class _Spacing:
-    """Segmented Chinese and Japanese have about two characters a word, and their clauses ten or more."""
+    """A check for Chinese or Japanese that has not been split into words.
+
+    Split text has about two characters a word, and whole clauses have ten or more.
+    """
 
     def __init__(self) -> None:
         self._characters = self._asian_characters = self._asian_words = 0
@@ -75,3 +88,67 @@ class _Spacing:
 
     def looks_unsegmented(self) -> bool:
         return self._asian_characters > max(self._characters / 10, 4 * self._asian_words)
+
+
+def find_words(block: bytes) -> tuple[Spans, int]:
+    """Return the words of a block, with one end after each sentence, and how many were skipped as too long.
+
+    A block that has a line end before its first word starts with an end, for the sentence of the block before.
+    """
+    text = np.frombuffer(block + b" " * PADDING, np.uint8)
+    starts, stops = np.empty((2, len(block) + 1), np.int64)
+    found, skipped = _find_words(Spans(text, starts, stops))
+    return Spans(text, starts[:found], stops[:found]), skipped
+
+
+@kernel
+def _find_words(spans: Spans) -> tuple[int, int]:
+    """Fill the spans' `starts` and `stops`, and return how many were found and how many words were too long."""
+    text, starts, stops = spans
+    address = np.int64(text.ctypes.data)
+    found = skipped = start = 0
+    in_sentence = True
+    for offset in range(0, len(text) - PADDING + 1, MASK_BYTES):
+        # A loop over bytes would be mispredicted at the end of each word, and this one only once in ten words.
+        candidates = _may_separate(address + offset)
+        while candidates:
+            at = offset + lowest_bit(candidates)
+            candidates &= candidates - 1
+            separator = _separator_length(text, at)
+            if not separator:
+                continue
+            length = at - start
+            is_end_mark = (length == 4) & (np.uint32(eight_bytes(address + start)) == _SENTENCE_END_BYTES)
+            if length > LONGEST_WORD_BYTES:
+                skipped += 1
+            elif length and not is_end_mark:
+                starts[np.uint64(found)], stops[np.uint64(found)] = start, at
+                found += 1
+                in_sentence = True
+            if in_sentence and (is_end_mark or text[np.uint64(at)] == _LF):
+                starts[found] = stops[found] = at
+                found += 1
+                in_sentence = False
+            start = at + separator
+    return found, skipped
+
+
+@inlined
+def _may_separate(address: np.int64) -> int:
+    """Return a mask with a bit for each byte that may start a separator.
+
+    Those are the first bytes of ASCII's separators, of U+0085 and U+00A0, of U+1680 to U+3000, and of U+FEFF.
+    """
+    short = bytes_between(address, 0x00, 0x20) | bytes_between(address, 0xC2, 0xC2)
+    return int(short | bytes_between(address, 0xE1, 0xE3) | bytes_between(address, 0xEF, 0xEF))
+
+
+@inlined
+def _separator_length(text: Bytes, at: int) -> int:
+    """Return the length in bytes of the character at `at` if it is a separator, or else 0."""
+    lead = text[np.uint64(at)]
+    if lead < 0x80:
+        return 1 if _IS_SEPARATOR[lead] else 0
+    if lead < 0xE0:
+        return 2 if _IS_SEPARATOR[(lead & 0x1F) << 6 | text[at + 1] & 0x3F] else 0
+    return 3 if _IS_SEPARATOR[(lead & 0x0F) << 12 | (text[at + 1] & 0x3F) << 6 | text[at + 2] & 0x3F] else 0

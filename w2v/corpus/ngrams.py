@@ -1,4 +1,4 @@
-"""One word's character n-grams and their hashes, exactly as fastText makes them."""
+"""One word's character n-grams and their hashes, exactly as fastText makes them (Bojanowski et al. 2017)."""
 
 from w2v.corpus.blocks import SENTENCE_END
 
@@ -7,12 +7,12 @@ FNV_PRIME = 16777619
 
 
 def wrapped(word: str) -> str:
-    """The word between the marks that tell a prefix or suffix from the same letters elsewhere."""
+    """Return the word between the marks that tell a prefix or a suffix from the same letters elsewhere."""
     return "" if word == SENTENCE_END else f"<{word}>"
 
 
 def ngrams(word: str, minn: int, maxn: int) -> list[str]:
-    """By start and then by length, with repeats. A mark alone is no n-gram."""
+    """Return a word's n-grams by start and then by length, with repeats. A mark alone is no n-gram."""
     text = wrapped(word)
     return [
         text[start : start + length]
@@ -23,7 +23,7 @@ def ngrams(word: str, minn: int, maxn: int) -> list[str]:
 
 
 def ngram_hash(ngram: str) -> int:
-    """32-bit FNV-1a, except that fastText extends each byte's sign first, and its files depend on that."""
+    """Return the 32-bit FNV-1a hash, but with each byte sign-extended as in fastText, whose files depend on that."""
     hashed = FNV_BASIS
     for byte in memoryview(ngram.encode(errors="surrogateescape")).cast("b"):
         hashed = (hashed ^ byte) * FNV_PRIME & 0xFFFFFFFF

@@ -47,7 +47,7 @@ class ScratchArray:
         return self._length
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
-        """A copy of the elements in a range, which is clipped to the array. Unlike a map, it keeps no memory."""
+        """Return a copy of the elements in a range, clipped to the array. Unlike a memory map, it pins no memory."""
         start = max(start, 0)
         values = np.empty(max(min(stop, self._length) - start, 0), self._dtype)
         self.read_into([(start, values)])

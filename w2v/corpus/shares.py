@@ -11,23 +11,27 @@ from w2v.settings.general import Decoding
 from w2v.streams import is_plain, list_files, open_stored
 
 _CUT_AT_LINES = ("utf-8", "ascii", "iso8859-", "cp125", "koi8-", "gb", "big5", "euc_", "shift_jis")
-"""How the names of encodings begin that keep no state, and in which the byte of LF is never part of a character."""
-_OF_ONE_PROCESS = ("/dev/stdin", "/dev/fd/", "/proc/")
+"""Encodings whose names start so keep no state, and never have the byte of LF inside another character."""
+_PER_PROCESS_PATHS = ("/dev/stdin", "/dev/fd/", "/proc/")
 _SEARCH_BYTES = 1 << 14
 
 
 class Part(NamedTuple):
+    """The part of one file that belongs to a share."""
+
     path: str
     size: int
-    """Of the whole file as it is stored."""
+    """The size of the whole file as it is stored."""
     span: range | None
-    """Some whole lines, as offsets of bytes. None is the whole file."""
+    """The byte offsets of some whole lines, or None for the whole file."""
 
 
 def plan_shares(paths: Sequence[str], encoding: str, count: int) -> list[list[Part]] | None:
-    """Shares of about equal stored size, or None if the corpus has a stream, which only this process can read."""
+    """Return `count` shares of about equal stored size, or None if only this process can read the corpus."""
     files = list_files(paths)
-    if not files or any(file == "-" or file.startswith(_OF_ONE_PROCESS) or not os.path.isfile(file) for file in files):
+    if not files or any(
+        file == "-" or file.startswith(_PER_PROCESS_PATHS) or not os.path.isfile(file) for file in files
+    ):
         return None
     sizes = [_size(file) for file in files]
     shares: list[list[Part]] = [[] for _ in range(count)]
@@ -41,13 +45,15 @@ def plan_shares(paths: Sequence[str], encoding: str, count: int) -> list[list[Pa
             for share in range(first, last + 1):
                 goal = (share + 1) * total // count - before
                 stop = size if share == last else _line_start(file, goal) if goal > start else start
-                shares[share] += [Part(file, size, range(start, stop))] * (stop > start)
+                if stop > start:
+                    shares[share].append(Part(file, size, range(start, stop)))
                 start = stop
         before += size
     return shares
 
 
 def share_blocks(share: Sequence[Part], decoding: Decoding) -> Iterator[bytes]:
+    """Return the text of a share as blocks, after checking that this process sees the same files as rank 0."""
     for part in share:
         if (size := _size(part.path)) != part.size:
             raise Error(f"{part.path} has {size:,} bytes here and {part.size:,} for rank 0; give all the same files")
@@ -67,7 +73,7 @@ def _can_cut(file: str, encoding: str) -> bool:
 
 
 def _line_start(file: str, offset: int) -> int:
-    """The offset of the first line that starts after `offset`, or else that of the file's end."""
+    """Return the offset of the first line that starts after `offset`, or else that of the file's end."""
     with open_stored(file) as source:
         source.seek(offset)
         while (block := source.read(_SEARCH_BYTES)) and b"\n" not in block:

@@ -10,19 +10,19 @@ from itertools import islice
 from w2v.streams import Input, signatures
 from w2v.streams.text import TEXT_BYTES
 
-_FILES_OF_A_SUFFIX = 100
-"""Only so many are looked at, which keeps a folder of a million small files fast."""
+_MAX_FILES_PER_SUFFIX = 100
+"""Only this many files with the same suffix are checked, which keeps a folder of a million small files fast."""
 _SAMPLE_ROWS = 50
 
 _NO_COLUMN = "w2v has no -column flag to pick the text with, so extract it first"
 _JSON = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:|[\s\[]*\[\s*"[^"\n]*"\s*,\s*"')
 _VECTORS = re.compile(r"\d+ \d+\s*\n\S+( -?\d\.\d+(e-?\d+)?){2}")
 _COMMAS_OF_PROSE = re.compile(r"""(?m)(?<=[ $€£(])\d+(,\d+)+\b|^\d+(,\d+)+(?= )|,["'”’](?= )""")
-"""Commas that no space follows, though they separate no cells: those inside a number or before a closing quote."""
+"""These commas have no space after them, yet separate no cells: they are inside a number or before a closing quote."""
 
 
 class StructureWarnings:
-    """Looks at the start of a corpus's files, and words one warning for each kind of structure that it finds."""
+    """A check of the start of a corpus's files, which gives one warning for each kind of structure that it finds."""
 
     def __init__(self, encoding: str) -> None:
         self._encoding = encoding
@@ -30,10 +30,10 @@ class StructureWarnings:
         self._found: set[str | None] = {None}
 
     def look_at(self, source: Input) -> str | None:
-        """The warning that `source` deserves, unless an earlier file got the same."""
+        """Return the warning that `source` deserves, unless an earlier file got the same."""
         suffix = os.path.splitext(source.name)[1]
         self._files_by_suffix[suffix] += 1
-        if self._files_by_suffix[suffix] > _FILES_OF_A_SUFFIX:
+        if self._files_by_suffix[suffix] > _MAX_FILES_PER_SUFFIX:
             return None
         if (structure := _structure(source.peek(TEXT_BYTES), self._encoding)) in self._found:
             return None
@@ -42,7 +42,7 @@ class StructureWarnings:
 
 
 def _structure(head: bytes, encoding: str) -> str | None:
-    """What a file that starts with `head` looks like, with the harm and the remedy, or None for running text."""
+    """Return what a file that starts with `head` looks like, with the harm and the remedy, or None for prose."""
     if not signatures.is_wide(encoding) and signatures.looks_binary(head):
         return "binary data or UTF-16, so its words may mean nothing; leave it out, or name its -encoding"
     try:
@@ -59,7 +59,7 @@ def _structure(head: bytes, encoding: str) -> str | None:
 
 
 def _is_table(text: str, delimiter: str, is_whole: bool) -> bool:
-    """Whether nearly all of the first rows have the same number of cells, and more than one."""
+    """Return whether nearly all of the first rows have the same number of cells, and more than one."""
     if delimiter not in text:
         return False
     lines = io.StringIO(_COMMAS_OF_PROSE.sub("", text), newline="")
@@ -77,6 +77,6 @@ def _is_table(text: str, delimiter: str, is_whole: bool) -> bool:
 
 
 def _width(row: list[str]) -> int:
-    """How many cells a row has. In prose, a delimiter is followed by a space, or else it indents or ends the line."""
+    """Return the number of cells in a row. A delimiter before a space, or at either end of a line, is prose."""
     cells = row[:1] + [cell for cell in row[1:] if not cell.startswith(" ")]
     return len(cells) if sum(1 for cell in cells if cell) > 1 else 1

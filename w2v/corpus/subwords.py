@@ -1,4 +1,4 @@
-"""Every word of a vocabulary as the matrix rows whose mean is its vector: its own, then its n-grams'.
+"""The matrix rows whose mean is a word's vector: its own, and then its n-grams' (Bojanowski et al. 2017).
 
 `w2v.corpus.ngrams` states the same rule for one word in plain Python, so that a query need not load Numba.
 """
@@ -14,22 +14,23 @@ from w2v.jit.compiler import inlined, kernel
 
 
 class SubwordRows(NamedTuple):
-    """Word `w` has `rows[offsets[w] : offsets[w + 1]]`."""
+    """A list of rows for each word. Word `w` has `rows[offsets[w] : offsets[w + 1]]`."""
 
     offsets: Ints
     rows: Ids
 
     def totals(self, values: Doubles, rows: int) -> Doubles:
-        """For each of so many rows, the sum of the values of the words that have it."""
+        """Return for each of the matrix's `rows` rows the sum of the `values` of the words that use it."""
         return np.bincount(self.rows, np.repeat(values, np.diff(self.offsets)), rows).astype(np.float64)
 
 
 def whole_words(words: int) -> SubwordRows:
+    """Return the rows of a model without subwords, in which each word has only its own."""
     return SubwordRows(np.arange(words + 1), np.arange(words, dtype=np.int32))
 
 
 def ngram_buckets(words: Sequence[str], minn: int, maxn: int, buckets: int) -> SubwordRows:
-    """The hash bucket of each n-gram of each word, in fastText's order."""
+    """Return the hash bucket of each n-gram of each word, in fastText's order."""
     encoded = [wrapped(word).encode(errors="surrogateescape") for word in words]
     text, bounds = np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)])
     counted = SubwordRows(np.zeros(len(words) + 1, np.int64), np.zeros(0, np.int32))
@@ -40,25 +41,28 @@ def ngram_buckets(words: Sequence[str], minn: int, maxn: int, buckets: int) -> S
 
 
 def bucket_rows(ngrams: SubwordRows, stored: Ids | None) -> SubwordRows:
-    """Rows of a matrix that has the words and then the `stored` buckets (sorted), or all buckets if None."""
+    """Return each word's own row and its n-grams' rows.
+
+    The matrix has the words first, and then the sorted `stored` buckets, or all buckets if that is None.
+    """
     words = len(ngrams.offsets) - 1
     rows = ngrams.rows if stored is None else np.searchsorted(stored, ngrams.rows).astype(np.int32)
     with_words = np.insert(rows + np.int32(words), ngrams.offsets[:-1], np.arange(words, dtype=np.int32))
     return SubwordRows(ngrams.offsets + np.arange(words + 1), with_words)
 
 
-def compose(matrix: Floats, parts: SubwordRows) -> Floats:
-    """The mean of each word's rows."""
-    means = np.zeros((len(parts.offsets) - 1, matrix.shape[1]), np.float32)
+def compose(matrix: Floats, subwords: SubwordRows) -> Floats:
+    """Return the mean of each word's rows."""
+    means = np.zeros((len(subwords.offsets) - 1, matrix.shape[1]), np.float32)
     source = np.asarray(matrix).view()
     source.flags.writeable = False
-    _add_means(source, parts, means)
+    _add_means(source, subwords, means)
     return means
 
 
 @kernel
 def _hash_ngrams(text: Bytes, bounds: Ints, limits: tuple[int, int, int], ngrams: SubwordRows) -> None:
-    """Fills `offsets`, and `rows` if it has room."""
+    """Fill `ngrams.offsets`, and also `ngrams.rows` unless that is empty."""
     minn, maxn, buckets = limits
     found = 0
     for word in range(len(bounds) - 1):
@@ -80,13 +84,14 @@ def _hash_ngrams(text: Bytes, bounds: Ints, limits: tuple[int, int, int], ngrams
 
 @inlined
 def _continues(byte: int) -> bool:
+    """Return whether a byte of UTF-8 continues a character."""
     return byte & 0xC0 == 0x80
 
 
 @kernel
-def _add_means(matrix: Floats, parts: SubwordRows, means: Floats) -> None:
+def _add_means(matrix: Floats, subwords: SubwordRows, means: Floats) -> None:
     for word in range(len(means)):
-        rows = parts.rows[parts.offsets[word] : parts.offsets[word + 1]]
+        rows = subwords.rows[subwords.offsets[word] : subwords.offsets[word + 1]]
         for row in rows:
             for column in range(matrix.shape[1]):
                 means[word, column] += matrix[row, column]

@@ -1,29 +1,66 @@
-"""Raw prose to training text: the words of each line, with one space between them."""
+"""Turning raw prose into training text: the words of each line, with one space between them.
 
+Each character has a kind, which follows from its Unicode category, and the kinds decide where words end. Chinese is
+written without spaces, so its runs of Han characters are then split with a dictionary.
+"""
+
+import re
+import sys
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2v import report
 from w2v.arrays import Bytes, Ints
-from w2v.corpus import chinese
 from w2v.corpus.blocks import SENTENCE_END, file_texts
-from w2v.corpus.characters import DIGIT, INSIDE_NUMBER, INSIDE_WORD, LETTER, LINE_END, MARK, Alphabet, as_text
+from w2v.errors import Error
 from w2v.settings.preparing import TokenizeSettings
 
+Points = NDArray[np.uint32]
+
+# The kinds of character. The last two make words.
+_UNSEEN, _BREAK, _LINE_END, _INVISIBLE, _MARK, _INSIDE_WORD, _INSIDE_NUMBER, _LETTER, _DIGIT = range(9)
+
+_WORD_JOINERS = "'_·׳״\N{ZERO WIDTH NON-JOINER}"
+"""These are part of a word when they stand inside it, as in don't, new_york, col·legi, or Hebrew acronyms."""
+
+_FULL_WIDTH = {chr(point + 0xFEE0): chr(point) for point in range(0x21, 0x7F) if chr(point).isalnum()}
+_FOLDED = _FULL_WIDTH | {"．": ".", "＿": "_", "＇": "'", "’": "'"}
+_KIND_OF_CATEGORY = {"Nd": _DIGIT, "Nl": _LETTER, "No": _LETTER, "Cf": _INVISIBLE}
+_KIND_OF_CLASS = {"L": _LETTER, "M": _MARK}
+_VARIATION_SELECTORS = map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)])
+_EXCEPTIONS = {
+    **dict.fromkeys(_WORD_JOINERS, _INSIDE_WORD),
+    **dict.fromkeys(".,\N{ARABIC DECIMAL SEPARATOR}\N{ARABIC THOUSANDS SEPARATOR}", _INSIDE_NUMBER),
+    **dict.fromkeys(_VARIATION_SELECTORS, _INVISIBLE),
+    "\N{ZERO WIDTH JOINER}": _MARK,  # It selects a letter's form in Indic scripts, even at the end of a word.
+    "\N{ZERO WIDTH SPACE}": _BREAK,  # The space of Thai and Khmer.
+    "\N{ZERO WIDTH NO-BREAK SPACE}": _BREAK,
+    "\N{REPLACEMENT CHARACTER}": _LETTER,  # A damaged word must not fall into two that look sound.
+}
+
 STEP_CHARACTERS = 1 << 15
-"""Few enough for the arrays of one step to stay in the CPU's cache."""
+"""The characters that are tokenized at once. They are few enough for their arrays to stay in the CPU's cache."""
 
 _UNDECIDED = len(SENTENCE_END)
-"""What the last so many characters are can depend on the text that follows."""
-_MOST_MARKS = 1000
+"""This many characters at the end of a step wait for the next, since their meaning can depend on what follows."""
+_MAX_MARKS = 1000
 """Further marks on one letter are dropped, since normalizing a run of them takes quadratic time."""
+
+_CHINESE_SENTENCE_ENDS = "。！？｡"
+_HAN = "[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+_HAN_RUN = re.compile(f"{_HAN}+")
+_JOINER_BY_HAN = re.compile(f"[{_WORD_JOINERS}](?:(?={_HAN})|(?<={_HAN}.))")
+_SPARE_SPACE = re.compile(r"(?<=\n)\s+|(?<= ) +")
+_CONTEXT_CHARACTERS, _CONTEXT_WORDS = 1000, 50
+
+Cut = Callable[[str], list[str]]
 
 
 def tokenized_files(paths: Sequence[str], settings: TokenizeSettings) -> Iterator[bytes]:
-    """The words of files and folders, as UTF-8."""
+    """Yield the tokenized text of files and folders as UTF-8, and report how many words it has."""
     texts = tokenized(file_texts(paths, settings), settings)
     words = lines = 0
     last = b"\n"
@@ -42,17 +79,52 @@ def tokenized_files(paths: Sequence[str], settings: TokenizeSettings) -> Iterato
 
 
 def tokenized(pieces: Iterable[str], settings: TokenizeSettings) -> Iterator[str]:
-    """The words of a text that ends in a line end. How the text is cut into pieces makes no difference."""
+    """Yield the tokenized form of a text that ends in a line end. How it is cut into pieces makes no difference."""
     is_chinese = settings.language == "zh"
-    alphabet = Alphabet("\n" + chinese.SENTENCE_ENDS * is_chinese)
+    alphabet = _Alphabet("\n" + _CHINESE_SENTENCE_ENDS if is_chinese else "\n")
     texts: Iterable[str] = (_normalized(text, settings.lowercase) for text in _spaced(pieces, alphabet))
     if is_chinese:
-        texts = chinese.segmented(texts, chinese.load_dictionary())
+        texts = _segmented(texts, _load_dictionary())
     return _without_closing_spaces(texts)
 
 
-def _spaced(pieces: Iterable[str], alphabet: Alphabet) -> Iterator[str]:
-    """Only the words, each followed by a space or a line end, and the line ends."""
+class _Alphabet:
+    """The kind and the folded form of each code point.
+
+    The tables are filled as characters turn up, since a text uses few of the million.
+    """
+
+    def __init__(self, line_ends: str) -> None:
+        self._exceptions = _EXCEPTIONS | dict.fromkeys(line_ends, _LINE_END)
+        self._kinds = np.full(sys.maxunicode + 1, _UNSEEN, np.uint8)
+        self._folded = np.zeros(sys.maxunicode + 1, np.uint32)
+
+    def read(self, text: str) -> tuple[Points, Bytes]:
+        """Return the visible characters of `text`, each in its folded form, and their kinds."""
+        points = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.intp)
+        kinds = self._kinds.take(points)
+        if (unseen := kinds == _UNSEEN).any():
+            for point in set(points[unseen].tolist()):
+                self._learn(point)
+            kinds = self._kinds.take(points)
+        if not (visible := kinds != _INVISIBLE).all():
+            points, kinds = points[visible], kinds[visible]
+        return self._folded.take(points), kinds
+
+    def _learn(self, point: int) -> None:
+        character = _FOLDED.get(chr(point), chr(point))
+        category = unicodedata.category(character)
+        usual = _KIND_OF_CATEGORY.get(category) or _KIND_OF_CLASS.get(category[0], _BREAK)
+        kind = self._kinds[point] = self._exceptions.get(character, usual)
+        self._folded[point] = ord("\n" if kind == _LINE_END else character)
+
+
+def _as_text(points: Points) -> str:
+    return str(points.data, "utf-32-le")
+
+
+def _spaced(pieces: Iterable[str], alphabet: _Alphabet) -> Iterator[str]:
+    """Yield only the words and the line ends, with a space or a line end after each word."""
     rest = ""
     for piece in pieces:
         for start in range(0, len(piece), STEP_CHARACTERS):
@@ -61,56 +133,84 @@ def _spaced(pieces: Iterable[str], alphabet: Alphabet) -> Iterator[str]:
     yield _step(rest, alphabet, final=True)[0]
 
 
-def _step(text: str, alphabet: Alphabet, final: bool) -> tuple[str, str]:
-    """The spaced words of `text` as far as they are certain, and the text that must wait."""
+def _step(text: str, alphabet: _Alphabet, final: bool) -> tuple[str, str]:
+    """Return the spaced words of `text` as far as they are certain, and the rest, which must wait for more text."""
     points, kinds = alphabet.read(" " + text.replace(SENTENCE_END, "\n"))
-    if bytes([MARK]) * _MOST_MARKS in kinds.tobytes():
-        is_kept = np.arange(len(kinds)) - _bases(kinds) <= _MOST_MARKS
+    if bytes([_MARK]) * _MAX_MARKS in kinds.tobytes():
+        is_kept = np.arange(len(kinds)) - _bases(kinds) <= _MAX_MARKS
         points, kinds = points[is_kept], kinds[is_kept]
     in_word = _in_word(kinds)
     cut = len(points) if final else _safe_cut(kinds[:-_UNDECIDED], in_word[:-_UNDECIDED])
-    rest = as_text(points[cut:])
-    kept = in_word[:cut] | (kinds[:cut] == LINE_END)
+    rest = _as_text(points[cut:])
+    kept = in_word[:cut] | (kinds[:cut] == _LINE_END)
     spaced = np.where(kept, points[:cut], np.uint32(ord(" ")))
     kept[1:] |= in_word[:cut][:-1]
-    return as_text(spaced[kept]), rest
+    return _as_text(spaced[kept]), rest
 
 
 def _in_word(kinds: Bytes) -> NDArray[np.bool_]:
-    """Which characters are part of a word. The first must be a break."""
-    in_word = kinds >= LETTER
-    if (kinds == MARK).any():
+    """Return which characters are part of a word. The first character must be a break."""
+    in_word = kinds >= _LETTER
+    if (kinds == _MARK).any():
         in_word = in_word[_bases(kinds)]
-    is_digit = kinds == DIGIT
-    inside_word = (kinds[1:-1] == INSIDE_WORD) & in_word[:-2] & in_word[2:]
-    inside_number = (kinds[1:-1] == INSIDE_NUMBER) & is_digit[:-2] & is_digit[2:]
+    is_digit = kinds == _DIGIT
+    inside_word = (kinds[1:-1] == _INSIDE_WORD) & in_word[:-2] & in_word[2:]
+    inside_number = (kinds[1:-1] == _INSIDE_NUMBER) & is_digit[:-2] & is_digit[2:]
     in_word[1:-1] |= inside_word | inside_number
     return in_word
 
 
 def _bases(kinds: Bytes) -> Ints:
-    """For each combining mark the place of the character that bears it, and for any other character its own."""
-    return np.maximum.accumulate(np.where(kinds == MARK, 0, np.arange(len(kinds))))
+    """Return for each combining mark the position of its base character, and for any other character its own."""
+    return np.maximum.accumulate(np.where(kinds == _MARK, 0, np.arange(len(kinds))))
 
 
 def _safe_cut(kinds: Bytes, in_word: NDArray[np.bool_]) -> int:
-    """The place after the last break. A word longer than a step is passed on in parts, each before a letter."""
+    """Return the position after the last break. A word longer than a step is cut before a letter instead."""
     cut = in_word.tobytes().rfind(False) + 1
     if len(kinds) - cut > STEP_CHARACTERS:
-        return (kinds >= LETTER).tobytes().rfind(True)
+        return (kinds >= _LETTER).tobytes().rfind(True)
     return cut
 
 
 def _normalized(text: str, lowercase: bool) -> str:
-    """Words are apart by now, so a final sigma is known for one whatever punctuation followed it."""
+    """Return `text` in NFC, and in lower case if asked.
+
+    This comes after the words are separated, so that a final sigma is recognized whatever punctuation followed it.
+    """
     if lowercase:
         text = text.lower().replace("i\N{COMBINING DOT ABOVE}", "i")  # What Unicode makes of the Turkish İ.
     return unicodedata.normalize("NFC", text)
 
 
 def _without_closing_spaces(texts: Iterable[str]) -> Iterator[str]:
+    """Yield the texts without the space before each line end."""
     space = ""
     for text in texts:
         text = (space + text).replace(" \n", "\n")
-        space = " " * text.endswith(" ")
+        space = " " if text.endswith(" ") else ""
         yield text.removesuffix(space)
+
+
+def _load_dictionary() -> Cut:
+    """Return the function that splits Chinese text into words."""
+    try:
+        import rjieba
+    except ImportError:
+        raise Error('-language zh needs the zh extra; in a clone of w2v, run: pip install ".[zh]"') from None
+    cut: Cut = rjieba.cut
+    return cut
+
+
+def _segmented(pieces: Iterable[str], cut: Cut) -> Iterator[str]:
+    """Yield spaced text with its runs of Han split too, and without empty lines. The last piece must end a line."""
+    unfinished, last = "", "\n"
+    for piece in pieces:
+        text = _JOINER_BY_HAN.sub(" ", unfinished + piece)  # There, ’ closes a quote and · parts two names.
+        # In a long stretch without punctuation, the last words are cut again once it is known what follows them.
+        unfinished = "" if text[-1:].isspace() else "".join(cut(text[-_CONTEXT_CHARACTERS:])[-_CONTEXT_WORDS:])
+        # Only Han goes to the dictionary, which would take café and don't apart.
+        text = _HAN_RUN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text.removesuffix(unfinished))
+        text = _SPARE_SPACE.sub("", last + text)
+        yield text[1:]
+        last = text[-1]

@@ -4,8 +4,8 @@ import numpy as np
 
 from w2v import report
 from w2v.arrays import Doubles, Floats
-from w2v.corpus.cooccurrence.budget import Budget
 from w2v.corpus.corpus import read_corpus
+from w2v.corpus.spill import Budget
 from w2v.errors import Error
 from w2v.formats.model import Model
 from w2v.models.lsa.matrices import SparseMatrix, context_words, ppmi_matrix, tfidf_matrix

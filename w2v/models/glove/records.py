@@ -10,10 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v.arrays import Ids, Ints
-from w2v.corpus.cooccurrence.budget import Budget
-from w2v.corpus.cooccurrence.counter import Band, WindowSpec, band_count, map_bands
-from w2v.corpus.cooccurrence.spill import SpillList
+from w2v.corpus.cooccurrence import Band, WindowSpec, band_count, map_bands
 from w2v.corpus.corpus import Corpus
+from w2v.corpus.spill import Budget, SpillList
 from w2v.jit.compiler import kernel
 from w2v.jit.random import below, random_bits, stream_key
 from w2v.settings.counts import GloveSettings

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from w2v.arrays import Doubles, Ints
-from w2v.corpus.cooccurrence.budget import Budget
-from w2v.corpus.cooccurrence.counter import Band, WindowSpec, band_count, band_rows, map_bands
-from w2v.corpus.cooccurrence.spill import SpillList
+from w2v.corpus.cooccurrence import Band, WindowSpec, band_count, band_rows, map_bands
 from w2v.corpus.corpus import Corpus
+from w2v.corpus.spill import Budget, SpillList
 from w2v.jit.compiler import kernel
 
 _ENTRY = np.dtype([("column", np.uint32), ("value", np.float32)])

@@ -1,0 +1,232 @@
+"""The co-occurrence matrix X of a corpus, counted exactly in a fixed amount of memory, a band of rows at a time.
+
+Band b of B has the rows b + 1, b + 1 + B, b + 1 + 2B..., so each has its share of frequent and of rare words.
+A corpus too long for memory is counted in segments, and the counts of all but the last wait in a scratch file. Sums
+are whole numbers of a small unit, so they do not depend on how the work was split.
+
+Within a segment, an index lists where each word occurs. One word's row is then summed in a dense array, which stays
+in cache, so there is no hash table and no list of single pairs.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from w2v import report
+from w2v.arrays import Doubles, Ids, Ints
+from w2v.corpus.corpus import Corpus
+from w2v.corpus.spill import Budget, SpillList
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import prefetch
+from w2v.jit.rows import address
+from w2v.parallel import ordered_map
+
+R = TypeVar("R")
+T = TypeVar("T")
+
+_BAND_ROWS = 1024
+_UNIT = math.lcm(*range(1, 23))
+"""A count of 1 is stored as this integer, so 1/d is exact up to d = 22, and good to five digits up to 1,000."""
+_PREFETCHED_POSITIONS = 8
+
+
+class WindowSpec(NamedTuple):
+    """Which pairs of words count, and how much. The weight 1/d is GloVe's (Pennington et al. 2014)."""
+
+    size: int
+    symmetric: bool = True
+    """Whether a pair adds to X[later, earlier] as well as to X[earlier, later]."""
+    weighted: bool = True
+    """Whether a pair at distance d adds 1/d, and not 1."""
+    lower: bool = False
+    """Whether to leave out the cells above the diagonal, which a symmetric matrix only repeats."""
+
+
+class Band(NamedTuple):
+    """The cells of one band that are not 0, by row and then by column."""
+
+    number: int
+    rows: Ids
+    columns: Ids
+    counts: Doubles
+
+
+def band_count(words: int) -> int:
+    """Return the number of bands for a vocabulary of this size.
+
+    A small vocabulary has denser rows, so its bands have fewer. An odd stride spreads them over the cache's sets.
+    """
+    return math.ceil((words - 1) / min(_BAND_ROWS, 4 * math.sqrt(words))) | 1
+
+
+def band_rows(band: int, words: int) -> Ints:
+    """Return the rows of X that make up a band."""
+    return np.arange(band + 1, words, band_count(words))
+
+
+def map_bands(function: Callable[[Band], R], corpus: Corpus, window: WindowSpec, budget: Budget) -> Iterator[R]:
+    """Count the corpus, and yield `function` of each band in turn. `function` runs on the threads that count."""
+    words, tokens = len(corpus.vocabulary), len(corpus.tokens)
+    bands, segments = band_count(words), -(-tokens // budget.segment)
+    unit = min(_UNIT, 2**58 // tokens) if window.weighted else 1  # A token adds under 2^4 to a cell.
+    divisors = np.arange(1, window.size + 1) if window.weighted else np.ones(window.size, np.int64)
+    weighting = _Weighting(np.rint(unit / divisors).astype(np.int64), window.symmetric, window.lower)
+    spilled = SpillList(np.int64, 0, budget.folder)
+
+    def counted(number: int, then: Callable[[int, Ints], T]) -> Iterator[T]:
+        segment = _read_segment(corpus, number * tokens // segments, (number + 1) * tokens // segments, window.size)
+        count = partial(_segment_cells, segment, weighting=weighting)
+        results = ordered_map(lambda band: then(band, count(band_rows(band, words))), range(bands), budget.threads)
+        for band, result in enumerate(results):
+            meter.update((number * bands + band + 1) * corpus.words // (segments * bands))
+            yield result
+
+    def finish(band: int, last: Ints) -> R:
+        earlier = (spilled[index].reshape(-1, 2) for index in range(band, len(spilled), bands))
+        keys, sums = _summed(chain([last], earlier)).T
+        rows, columns = (part.astype(np.int32) for part in np.divmod(keys, words))
+        return function(Band(band, rows, columns, sums / unit))
+
+    with report.meter("Counting pairs", corpus.words) as meter:
+        for number in range(segments - 1):
+            for cells in counted(number, lambda _, cells: cells):
+                spilled.append(cells.ravel())
+        yield from counted(segments - 1, finish)
+
+
+def _summed(pieces: Iterable[Ints]) -> Ints:
+    """Return the sum of several arrays of cells.
+
+    Pieces are merged whenever they outgrow the sum so far, which bounds both the memory and the repeated work.
+    """
+    held: list[Ints] = []
+    length = 0
+    for piece in pieces:
+        if held and length > 2 * len(held[0]):
+            held = [_merged(held)]
+            length = len(held[0])
+        held.append(piece)
+        length += len(piece)
+    return _merged(held)
+
+
+def _merged(pieces: list[Ints]) -> Ints:
+    """Return the cells of all pieces as rows of (key, sum), in order of key and with each key once."""
+    cells = np.concatenate(pieces)
+    cells = cells.take(np.argsort(cells[:, 0]), axis=0)
+    return cells[: _add_equal_keys(cells)]
+
+
+@kernel
+def _add_equal_keys(cells: Ints) -> int:
+    """Merge neighbouring cells that have the same key, in place, and return how many are left."""
+    kept = 0
+    for index in range(len(cells)):
+        if kept and cells[index, 0] == cells[kept - 1, 0]:
+            cells[kept - 1, 1] += cells[index, 1]
+        else:
+            cells[kept, 0], cells[kept, 1] = cells[index, 0], cells[index, 1]
+            kept += 1
+    return kept
+
+
+class _Weighting(NamedTuple):
+    """A `WindowSpec` in the form that the kernels take."""
+
+    weights: Ints
+    """A pair at distance d adds `weights[d - 1]`."""
+    left: bool
+    """Whether earlier words are contexts too."""
+    lower: bool
+    """Whether cells above the diagonal are left out."""
+
+
+class _Segment(NamedTuple):
+    """A part of the corpus that fits in memory, with an index of where each word occurs."""
+
+    tokens: Ids
+    """The segment with a margin on each side, whose words serve only as contexts."""
+    starts: Ints
+    positions: Ids
+    """Word w stands at `positions[starts[w] : starts[w + 1]]`."""
+
+
+class _Row(NamedTuple):
+    """Scratch space for summing one row of X."""
+
+    sums: Ints
+    touched: Ids
+    """The columns whose sums are not 0."""
+
+
+def _read_segment(corpus: Corpus, start: int, stop: int, margin: int) -> _Segment:
+    """Read the tokens from `start` to `stop`, and index them."""
+    offset = max(start - margin, 0)
+    starts, positions = np.zeros(len(corpus.vocabulary) + 1, np.int64), np.empty(stop - start, np.int32)
+    segment = _Segment(corpus.tokens.read(offset, stop + margin), starts, positions)
+    _index_words(segment, start - offset, stop - offset)
+    return segment
+
+
+def _segment_cells(segment: _Segment, rows: Ints, weighting: _Weighting) -> Ints:
+    """Return (row * words + column, sum) for each cell of `rows` that is not 0, in no fixed order."""
+    words = len(segment.starts) - 1
+    pairs = (segment.starts[rows + 1] - segment.starts[rows]) * 2 * len(weighting.weights)
+    cells = np.empty((np.minimum(pairs, words).sum() + 1, 2), np.int64)
+    row = _Row(np.zeros(words, np.int64), np.empty(words + 1, np.int32))
+    return cells[: _count_rows(segment, rows, weighting, row, cells)]
+
+
+@kernel
+def _index_words(segment: _Segment, first: int, last: int) -> None:
+    """List the positions from `first` to `last` by word, with a counting sort.
+
+    `starts` holds the end of each word's list at first, and falls to its start as the list fills.
+    """
+    tokens, starts, positions = segment
+    for position in range(first, last):
+        starts[tokens[position]] += 1
+    for word in range(1, len(starts)):
+        starts[word] += starts[word - 1]
+    for position in range(last - 1, first - 1, -1):
+        starts[tokens[position]] -= 1
+        positions[starts[tokens[position]]] = position
+
+
+@kernel
+def _count_rows(segment: _Segment, rows: Ints, weighting: _Weighting, row: _Row, cells: Ints) -> int:
+    """Write the cells of `rows` to `cells`, and return their number."""
+    tokens, starts, positions = segment
+    filled = 0
+    for word in rows:
+        touched = 0
+        for index in range(starts[word], starts[word + 1]):
+            coming = address(tokens) + 4 * positions[min(index + _PREFETCHED_POSITIONS, len(positions) - 1)]
+            prefetch(coming - 32)
+            prefetch(coming + 32)
+            touched = _add_side(tokens, positions[index], 1, weighting.weights, row, touched)
+            if weighting.left:
+                touched = _add_side(tokens, positions[index], -1, weighting.weights, row, touched)
+        for column in row.touched[:touched]:
+            cells[filled, 0], cells[filled, 1] = word * len(row.sums) + column, row.sums[column]
+            filled += (column <= word) | (not weighting.lower)
+            row.sums[column] = 0
+    return filled
+
+
+@inlined
+def _add_side(tokens: Ids, position: int, direction: int, weights: Ints, row: _Row, touched: int) -> int:
+    """Add the words on one side of a position, as far as its sentence goes. Return the number of touched columns."""
+    for weight in weights:
+        position += direction
+        if not 0 <= position < len(tokens) or tokens[position] == 0:
+            break
+        column = np.uint32(tokens[position])
+        row.touched[touched] = column
+        touched += row.sums[column] == 0
+        row.sums[column] += weight
+    return touched

@@ -1,1 +1,0 @@
-"""Which words occur near which, counted exactly in a fixed amount of memory."""
