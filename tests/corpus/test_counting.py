@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v.corpus import blocks
-from w2v.corpus.counting import count_words, find_words
-from w2v.corpus.scratch import ScratchArray
+from w2v.corpus.counting import ScannedText, count_words, find_words
 from w2v.corpus.table import WordTable
 
 SPACES = [chr(point) for point in range(0x110000) if chr(point).isspace()] + ["\0", "\ufeff"]
@@ -28,9 +27,9 @@ def naive_tokens(text):
 
 
 def scanned(pieces, workers=1):
-    tokens = ScratchArray(np.int32, None)
-    table = count_words(blocks.whole_word_blocks(pieces), workers, tokens)
-    return table, table.words(tokens.read(0, len(tokens)))
+    text = ScannedText(None)
+    table = count_words(blocks.whole_word_blocks(pieces), workers, text)
+    return table, table.words(text.tokens.read(0, len(text.tokens)))
 
 
 @given(text=texts, cuts=st.lists(st.integers(0, 3000)), workers=st.integers(1, 3))

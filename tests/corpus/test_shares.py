@@ -13,7 +13,7 @@ from w2v.settings.general import Decoding
 
 
 def lines(blocks):
-    return [line for line in b"".join(blocks).split(b"\n") if line]
+    return b"".join(blocks).splitlines()
 
 
 @given(

@@ -55,8 +55,9 @@ def whole_word_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
 
 def _whole_words(batches: Iterable[str]) -> Iterator[bytes]:
     """Encode batches of text, moving a word that is unfinished at the end of one to the next."""
-    unfinished, overlong = "", False
+    unfinished, overlong, last = "", False, "\n"
     for batch in batches:
+        last = batch[-1:] or last
         text = unfinished + batch
         if overlong:  # The start of this word was enough to have it skipped, and its rest may be gigabytes.
             text = text[_word_length(text) :]
@@ -67,7 +68,8 @@ def _whole_words(batches: Iterable[str]) -> Iterator[bytes]:
         cut = len(text) if overlong else len(text) - last_word
         unfinished = text[cut:]
         yield _utf8(text[:cut])
-    yield _utf8(unfinished + "\n")
+    if last != "\n":
+        yield _utf8(unfinished + "\n")
 
 
 def _utf8(text: str) -> bytes:

@@ -1,12 +1,14 @@
 """Cutting the corpus into chunks, and their order in each epoch. Neither depends on the number of threads."""
 
 import functools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from w2v.arrays import Ids, Ints
 from w2v.corpus.corpus import Corpus
+from w2v.corpus.scratch import ScratchArray
 from w2v.jit.random import stream_key
 
 _MAX_LENGTH = 1 << 13
@@ -16,6 +18,7 @@ _MAX_PRODUCTS = 1 << 29
 """The limit on multiplications in a chunk's scores. They take some tenths of a second, for which a signal waits."""
 _MARGIN_WINDOWS = 64
 """A margin of so many windows is enough to fill one, unless subsampling drops 63 words in 64."""
+_BLOCK_LINES = 1 << 18
 
 
 class Chunk(NamedTuple):
@@ -45,8 +48,7 @@ class Chunks:
 
     def __init__(self, corpus: Corpus, window: int, products_per_word: int, seed: int) -> None:
         self.tokens, self._seed = corpus.tokens, seed
-        affordable, shuffled = _MAX_PRODUCTS // products_per_word, max(len(corpus.tokens) // _MIN_CHUNKS, _MIN_LENGTH)
-        self.length = max(1, min(_MAX_LENGTH, affordable, shuffled))
+        self.length = _chunk_length(len(corpus.tokens), products_per_word)
         self.count = max(1, -(-len(corpus.tokens) // self.length))
         self.margin = min(_MARGIN_WINDOWS * window, corpus.longest_sentence)
         self.plan = functools.lru_cache(2)(self._plan_epoch)
@@ -60,7 +62,74 @@ class Chunks:
 
     def _plan_epoch(self, epoch: int) -> Plan:
         """Shuffle the chunks for an epoch."""
-        key = stream_key(self._seed, epoch)
-        order = np.random.default_rng(int(key)).permutation(self.count)
+        key, order = _shuffle(self._seed, self.count, epoch)
         whole, part = divmod(len(self.tokens), self.count)  # A chunk's number times the length could overflow.
         return Plan(key, *(number * whole + number * part // self.count for number in (order, order + 1)))
+
+
+class LineChunk(NamedTuple):
+    """Some whole lines of the corpus. Line `first + i` of the text is `tokens[offsets[i] : offsets[i + 1]]`."""
+
+    tokens: Ids
+    offsets: Ints
+    first: int
+    """The number of the first line, counted from 0 through all files."""
+    key: np.uint64
+    """The epoch's random stream."""
+
+
+class LineChunks:
+    """A corpus that has kept its lines, as chunks of whole lines, which each epoch takes in a new random order.
+
+    Chunks are about as long as those of `Chunks`, but one that ends in a long line holds all of that line.
+    """
+
+    def __init__(self, corpus: Corpus, products_per_word: int, seed: int) -> None:
+        assert corpus.line_offsets is not None, "the corpus must be read with keep_lines"
+        self._tokens, self._offsets, self._seed = corpus.tokens, corpus.line_offsets, seed
+        self.lines = len(self._offsets) - 1
+        self._bounds = _line_bounds(self._offsets, _chunk_length(len(self._tokens) + self.lines, products_per_word))
+        self.count = len(self._bounds) - 1
+        self._shuffled = functools.lru_cache(2)(functools.partial(_shuffle, seed, self.count))
+
+    def read(self, epoch: int, index: int) -> LineChunk:
+        """Read the chunk at this index of an epoch's order."""
+        key, order = self._shuffled(epoch)
+        return self._read(order.item(index), key)
+
+    def in_order(self) -> Iterator[LineChunk]:
+        """Yield the chunks in the order of the text, for a caller that writes a result for each line."""
+        key = stream_key(self._seed, 0)
+        return (self._read(number, key) for number in range(self.count))
+
+    def _read(self, number: int, key: np.uint64) -> LineChunk:
+        first = self._bounds.item(number)
+        offsets = self._offsets.read(first, self._bounds.item(number + 1) + 1)
+        return LineChunk(self._tokens.read(offsets.item(0), offsets.item(-1)), offsets - offsets[0], first, key)
+
+
+def _chunk_length(tokens: int, products_per_word: int) -> int:
+    """Return a length at which a chunk is quick to train, and a short corpus still has enough chunks to shuffle."""
+    return max(1, min(_MAX_LENGTH, _MAX_PRODUCTS // products_per_word, max(tokens // _MIN_CHUNKS, _MIN_LENGTH)))
+
+
+def _shuffle(seed: int, count: int, epoch: int) -> tuple[np.uint64, Ints]:
+    """Return an epoch's random stream, and the order in which it takes `count` chunks."""
+    key = stream_key(seed, epoch)
+    return key, np.random.default_rng(int(key)).permutation(count)
+
+
+def _line_bounds(offsets: ScratchArray, length: int) -> Ints:
+    """Return the first line of each chunk, and then the number of lines.
+
+    Lines that start within the same `length` tokens form a chunk. Each line counts as one token more, so that a long
+    run of empty lines is cut too.
+    """
+    lines, previous = len(offsets) - 1, -1
+    bounds = []
+    for first in range(0, lines, _BLOCK_LINES):
+        numbers = np.arange(first, min(first + _BLOCK_LINES, lines))
+        chunks = (offsets.read(first, first + len(numbers)) + numbers) // length
+        bounds.append(numbers[np.diff(chunks, prepend=previous) > 0])
+        previous = chunks[-1]
+    return np.concatenate([*bounds, [lines]])

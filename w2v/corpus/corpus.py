@@ -1,49 +1,72 @@
-"""A corpus as every model reads it: vocabulary rows in a scratch file."""
+"""A corpus as every model reads it: the vocabulary's row for each word, in a scratch file."""
 
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from w2v import report
 from w2v.arrays import Ids, Ints
-from w2v.corpus.counting import Counter, count_words
+from w2v.corpus.counting import Counter, ScannedText, count_words
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import WordTable
-from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
+from w2v.corpus.vocabulary import UNKNOWN_WORD, Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.settings.corpus import Reading
 from w2v.system import machine
 
 _BLOCK_TOKENS = 1 << 20
+_DROPPED = -1
+
+Unknown = Literal["drop", "map", "keep"]
+"""What becomes of a word that the vocabulary lacks.
+
+"drop" removes it, as word2vec does. "map" replaces it with `<unk>`, which the vocabulary must have, as a language
+model does. "keep" gives it a number past the vocabulary's rows, so that a classifier can hash its spelling.
+"""
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """A text that has been read once, so that every epoch can read it as numbers."""
+
     vocabulary: Vocabulary
     tokens: ScratchArray
-    """The row of each word, and one 0 after each sentence. Other words, and sentences of only those, are gone."""
+    """The row of each word, and one 0 after each sentence. A sentence whose words were all dropped is gone."""
     counts: Ints
-    """How often each row occurs in this text. The vocabulary's counts may come from elsewhere."""
+    """How often each row occurs in `tokens`, or for row 0 in the text. The vocabulary's may come from elsewhere."""
     longest_sentence: int
+    line_offsets: ScratchArray | None
+    """If lines are kept, line `i` of the text is `tokens[line_offsets[i] : line_offsets[i + 1]]`, even if empty."""
+    unknown: Unknown
+    unknown_count: int
+    """How many words of the text are not in the vocabulary, whatever became of them."""
+    unknown_words: list[str]
+    """If unknown words are kept, token `len(vocabulary) + i` is spelled `unknown_words[i]`."""
 
     @property
     def words(self) -> int:
+        """The number of tokens that are rows of the vocabulary, not counting sentence ends."""
         return int(self.counts[1:].sum())
 
     def blocks(self) -> Iterator[Ids]:
+        """Yield all tokens in order, in arrays that may end anywhere."""
         return _blocks(self.tokens)
 
     def fingerprint(self) -> str:
-        """Differs between two corpora that would train differently."""
-        checksum = zlib.crc32("\n".join(self.vocabulary.words).encode() + self.vocabulary.counts.tobytes())
-        for block in self.blocks():
-            checksum = zlib.crc32(block.data, checksum)
+        """Return a short text that differs between two corpora that would train differently."""
+        words = self.vocabulary.words + self.unknown_words
+        checksum = zlib.crc32("\n".join(words).encode() + self.vocabulary.counts.tobytes())
+        for array in filter(None, (self.tokens, self.line_offsets)):
+            for block in _blocks(array):
+                checksum = zlib.crc32(block.data, checksum)
         return f"{len(self.tokens)}-{checksum:08x}"
 
     def require_pairs(self, name: str = "the corpus") -> None:
+        """Refuse a corpus in which no word has a neighbour."""
         if self.longest_sentence < 2:
             raise Error(
                 f"no line of {name} has two words of the vocabulary, so there is no pair to train on; "
@@ -51,62 +74,107 @@ class Corpus:
             )
 
 
-def read_corpus(blocks: Iterable[bytes], settings: Reading, count: Counter = count_words) -> Corpus:
-    """Read the text once, with the vocabulary that the settings ask for."""
-    given = read_vocabulary(settings.read_vocab, settings) if settings.read_vocab else None
-    table, tokens = scan(blocks, settings, count)
-    corpus = encode(table, tokens, given or frequent_words(table, settings))
+def read_corpus(
+    blocks: Iterable[bytes],
+    settings: Reading,
+    count: Counter = count_words,
+    *,
+    keep_lines: bool = False,
+    unknown: Unknown = "drop",
+) -> Corpus:
+    """Read the text once, with the vocabulary that the settings ask for.
+
+    A caller that chooses its own vocabulary calls `scan` and `encode` instead.
+    """
+    pool_rare = unknown == "map"
+    given = read_vocabulary(settings.read_vocab, settings, pool_rare) if settings.read_vocab else None
+    table, text = scan(blocks, settings, count, keep_lines=keep_lines)
+    corpus = encode(table, text, given or frequent_words(table, settings, pool_rare=pool_rare), unknown)
     summarize(corpus, table)
     del table
     machine.return_freed_memory()
-    if absent := np.count_nonzero(corpus.counts[1:] == 0):
+    absent = {corpus.vocabulary.words[row + 1] for row in np.flatnonzero(corpus.counts[1:] == 0)}
+    if pool_rare:
+        absent.discard(UNKNOWN_WORD)
+    if absent:
         report.warning(
-            f"the corpus lacks {absent:,} of the words in {settings.read_vocab}, so their vectors mean nothing"
+            f"the corpus lacks {len(absent):,} of the words in {settings.read_vocab}, so their vectors mean nothing"
         )
     return corpus
 
 
-def scan(blocks: Iterable[bytes], settings: Reading, count: Counter = count_words) -> tuple[WordTable, ScratchArray]:
-    """Every distinct word, and the text as their ids."""
-    tokens = ScratchArray(np.int32, settings.temp_dir)
-    return count(blocks, settings.workers, tokens), tokens
+def scan(
+    blocks: Iterable[bytes], settings: Reading, count: Counter = count_words, *, keep_lines: bool = False
+) -> tuple[WordTable, ScannedText]:
+    """Return a table of every distinct word, and the text as their ids."""
+    text = ScannedText(settings.temp_dir, keep_lines)
+    return count(blocks, settings.workers, text), text
 
 
-def encode(table: WordTable, tokens: ScratchArray, vocabulary: Vocabulary) -> Corpus:
-    """Rewrite the ids of `table` in `tokens` as rows of `vocabulary`."""
+def encode(table: WordTable, text: ScannedText, vocabulary: Vocabulary, unknown: Unknown = "drop") -> Corpus:
+    """Return the corpus of a scanned text, whose ids of `table` are rewritten in place as rows of `vocabulary`."""
     ids = table.ids(vocabulary.words)
-    rows = np.full(len(table), -1, np.int32)
+    rows, counts = np.full(len(table), _DROPPED, np.int32), table.counts[ids]
     rows[ids] = np.arange(len(ids))
-    length = sentence = longest = 0
-    for block in _blocks(tokens):
-        kept, sentence, longest = _renumber(block, rows, sentence, longest)
-        tokens.write(length, block[:kept])
-        length += kept
-    tokens.truncate(length)
-    return Corpus(vocabulary, tokens, table.counts[ids], longest)
+    unknown_count = int(table.counts.sum() - counts.sum())
+    unknown_words = []
+    if unknown == "map":
+        row = vocabulary.words.index(UNKNOWN_WORD)
+        rows[rows == _DROPPED] = row
+        counts[row] += unknown_count
+    elif unknown == "keep":
+        others, prefix = np.flatnonzero(rows == _DROPPED), vocabulary.label_prefix
+        for id_, word in zip(others.tolist(), table.words(others), strict=True):
+            if prefix is None or not word.startswith(prefix):  # An unknown label is dropped, as in fastText.
+                rows[id_] = len(vocabulary) + len(unknown_words)
+                unknown_words.append(word)
+    longest = _rewrite(text, rows)
+    return Corpus(vocabulary, text.tokens, counts, longest, text.line_offsets, unknown, unknown_count, unknown_words)
 
 
 def summarize(corpus: Corpus, table: WordTable) -> None:
+    """Report how much text was read, and how much of it the vocabulary covers."""
+    words = table.counts[1:].sum()
     report.summary(
-        f"Read {table.counts[1:].sum():,} words in {table.counts[0]:,} sentences; "
-        f"the vocabulary has {len(corpus.vocabulary) - 1:,} words and covers {corpus.words:,}"
+        f"Read {words:,} words in {table.counts[0]:,} sentences; "
+        f"the vocabulary has {len(corpus.vocabulary) - 1:,} words and covers {words - corpus.unknown_count:,}"
     )
 
 
-def _blocks(tokens: ScratchArray) -> Iterator[Ids]:
-    for start in range(0, len(tokens), _BLOCK_TOKENS):
-        yield tokens.read(start, start + _BLOCK_TOKENS)
+def _blocks(array: ScratchArray) -> Iterator[Ids]:
+    for start in range(0, len(array), _BLOCK_TOKENS):
+        yield array.read(start, start + _BLOCK_TOKENS)
+
+
+def _rewrite(text: ScannedText, rows: Ids) -> int:
+    """Replace each id with its row, close the gaps of dropped ones, and return the length of the longest sentence."""
+    length = sentence = longest = 0
+    line = 1
+    for block, line_ends in text.pieces(_BLOCK_TOKENS):
+        kept_before = np.zeros(len(block) + 1 if text.keeps_lines else 0, np.int64)
+        kept, sentence, longest = _renumber(block, rows, sentence, longest, kept_before)
+        text.tokens.write(length, block[:kept])
+        if text.line_offsets is not None:
+            text.line_offsets.write(line, length + kept_before[line_ends])
+        length, line = length + kept, line + len(line_ends)
+    text.tokens.truncate(length)
+    return longest
 
 
 @kernel
-def _renumber(block: Ids, rows: Ids, sentence: int, longest: int) -> tuple[int, int, int]:
-    """Returns how many tokens are kept, the length of the unfinished sentence, and that of the longest."""
+def _renumber(block: Ids, rows: Ids, sentence: int, longest: int, kept_before: Ints) -> tuple[int, int, int]:
+    """Rewrite a block, and return the number of kept tokens and the lengths of the unfinished and longest sentence.
+
+    Unless it is empty, `kept_before` gets the number of kept tokens before each position that follows a sentence.
+    """
     kept = 0
-    for id_ in block:
+    for position, id_ in enumerate(block):
         row = block[np.uint64(kept)] = rows[np.uint32(id_)]
         if row == 0:
             kept += sentence > 0
             longest, sentence = max(longest, sentence), 0
+            if len(kept_before):
+                kept_before[position + 1] = kept
         else:
             kept += row > 0
             sentence += row > 0

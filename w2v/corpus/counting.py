@@ -1,14 +1,14 @@
 """The one pass over the text. Many threads find and look up the words of blocks, and one adds them in order."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from w2v import report
-from w2v.arrays import Bytes
+from w2v.arrays import Bytes, Ids, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES, SENTENCE_END
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import PADDING, LookedUp, Spans, WordTable
@@ -18,6 +18,8 @@ from w2v.parallel import ordered_map
 
 _MAX_WORKERS = 8  # One thread decodes and adds, and cannot feed more.
 _SAMPLE_BYTES = 2000
+_PIECE_LINES = 1 << 16
+_NO_LINES = np.zeros(0, np.int64)
 _HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _SEPARATORS = [point for point in range(0x3001) if chr(point).isspace()] + [0, 0xFEFF]
 _IS_SEPARATOR = np.zeros(0x10000, np.bool_)
@@ -26,36 +28,75 @@ _LF = ord("\n")
 _SENTENCE_END_BYTES = int.from_bytes(SENTENCE_END.encode(), "little")
 
 
-Counter = Callable[[Iterable[bytes], int, ScratchArray | None], WordTable]
+class ScannedText:
+    """A text as the ids of its words in scratch files, with one 0 after each sentence.
+
+    A line end closes a sentence, and so does the word `</s>`. No sentence is empty, so an empty line has no tokens.
+    """
+
+    def __init__(self, folder: str | None, keep_lines: bool = False) -> None:
+        self.tokens = ScratchArray(np.int32, folder)
+        self.line_offsets = ScratchArray(np.int64, folder) if keep_lines else None
+        """Line `i`, counted from 0, is `tokens[line_offsets[i] : line_offsets[i + 1]]`."""
+        if self.line_offsets is not None:
+            self.line_offsets.append(np.zeros(1, np.int64))
+
+    @property
+    def keeps_lines(self) -> bool:
+        return self.line_offsets is not None
+
+    def append(self, ids: Ids, line_ends: Ints) -> None:
+        """Append some tokens, and the positions among them at which lines end."""
+        if self.line_offsets is not None:
+            self.line_offsets.append(line_ends + len(self.tokens))
+        self.tokens.append(ids)
+
+    def pieces(self, max_tokens: int) -> Iterator[tuple[Ids, Ints]]:
+        """Yield the text as `append` takes it, in pieces that are small however long or empty its lines are."""
+        start, line = 0, 1
+        while start < len(self.tokens) or line < len(self.line_offsets or ()):
+            length, line_ends = max_tokens, _NO_LINES
+            if self.line_offsets is not None:
+                line_ends = self.line_offsets.read(line, line + min(max_tokens, _PIECE_LINES)) - start
+                length = min(length, line_ends.item(-1))
+                line_ends = line_ends[line_ends <= length]
+            yield self.tokens.read(start, start + length), line_ends
+            start, line = start + length, line + len(line_ends)
+
+
+Counter = Callable[[Iterable[bytes], int, ScannedText | None], WordTable]
 """`count_words`, or something that gets the same result with the help of other processes."""
 
 
-class _Scanned(NamedTuple):
+class _ScannedBlock(NamedTuple):
     words: LookedUp
+    line_ends: Ints
+    """How many of the block's tokens come before each line's end."""
     skipped: int
     sample: bytes
 
 
-def count_words(blocks: Iterable[bytes], workers: int, tokens: ScratchArray | None = None) -> WordTable:
-    """Count every word exactly, and append each one's id to `tokens`, with a 0 after each sentence."""
+def count_words(blocks: Iterable[bytes], workers: int, text: ScannedText | None = None) -> WordTable:
+    """Count every word exactly, and append each one's id to `text`."""
     table, spacing = WordTable(), _Spacing()
     found = skipped = 0
     in_sentence = False
+    scan = partial(_scan, table, text is not None and text.keeps_lines)
     with report.meter("Reading") as meter:
-        for block in ordered_map(partial(_scan, table), blocks, min(workers, _MAX_WORKERS)):
-            ids = table.add(block.words)
+        for block in ordered_map(scan, blocks, min(workers, _MAX_WORKERS)):
+            ids, line_ends = table.add(block.words), block.line_ends
             if len(ids) and ids[0] == 0 and not in_sentence:
-                ids = ids[1:]
+                ids, line_ends = ids[1:], line_ends - 1
                 table.counts[0] -= 1
             in_sentence = bool(ids[-1]) if len(ids) else in_sentence
-            if tokens is not None:
-                tokens.append(ids)
+            if text is not None:
+                text.append(ids, line_ends)
             spacing.look_at(block.sample)
             found += len(ids)
             skipped += block.skipped
             meter.update(found - int(table.counts[0]))
     if skipped:
-        report.warning(f"skipped {skipped:,} token{'s' * (skipped > 1)} of over {LONGEST_WORD_BYTES:,} bytes")
+        report.warning(f"skipped {skipped:,} token{'s' if skipped > 1 else ''} of over {LONGEST_WORD_BYTES:,} bytes")
     if spacing.looks_unsegmented():
         report.warning(
             "the text looks like Chinese or Japanese without spaces, so whole clauses count as words; "
@@ -64,9 +105,10 @@ def count_words(blocks: Iterable[bytes], workers: int, tokens: ScratchArray | No
     return table
 
 
-def _scan(table: WordTable, block: bytes) -> _Scanned:
+def _scan(table: WordTable, keep_lines: bool, block: bytes) -> _ScannedBlock:
     spans, skipped = find_words(block)
-    return _Scanned(table.look_up(spans), skipped, block[:_SAMPLE_BYTES])
+    line_ends = np.searchsorted(spans.stops, np.flatnonzero(spans.text == _LF), "right") if keep_lines else _NO_LINES
+    return _ScannedBlock(table.look_up(spans), line_ends, skipped, block[:_SAMPLE_BYTES])
 
 
 class _Spacing:

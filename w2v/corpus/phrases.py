@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from w2v import report
 from w2v.arrays import Bytes, Ids, Ints
-from w2v.corpus.counting import count_words
+from w2v.corpus.counting import ScannedText, count_words
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import PADDING, Spans, WordTable
 from w2v.errors import Error
@@ -31,8 +31,9 @@ _PREFETCHED_PAIRS = 16  # Nearly every slot is a cache miss, so this many are pr
 
 def with_phrases(blocks: Iterable[bytes], settings: PhraseSettings) -> Iterator[memoryview]:
     """Yield the text again, with `_` inside each phrase and a space before every other word."""
-    with closing(ScratchArray(np.int32, settings.temp_dir)) as tokens:
-        table = count_words(blocks, settings.workers, tokens)
+    text = ScannedText(settings.temp_dir)
+    with closing(text.tokens) as tokens:
+        table = count_words(blocks, settings.workers, text)
         if len(table) == 1:
             raise Error("the corpus is empty: it holds no words")
         lexicon, total = _Lexicon(table), int(table.counts[1:].sum())
