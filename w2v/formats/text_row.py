@@ -63,7 +63,7 @@ def count_values(line: bytes) -> int:
 
 
 def names_columns(lines: list[bytes]) -> bool:
-    """Return whether the first of a file's lines names or numbers the columns of the others, as pandas and R write it."""
+    """Return whether a file's first line names or numbers the columns of the others, as pandas and R write it."""
     first, size = _fields(lines[0]), _usual_size(lines[1:])
     if size < 2 or len(first) not in (size, size + 1):
         return False
