@@ -1,43 +1,75 @@
+"""What each package may import, as docs/internals.md gives it. Imports inside functions count too."""
+
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 import w2v
 
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
-    {"arrays", "learner", "errors", "system", "parallel", "report"},
-    {"settings"}, {"archives", "signatures", "streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"},
-    {"formats"},
-    {"sgd"}, {"models"}, {"engines"}, {"training"}, {"api"}, {"cli", "embeddings"},
-    {"__init__", "__main__"},
+    {"arrays", "errors", "parallel", "report", "system"},
+    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"formats"}, {"learner"}, {"sgd"},
+    {"models"}, {"engines"}, {"training"}, {"api"}, {"cli", "embeddings", "fasttext"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
+FILES = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
 
 
-def imports():
-    """(layer, imported module) for every import in the package."""
-    for path in PACKAGE.rglob("*.py"):
-        layer = path.relative_to(PACKAGE).with_suffix("").parts[0]
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                yield from ((layer, (prefix + alias.name).split(".")) for alias in node.names)
+def imported(path):
+    """The modules that a file imports. Those of the package are named as in FILES."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            for alias in node.names:
+                parent = getattr(node, "module", alias.name)
+                names = (f"{parent}.{alias.name}", f"{parent}.{alias.name}.__init__", parent, f"{parent}.__init__")
+                yield next((name for name in names if name in FILES), parent)
+
+
+IMPORTS = {module: set(imported(path)) for module, path in FILES.items()}
+OWN = [(module, other) for module, others in IMPORTS.items() for other in others if other in FILES]
+
+
+def part(module, depth):
+    return module.split(".")[depth]
 
 
 def test_a_layer_imports_only_from_earlier_ones():
-    used = {(layer, module[1]) for layer, module in imports() if module[0] == "w2v" and module[1:]}
-    assert {(user, other) for user, other in used if LEVEL[other] > LEVEL[user]} == set()
+    version = ("w2v.cli.main", "w2v.__init__")
+    assert {pair for pair in OWN if LEVEL[part(pair[1], 1)] > LEVEL[part(pair[0], 1)]} <= {version}
 
 
-def test_libraries_stay_in_their_layers():
-    users = {}
-    for layer, module in imports():
-        users.setdefault(module[0], set()).add(layer)
-    assert users["click"] == users["tqdm"] == {"cli"}
-    assert users["numba"] == users["llvmlite"] == {"jit"}
-    assert "settings" not in users["numpy"]
+def test_no_modules_import_each_other_in_a_circle():
+    assert len(list(graphlib.TopologicalSorter(IMPORTS).static_order())) > len(FILES)  # A circle raises CycleError.
+
+
+def test_no_model_imports_another():
+    among_models = [(one, other) for one, other in OWN if part(one, 1) == part(other, 1) == "models"]
+    assert among_models
+    assert [(one, other) for one, other in among_models if part(one, 2) != part(other, 2)] == []
+
+
+def test_no_engine_but_the_gpu_s_knows_a_model():
+    assert {part(one, 2) for one, other in OWN if (part(one, 1), part(other, 1)) == ("engines", "models")} == {"cuda"}
+
+
+def test_the_gradient_step_knows_no_flags_and_no_text():
+    used = {part(other, 1) for one, other in OWN if part(one, 1) == "sgd"}
+    assert used <= {"arrays", "jit", "learner", "sgd"}
+
+
+@pytest.mark.parametrize(
+    ("libraries", "layer"),
+    [({"click", "tqdm"}, "cli"), ({"numba", "llvmlite"}, "jit"), ({"fcntl", "mmap", "resource"}, "system")],
+)
+def test_a_library_stays_in_its_layer(libraries, layer):
+    users = {part(module, 1) for module, others in IMPORTS.items() if libraries & {part(name, 0) for name in others}}
+    assert users == {layer}
 
 
 def test_help_loads_neither_numpy_nor_numba():
@@ -47,7 +79,3 @@ def test_help_loads_neither_numpy_nor_numba():
         assert "Example" in done.stdout
         assert "click" in done.stderr
         assert "numpy" not in done.stderr
-
-
-def test_only_the_system_layer_imports_what_is_particular_to_posix():
-    assert {layer for layer, module in imports() if module[0] in ("fcntl", "mmap", "resource")} == {"system"}

@@ -117,7 +117,7 @@ def encode(table: WordTable, text: ScannedText, vocabulary: Vocabulary, unknown:
     rows, counts = np.full(len(table), _DROPPED, np.int32), table.counts[ids]
     rows[ids] = np.arange(len(ids))
     unknown_count = int(table.counts.sum() - counts.sum())
-    unknown_words = []
+    unknown_words: list[str] = []
     if unknown == "map":
         row = vocabulary.words.index(UNKNOWN_WORD)
         rows[rows == _DROPPED] = row

@@ -2,13 +2,13 @@
 
 import io
 import os
-import select
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 from w2v.errors import Error, reason
+from w2v.system.files import wait_for_data
 
 BLOCK_BYTES = 1 << 20
 LOOKAHEAD_BYTES = 1 << 24
@@ -67,7 +67,7 @@ class _WaitingReader(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         while (count := self._file.readinto(buffer)) is None:
-            select.select([self._file], [], [])
+            wait_for_data(self._file.fileno())
         return count
 
     def readable(self) -> bool:
