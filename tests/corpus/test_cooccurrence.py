@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.corpora import as_text, settings_and_corpus
 from tests.naive_counts import pair_counts, random_sentences
 from w2v.corpus.cooccurrence import WindowSpec, band_count, band_rows, map_bands
-from w2v.corpus.spill import Budget
+from w2v.corpus.scratch import Budget
 
 WHOLE = 10**6
 

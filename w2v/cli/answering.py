@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from w2v import report
 from w2v.arrays import Floats
-from w2v.cli.arguments import as_word
+from w2v.cli.command import as_word
 from w2v.errors import Error
 from w2v.formats.output import Outputs
 from w2v.formats.word2vec import printed_lines

@@ -1,4 +1,4 @@
-"""Click commands that take their flags from a `Settings` class and spell them as the C tool does."""
+"""Click commands that take their flags from a `Settings` class, spelled as in the C tool, and check their arguments."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -11,6 +11,7 @@ import click
 from w2v.cli.console import showing
 from w2v.errors import UsageError
 from w2v.settings.flags import Flag, Settings, spelling, unknown_flag
+from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.training import Engines
 from w2v.system import machine
 
@@ -27,8 +28,8 @@ def command(
 ) -> Callable[[Callable[[S, list[str]], int | None]], "Command"]:
     """Return a decorator that makes a command of `function(settings, arguments)`.
 
-    The function's name is the command's, its docstring is the help, and its result is the exit status. `arguments` and
-    `example` are shown in help. `before_numpy` is called with the settings before NumPy is loaded.
+    The function's name, with `-` for `_`, is the command's. Its docstring is the help, and its result is the exit
+    status. `arguments` and `example` are shown in help. `before_numpy` is called with the settings before NumPy loads.
     """
     return lambda function: Command(function, settings, arguments, example, before_numpy)
 
@@ -46,7 +47,7 @@ class Command(click.Command):
     ) -> None:
         self.function, self.settings, self.arguments, self.example = function, settings, arguments, example
         self.before_numpy = before_numpy
-        super().__init__(function.__name__, help=function.__doc__)
+        super().__init__(function.__name__.replace("_", "-"), help=function.__doc__)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Turn the words of the command line into settings and arguments.
@@ -140,3 +141,24 @@ def write_sections(formatter: click.HelpFormatter, sections: list[tuple[str, dic
 
 def _help_rows(flags: dict[str, Flag]) -> dict[str, str]:
     return {flag.usage(name): f"{flag.help}  [default: {flag.shown_default}]" for name, flag in flags.items()}
+
+
+def required(arguments: list[str], *names: str, optional: int | None = 0) -> list[str]:
+    """Return `arguments`, if there is one for each name and at most `optional` more. None allows any number more."""
+    if len(arguments) < len(names):
+        raise UsageError(f"{names[len(arguments)]} is missing; -help shows an example")
+    if optional is not None and len(arguments) > len(names) + optional:
+        raise UsageError(f"{arguments[len(names) + optional]} is an argument too many; -help shows an example")
+    return arguments
+
+
+def as_word(argument: str) -> str:
+    """Return an argument decoded as UTF-8, which words are even where the locale says ASCII."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def query_arguments(arguments: list[str]) -> tuple[str, list[str]]:
+    """Return the path and the words of `VECTORS [WORD...]`. No words means that the queries are on stdin."""
+    path, *words = required(arguments, "VECTORS", optional=None)
+    refuse_shared_stdin(vectors=path, queries=None if words else "-")
+    return path, words

@@ -43,7 +43,7 @@ def command_groups() -> Iterator[CommandGroup]:
     for name in sorted(found, key=lambda name: [*_GROUP_ORDER, name].index(name)):
         module = ast.parse(Path(commands.__path__[0], f"{name}.py").read_text("utf-8"))
         functions = [node for node in module.body if isinstance(node, ast.FunctionDef) and _is_command(node)]
-        summaries = {function.name: _first_line(function) for function in functions}
+        summaries = {function.name.replace("_", "-"): _first_line(function) for function in functions}
         yield CommandGroup(f"{commands.__name__}.{name}", _first_line(module).removesuffix("."), summaries)
 
 
@@ -64,7 +64,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> Command:
         for group in command_groups():
             if cmd_name in group.summaries:
-                found: Command = getattr(importlib.import_module(group.module), cmd_name)
+                found: Command = getattr(importlib.import_module(group.module), cmd_name.replace("-", "_"))
                 return found
         raise UsageError(f"unknown command {cmd_name}{near_miss(cmd_name, self.list_commands(ctx))}")
 

@@ -19,7 +19,7 @@ import numpy as np
 from w2v import report
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.spill import Budget, SpillList
+from w2v.corpus.scratch import Budget, SpillList
 from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import prefetch
 from w2v.jit.rows import address

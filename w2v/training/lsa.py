@@ -5,11 +5,10 @@ import numpy as np
 from w2v import report
 from w2v.arrays import Doubles, Floats
 from w2v.corpus.corpus import read_corpus
-from w2v.corpus.spill import Budget
+from w2v.corpus.scratch import Budget
 from w2v.errors import Error
 from w2v.model import Model
-from w2v.models.lsa.matrices import SparseMatrix, context_words, ppmi_matrix, tfidf_matrix
-from w2v.models.lsa.svd import require_room, truncated_svd
+from w2v.models.lsa import SparseMatrix, context_words, ppmi_matrix, require_room, tfidf_matrix, truncated_svd
 from w2v.settings.counts import LsaSettings
 from w2v.training.job import VectorJob
 

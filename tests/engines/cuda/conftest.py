@@ -40,7 +40,7 @@ def no_gpu():
 
 @pytest.fixture
 def emulate(monkeypatch):
-    """Call it to put an emulated GPU with these properties in CuPy's index."""
+    """Call it to put an emulated GPU with these properties in CuPy's place."""
     if sys.platform != "linux" or not shutil.which("g++"):
         pytest.skip("the emulator needs Linux and g++")
 

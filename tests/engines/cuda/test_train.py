@@ -48,7 +48,7 @@ def examples(learner, index):
 
 
 def compare_with_twin(text=TEXT, tolerance=0.01, frozen=slice(0), **flags):
-    """The kernel updates in index tile by tile, and the twin all at once. At a small rate the two agree."""
+    """The kernel updates in place tile by tile, and the twin all at once. At a small rate the two agree."""
     settings, corpus = settings_and_corpus(text, **{"sample": 0, "alpha": 1e-4, "size": 10, "iter": 1, **flags})
     weights, random = new_weights(settings, corpus.vocabulary), np.random.default_rng(1)
     matrices = (weights.inputs, weights.outputs, weights.nodes)

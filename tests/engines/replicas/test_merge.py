@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from w2v.engines.replicas.directions import Directions
 from w2v.engines.replicas.merge import Merger
+from w2v.engines.replicas.rule import Directions
 from w2v.jit.rows import zero_rows
 from w2v.learner import Parameter
 from w2v.parallel import WorkerPool

@@ -4,8 +4,7 @@ import importlib.util
 import os
 from typing import TYPE_CHECKING
 
-from w2v.cli.arguments import required
-from w2v.cli.command import command
+from w2v.cli.command import command, required
 from w2v.errors import Error, UsageError
 from w2v.settings.flags import spelling
 from w2v.settings.queries import Answering, Conversion, Plotting

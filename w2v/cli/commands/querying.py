@@ -1,7 +1,6 @@
 """Query vectors."""
 
-from w2v.cli.arguments import as_word, query_arguments, required
-from w2v.cli.command import command
+from w2v.cli.command import as_word, command, query_arguments, required
 from w2v.settings.queries import Lookup, Neighbours, NgramListing
 
 

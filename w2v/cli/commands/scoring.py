@@ -1,7 +1,6 @@
 """Score vectors."""
 
-from w2v.cli.arguments import required
-from w2v.cli.command import command
+from w2v.cli.command import command, required
 from w2v.errors import UsageError
 from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.queries import Accuracy, Answering

@@ -1,4 +1,4 @@
-// word2vec on a GPU. `subsample` thins a batch's chunks in index, and `train` learns from what is left.
+// word2vec on a GPU. `subsample` thins a batch's chunks in place, and `train` learns from what is left.
 //
 // The compiler is given QUADS, the vectors' size in units of 128; SLOTS, the input vectors that a warp can hold; and
 // COMPOSES, whether a word has several rows.

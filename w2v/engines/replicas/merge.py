@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from w2v.arrays import Doubles, Floats, Ids
-from w2v.engines.replicas.directions import Directions
-from w2v.engines.replicas.rule import ScalarRule, VectorRule
+from w2v.engines.replicas.rule import Directions, ScalarRule, VectorRule
 from w2v.jit.rows import LINE_FLOATS, round_up, zero_rows
 from w2v.jit.simd import LANES
 from w2v.learner import Learner

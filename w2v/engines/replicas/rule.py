@@ -8,7 +8,7 @@ That ratio alone learns too slowly, since a row that is far from its optimum is 
 a row moves by (Σ d) min(1, ω ratio). The over-relaxation ω stays under 2, because less than twice the needed correction
 still ends nearer to the optimum. It falls to 1 for a row that each replica updates often enough to converge alone.
 
-Most of a change lies along a few directions in which rows converge at once (directions.py). One ratio for the whole
+Most of a change lies along a few directions in which rows converge at once (`Directions`). One ratio for the whole
 row would follow those, and hold back all that is still to learn. So each of them has its own, and the rest has one.
 
 All of this takes only sums over the replicas, of d and of squares, so MPI can add them up in one message.
@@ -16,12 +16,12 @@ All of this takes only sums over the replicas, of d and of squares, so MPI can a
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from w2v.arrays import Doubles, Floats, Ids, Ints
-from w2v.engines.replicas.directions import Directions
 from w2v.jit.compiler import inlined, kernel, specialized
 from w2v.jit.functions import minimum
 from w2v.jit.operations import keep_rolled, prefetch
@@ -41,6 +41,56 @@ from w2v.jit.simd import (
     zero_tile,
 )
 from w2v.learner import Parameter
+
+_SAMPLE_ROWS, _ITERATIONS = 256, 3
+
+
+class Directions:
+    """`TILE` orthonormal `vectors` near the first singular vectors of the most updated rows. Spare ones are zero.
+
+    A row's gradient is a sum of its partners' rows: of outputs for an input, and of inputs for an output. Along the
+    directions that the partners share, a row therefore converges many times sooner than along any other.
+
+    The directions follow from the parameters alone. No sum goes through BLAS, whose order varies with the cores.
+    """
+
+    def __init__(self, parameters: Sequence[Parameter], size: int) -> None:
+        self._parameters, self._size = parameters, size
+        self.vectors = zero_rows(TILE, size)
+        self.addresses = np.array([vector.ctypes.data for vector in self.vectors])
+        self._rows = _sample_rows([parameter.updates_per_row for parameter in parameters]) if parameters else []
+        self._start = np.random.default_rng(0).normal(size=(TILE, _SAMPLE_ROWS))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Find the directions of the parameters as they are now, by a few rounds of subspace iteration."""
+        if not self._parameters:
+            return
+        pieces = [parameter.array[rows] for parameter, rows in zip(self._parameters, self._rows, strict=True)]
+        sample = np.concatenate(pieces, dtype=np.float64)
+        with np.errstate(all="ignore"):  # A run that has diverged is reported by its loss.
+            vectors = np.einsum("vr,rc->vc", self._start, sample)
+            for _ in range(_ITERATIONS):
+                vectors = _orthonormal(np.einsum("vr,rc->vc", np.einsum("vc,rc->vr", vectors, sample), sample))
+        self.vectors[:, : self._size] = vectors
+
+
+def _sample_rows(weights: Sequence[Doubles]) -> list[Ints]:
+    """Return a systematic sample of the rows of several matrices, in proportion to the rows' weights."""
+    running, firsts = np.cumsum(np.concatenate(weights)), np.cumsum([0, *map(len, weights)])
+    drawn = np.searchsorted(running, (np.arange(_SAMPLE_ROWS) + 0.5) / _SAMPLE_ROWS * running[-1])
+    return [drawn[(drawn >= first) & (drawn < stop)] - first for first, stop in pairwise(firsts)]
+
+
+def _orthonormal(vectors: Doubles) -> Doubles:
+    """Make the vectors orthonormal in place, by Gram-Schmidt. One of which only rounding is left becomes zero."""
+    for index, least in enumerate(1e-16 * np.einsum("vc,vc->v", vectors, vectors)):
+        vector, later = vectors[index], vectors[index + 1 :]
+        square = np.einsum("c,c->", vector, vector)
+        vector[:] = vector / np.sqrt(square) if square > least else 0
+        later -= np.einsum("vc,c->v", later, vector)[:, None] * vector
+    return vectors
+
 
 _MAX_OVER_RELAXATION, _UPDATES_TO_CONVERGE = 1.9, 4096
 _PLAIN_SUM = 1e9

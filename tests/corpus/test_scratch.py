@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 
-from w2v.corpus.spill import SpillList
+from w2v.corpus.scratch import SpillList
 
 
 def test_arrays_come_back_as_they_went_in_and_only_the_capacity_is_kept_in_memory():

@@ -1,20 +1,29 @@
-"""The two matrices that LSA factorises. Each has a row for every context, and a column for every word.
+"""Latent semantic analysis: vectors from the truncated SVD of a matrix of weighted counts.
 
-TF-IDF by line is the classic one (Deerwester et al. 1990). PPMI by context word is that of Levy and Goldberg (2014).
+The matrix M has a row for every context and a column for every word. TF-IDF by line is the classic one (Deerwester et
+al. 1990), and PPMI by context word is that of Levy and Goldberg (2014). In M ≈ V Σ Uᵀ, the columns of U are the
+eigenvectors of MᵀM, and Σ holds the roots of its eigenvalues.
 """
 
-from collections.abc import Iterator
-from typing import Any
+import inspect
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import eigh
 from scipy.sparse import csr_array
+from scipy.sparse.linalg import LinearOperator, eigsh
 
+from w2v import report
 from w2v.arrays import Doubles, Ints
 from w2v.corpus.cooccurrence import Band, WindowSpec, band_count, band_rows, map_bands
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.spill import Budget, SpillList
 from w2v.jit.compiler import kernel
+from w2v.system import machine
 
 _ENTRY = np.dtype([("column", np.uint32), ("value", np.float32)])
 
@@ -121,3 +130,101 @@ def _line_counts(corpus: Corpus) -> Iterator[csr_array]:
         block = csr_array((amounts, (rows, columns)), shape=(lines[-1] + 1, words))
         open_words, open_counts = block.indices[block.indptr[-2] :], block.data[block.indptr[-2] :]
         yield block[:-1]
+
+
+Product = Callable[[Doubles], Doubles]
+
+_TOLERANCE, _SEARCH_TOLERANCE = 1e-6, 1e-2
+_NOISE = 1e-6
+"""The matrix is stored in float32, so a singular value this far below the largest may be only its rounding."""
+_DENSE_COLUMNS = 500
+
+
+class _Eigen(NamedTuple):
+    """Eigenvalues, and a column of `vectors` for each."""
+
+    values: Doubles
+    vectors: Doubles
+
+    @property
+    def noise(self) -> float:
+        return _NOISE**2 * float(self.values.max())
+
+    def largest(self, size: int) -> "_Eigen":
+        kept = np.argsort(-self.values, kind="stable")[:size]
+        return _Eigen(self.values[kept], self.vectors[:, kept])
+
+
+def require_room(columns: int, size: int) -> None:
+    """Refuse an SVD that memory cannot hold, before the counting."""
+    basis = 3 * columns if _is_dense(columns, size) else 2 * (2 * size + 1)
+    machine.require_memory(
+        8 * columns * (basis + min(size, columns)),
+        f"the SVD for {columns - 1:,} words and size {size:,}",
+        "lower -size or -max-vocab, or raise -min-count",
+    )
+
+
+def truncated_svd(matrix: SparseMatrix, size: int, seed: int, threads: int) -> tuple[Doubles, Doubles]:
+    """Return the largest `size` singular values, or as many as are not 0, and U with a row for each column of M."""
+    columns, products, generator = matrix.columns, count(1), np.random.default_rng(seed)
+    if not matrix.cells:
+        return np.zeros(0), np.zeros((columns, 0))
+    is_empty = matrix.gram_share(np.ones(columns), 0, 1) == 0  # This also compiles where a signal can interrupt it.
+    size = min(size, columns, matrix.rows)
+    with ThreadPoolExecutor(threads) as pool, report.meter("Factorising", unit="products") as meter:
+
+        def gram(vector: Doubles) -> Doubles:
+            meter.update(next(products))
+            shares = pool.map(lambda share: matrix.gram_share(vector, share, threads), range(threads))
+            return sum(shares, np.zeros(columns))
+
+        found = _dense(gram, columns, size) if _is_dense(columns, size) else _sparse(gram, columns, size, generator)
+    values, vectors = found.largest(int(np.count_nonzero(found.values > found.noise)))
+    vectors *= _signs(vectors)
+    vectors[is_empty] = 0  # They are left with rounding noise, which a cosine would take for a direction.
+    return np.sqrt(values), vectors
+
+
+def _is_dense(columns: int, size: int) -> bool:
+    """Return whether Lanczos would build nearly the whole space anyway."""
+    return columns <= max(_DENSE_COLUMNS, 3 * size)
+
+
+def _dense(gram: Product, columns: int, size: int) -> _Eigen:
+    """Return the largest eigenpairs, from the whole of MᵀM."""
+    whole = np.array([gram(np.eye(1, columns, column)[0]) for column in range(columns)])
+    return _Eigen(*eigh(whole, subset_by_index=(columns - size, columns - 1), overwrite_a=True))
+
+
+def _sparse(gram: Product, columns: int, size: int, generator: np.random.Generator) -> _Eigen:
+    """Return the largest eigenpairs, by the Lanczos method.
+
+    That can miss copies of a repeated eigenvalue, so the rest of the space is searched for one that belongs.
+    """
+
+    def lanczos(product: Product, wanted: int, tolerance: float) -> _Eigen:
+        operator, start = LinearOperator((columns, columns), product, dtype=np.float64), generator.normal(size=columns)
+        # It draws again when it runs out of directions. Before SciPy 1.17 it has a fixed seed for that.
+        seeded = {"rng": generator} if "rng" in inspect.signature(eigsh).parameters else {}
+        return _Eigen(*eigsh(operator, wanted, which="LA", v0=start, tol=tolerance, **seeded))
+
+    def rest(vector: Doubles) -> Doubles:
+        """Apply MᵀM without what has been found. Adding `floor` keeps the operator from being all zeros."""
+        return gram(vector) - found.vectors @ (found.values * (vector @ found.vectors)) + floor * vector
+
+    found = lanczos(gram, size, _TOLERANCE)
+    while True:
+        floor = max(found.values.min(), found.noise)
+        if lanczos(rest, 1, _SEARCH_TOLERANCE).values[0] - floor < floor * (1 + _SEARCH_TOLERANCE):
+            return found
+        more = lanczos(rest, size, _TOLERANCE)
+        both = _Eigen(np.append(found.values, more.values - floor), np.hstack([found.vectors, more.vectors]))
+        found = both.largest(size)
+
+
+def _signs(vectors: Doubles) -> Doubles:
+    """Return the sign of each column's first large entry. Its largest would not do, since rounding decides a tie."""
+    first = [np.argmax(np.abs(column) >= 0.7 * np.abs(column).max()) for column in vectors.T]
+    signs: Doubles = np.sign(vectors[first, np.arange(len(first))])
+    return signs

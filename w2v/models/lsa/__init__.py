@@ -1,1 +1,0 @@
-"""Latent semantic analysis: vectors from a truncated SVD of a matrix of weighted counts."""
