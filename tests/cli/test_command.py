@@ -1,12 +1,15 @@
 """Flags are checked before anything is read: no corpus here exists."""
 
 import re
+from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
 import w2v
+from w2v.cli.command import Command
 from w2v.cli.main import _run, cli
-from w2v.settings.flags import spelling
+from w2v.settings.flags import Group, Settings, integer, spelling, text
 
 
 def parsed(line):
@@ -19,6 +22,25 @@ def test_flags_and_files_come_in_any_order_and_spelling():
     assert found["arguments"] == ["a", "b", "-", "-c", "-size"]
     settings = found["settings"]
     assert (settings.size, settings.window, settings.min_count, settings.ns_exponent) == (30, 2, 1000, -0.5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lists(Settings):
+    file: tuple[str, ...] = text(Group.INPUT, None, "Files.", repeats=True)
+    prune: tuple[int, ...] = integer(Group.INPUT, None, "Counts.", 0, repeats=True)
+
+
+def test_a_list_comes_from_a_repeated_flag_or_from_a_run_of_numbers():
+    words = ["-file", "a", "1", "-prune", "0", "1", "1", "b", "--file=a", "-prune", "2", "--", "3"]
+    found = Command(parsed, Lists, "", "").make_context("lists", words).params
+    assert found == {"settings": Lists(file=("a", "a"), prune=(0, 1, 1, 2)), "arguments": ["1", "b", "3"]}
+
+
+def test_from_python_a_list_may_be_one_item_and_each_item_is_checked():
+    assert Lists.parse({"file": Path("ab")}) == Lists(file=("ab",), prune=())
+    assert Lists.parse({"file": "ab", "prune": [0, "1"]}) == Lists(file=("ab",), prune=(0, 1))
+    with pytest.raises(w2v.Error, match="-prune takes a whole number from 0 up, not '-1'"):
+        Lists.parse({"prune": (0, -1)})
 
 
 def test_the_defaults_are_the_c_tools():

@@ -1,7 +1,8 @@
 """Click commands that take their flags from a `Settings` class, spelled as in the C tool, and check their arguments."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ S = TypeVar("S", bound=Settings)
 
 HELP_FLAGS = ["-h", "-help", "--help"]
 _FLAG = re.compile(r"-(?![\d.]|inf$|$)")  # Not a negative number, and not `-` for stdin or stdout.
+_NUMBER = re.compile(r"-?[\d.]+")
 _MAX_TERM_WIDTH = 24
 """In help, a longer flag gets a line to itself."""
 
@@ -57,20 +59,18 @@ class Command(click.Command):
         if _asks_for_help(args):
             click.echo(ctx.get_help())
             ctx.exit()
-        given: dict[str, str] = {}
+        given: dict[str, Any] = {}
         arguments: list[str] = []
-        words = iter(args)
-        for word in words:
-            if word == "--":
-                arguments.extend(words)
-            elif _FLAG.match(word):
+        words = deque(args)
+        while words and (word := words.popleft()) != "--":
+            if _FLAG.match(word):
                 self._take_flag(word, words, given)
             else:
                 arguments.append(word)
-        ctx.params = {"settings": self.settings.parse(given), "arguments": arguments}
+        ctx.params = {"settings": self.settings.parse(given), "arguments": [*arguments, *words]}
         return []
 
-    def _take_flag(self, word: str, following: Iterator[str], given: dict[str, str]) -> None:
+    def _take_flag(self, word: str, following: deque[str], given: dict[str, Any]) -> None:
         """Add the flag `word` to `given`, with the value after its `=` or else the next of `following`."""
         flags = self.settings.flags()
         names = {spelling(name): name for name in flags}
@@ -82,14 +82,18 @@ class Command(click.Command):
         if flags[name].bare and not equals:
             value = "1"
         elif not equals:
-            next_word = next(following, None)
+            next_word = following.popleft() if following else None
             if next_word is None or _FLAG.match(next_word):
                 found = f", but {next_word} follows it" if next_word else ""
                 raise UsageError(f"{spelling(name)} needs a value ({flags[name].accepts}){found}")
             value = next_word
         if refusal := self.settings.refusal(name, value):
             raise UsageError(refusal)
-        if flags[name].parse(name, given.setdefault(name, value)) != flags[name].parse(name, value):
+        if flags[name].repeats:
+            given.setdefault(name, []).append(value)
+            while flags[name].kind is not str and following and _NUMBER.fullmatch(following[0]):
+                given[name].append(following.popleft())
+        elif flags[name].parse(name, given.setdefault(name, value)) != flags[name].parse(name, value):
             raise UsageError(f"{spelling(name)} is given twice, as {given[name]} and as {value}; keep one")
 
     def invoke(self, ctx: click.Context) -> int:

@@ -46,6 +46,18 @@ class Flag:
     """What help shows for a default that depends on other things."""
     bare: bool = False
     """Whether the flag takes no value, like fastText's `-saveOutput`."""
+    repeats: bool = False
+    """Whether the flag takes a list, whose value is then a tuple.
+
+    Each item may have a flag of its own, as in `-log a -log b`. Numbers may also share one, as in `-prune 0 1 1`.
+    """
+
+    def value(self, name: str, given: object) -> Value | tuple[Value, ...]:
+        """Return what `parse` does, or for a flag that repeats a tuple of that, from one item or from a list."""
+        if not self.repeats:
+            return self.parse(name, given)
+        items = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
+        return tuple(self.parse(name, item) for item in items)
 
     def parse(self, name: str, given: object) -> Value:
         """Return the value that `given` stands for, whether typed in a shell or passed from Python, or refuse it."""
@@ -84,7 +96,7 @@ class Flag:
 
     def usage(self, name: str) -> str:
         """Return the flag with a placeholder for its value, as in `-min-count N`."""
-        return f"{spelling(name)} {self.metavar}".rstrip()
+        return f"{spelling(name)} {self.metavar}".rstrip() + ("..." if self.repeats and self.kind is not str else "")
 
 
 ABOVE_ZERO = math.ulp(0.0)
@@ -128,7 +140,7 @@ def like(settings: type["Settings"], name: str, default: Value | None = None) ->
 
 
 def _declare(flag: Flag) -> Any:
-    return field(default=flag.default, metadata={"flag": flag})
+    return field(default=() if flag.repeats else flag.default, metadata={"flag": flag})
 
 
 def spelling(name: str) -> str:
@@ -188,7 +200,7 @@ class Settings:
         for name in given:
             if name not in flags:
                 raise unknown_flag(spelling(name), map(spelling, flags))
-        values = {name: flags[name].parse(name, value) for name, value in given.items() if value is not None}
+        values = {name: flags[name].value(name, value) for name, value in given.items() if value is not None}
         settings = cls(given=frozenset(values), **values)
         settings.check()
         return settings
