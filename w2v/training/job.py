@@ -25,6 +25,8 @@ from w2v.training.engines import choose_counter
 from w2v.vectors.clustering import classes
 
 Writer = Callable[[BinaryIO, Model], None]
+Record = dict[str, Any]
+"""An epoch's line of the log."""
 
 _MIN_BYTES_PER_VALUE = {"text": 9, "glove": 9, "binary": 4, "w2v": 4, "fasttext": 8, "classes": 0}
 """Text has six decimals and a space. fastText's file has two matrices with a row for each word."""
@@ -40,7 +42,15 @@ class Job(ExitStack):
     """A `with` block around a run of any kind. It opens the text, and writes the results that the run names with `add`.
 
     The text is `paths`, or else `sentences`. `other_inputs` has, by flag, the further files that no result may replace.
+    A Python caller may set the three attributes below before the run starts.
     """
+
+    on_epoch: Callable[[Record, Model], bool] | None = None
+    """Gets each epoch's record and the model, whose arrays are still in training, and returns whether to go on."""
+    init: Model | None = None
+    """Takes the place of the file of `-init`, which is then only a name for messages."""
+    valid: Iterable[Iterable[object]] | None = None
+    """Token lists that take the place of the file of `-valid` in the same way."""
 
     def __init__(
         self,
@@ -63,6 +73,10 @@ class Job(ExitStack):
         if isinstance(blocks, Generator):
             self.callback(blocks.close)
         return blocks
+
+    def valid_blocks(self, path: str, settings: Counting) -> Iterator[bytes]:
+        """Return the text of `-valid`, whose value is `path`."""
+        return self.reading(file_blocks([path], settings) if self.valid is None else sentence_blocks(self.valid))
 
     def add(self, path: str | None, write: Writer, may_replace: str | None = None) -> Output | None:
         """Name a file that `write` will make from the finished model, and check it now. No `path` means no file."""

@@ -14,9 +14,33 @@ from w2v.settings.training import Engines
 from w2v.system.signals import deferred_signals
 from w2v.training.checkpoint import Checkpoint, Position
 from w2v.training.engines import choose_engine, uses_ranks
-from w2v.training.job import Job
+from w2v.training.job import Job, Record
 
 L = TypeVar("L", bound=Learner)
+
+
+class Monitor:
+    """What a run reports, and when it ends. A model overrides the methods in which it differs from word2vec.
+
+    A `record` is an epoch's line of the log. Whenever one is passed, the learner's parameters are up to date.
+    """
+
+    def progress_text(self, rate: float, stats: TrainStats) -> str:
+        """Return the text beside the progress bar."""
+        return f"alpha {rate:.5f}, loss {stats.mean_loss:.4f}"
+
+    def measure(self, record: Record) -> Record:
+        """Return the record as it is to be logged. This may take long, and so has to leave the model as it is."""
+        return record
+
+    def adapt(self, record: Record) -> bool:
+        """Act on a finished epoch, and return whether to go on. Signals wait, so no epoch is acted on twice."""
+        return True
+
+    def summary(self, record: Record, epochs: int, words_per_second: float) -> str | None:
+        """Return the line that stderr gets for an epoch, if it is to get one."""
+        losses = [f"{name} {value:.4f}" for name, value in record.items() if "loss" in name and value is not None]
+        return f"Epoch {record['epoch']}/{epochs}: {', '.join([*losses, f'{words_per_second / 1e6:.2f}M words/s'])}"
 
 
 class Loop:
@@ -34,6 +58,7 @@ class Loop:
         self._log_stream: BinaryIO | None = None
         self._checkpoint = Checkpoint(job, settings.checkpoint, settings.stored()) if settings.checkpoint else None
         self._position = Position()
+        self._monitor = Monitor()
         self._engine: Engine | None = None
         self._fingerprints: dict[str, str] = {}
         self._saved_at = time.monotonic()
@@ -55,8 +80,9 @@ class Loop:
         snapshot: Callable[[], Model],
         validator: Learner | None = None,
         fingerprints: Mapping[str, str] = {},
+        monitor: Monitor | None = None,
     ) -> None:
-        """Train all epochs, or what the checkpoint has left of them.
+        """Train all epochs, or what the checkpoint has left of them, unless `monitor` or `Job.on_epoch` ends the run.
 
         `snapshot` gives the model as it stands, with all the learner's parameters. `validator` measures the loss after
         each epoch. `fingerprints` identify the inputs besides the corpus, which a checkpoint has to agree with too.
@@ -66,9 +92,9 @@ class Loop:
             self._resume(self._checkpoint, learner, snapshot)
         engine = self._engine = self._start_engine(learner)
         validate = _validation(validator, self._settings.workers, engine) if validator else dict
-        position = self._position
+        position, self._monitor, goes_on = self._position, monitor or self._monitor, True
         with report.meter("Training", learner.epochs * learner.words) as meter:
-            while position.epoch < learner.epochs:
+            while goes_on and position.epoch < learner.epochs:
                 # A signal waits for the chunks in hand, so the position always tells what the weights have seen.
                 with deferred_signals() as signals:
                     self._advance(engine, learner, meter, signals)
@@ -76,10 +102,19 @@ class Loop:
                     if signals or self._checkpoint_is_due():
                         self._save(snapshot)
                 if position.chunk_index == learner.chunks:
-                    self._end_epoch(learner, validate())
+                    if monitor or self._job.on_epoch:
+                        engine.synchronize()
+                    goes_on = self._end_epoch(learner, validate())
+                    if self._job.on_epoch and not self._job.on_epoch(dict(position.history[-1]), snapshot()):
+                        goes_on = False
         engine.synchronize()
-        if not any(record["loss"] is not None for record in position.history):
+        if all(record.get("loss", 0) is None for record in position.history):
             report.warning("subsampling left no pair of words, so nothing was learned; pass -sample 0 or use more text")
+
+    @property
+    def history(self) -> list[Record]:
+        """The log of the finished epochs, with those of a resumed run. An epoch joins it after `Monitor.adapt`."""
+        return self._position.history
 
     def skip(self) -> None:
         """Train nothing. A checkpoint is then another text's, and is refused so that it is not removed."""
@@ -112,8 +147,8 @@ class Loop:
 
         def keep_going() -> bool:
             learner.check(position.stats)
-            rate, loss = learner.rate(position.epoch, position.chunk_index), position.stats.mean_loss
-            meter.update(position.epoch * learner.words + position.stats.words, f"alpha {rate:.5f}, loss {loss:.4f}")
+            text = self._monitor.progress_text(learner.rate(position.epoch, position.chunk_index), position.stats)
+            meter.update(position.epoch * learner.words + position.stats.words, text)
             return not signals and not self._checkpoint_is_due()
 
         engine.run(position, keep_going)
@@ -134,10 +169,10 @@ class Loop:
                 self._saved_chunk = chunk
         self._saved_at = time.monotonic()
 
-    def _end_epoch(self, learner: Learner, validation: dict[str, float | None]) -> None:
-        """Log and report the finished epoch, and move to the start of the next."""
+    def _end_epoch(self, learner: Learner, validation: dict[str, float | None]) -> bool:
+        """Log and report the finished epoch, move to the start of the next, and return whether to train that."""
         position, stats = self._position, self._position.stats
-        record = {
+        record: Record = {
             "epoch": position.epoch + 1,
             "words": stats.words,
             "loss": _loss(stats),
@@ -145,14 +180,16 @@ class Loop:
             "seconds": round(position.seconds, 3),
             **validation,
         }
-        losses = [f"{name} {value:.4f}" for name, value in record.items() if "loss" in name and value is not None]
-        speed = f"{stats.words / position.seconds / 1e6:.2f}M words/s"
+        record, speed = self._monitor.measure(record), stats.words / position.seconds
         with deferred_signals():
+            goes_on = self._monitor.adapt(record)
             position.history.append(record)
             position.epoch += 1
             position.chunk_index, position.stats, position.seconds = 0, TrainStats(), 0.0
             self._write_log()
-        report.summary(f"Epoch {position.epoch}/{learner.epochs}: {', '.join([*losses, speed])}")
+        if summary := self._monitor.summary(record, learner.epochs, speed):
+            report.summary(summary)
+        return goes_on
 
     def _write_log(self) -> None:
         """Add the last epoch to the log.
