@@ -81,7 +81,7 @@ def model_of(embeddings: Embeddings) -> Model:
 
 
 def _attributes_from(model: Model) -> dict[str, Any]:
-    return vars(model.word_vectors()) | {"_model": model}
+    return vars(model.word_vectors()) | {"matrix": model.vectors, "_model": model}
 
 
 def _without_caches(state: dict[str, Any]) -> dict[str, Any]:

@@ -21,7 +21,7 @@ from w2v import report
 from w2v.arrays import Doubles, Ints
 from w2v.corpus.cooccurrence import Band, WindowSpec, band_count, band_rows, map_bands
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.spill import Budget, SpillList
+from w2v.corpus.scratch import Budget, SpillList
 from w2v.jit.compiler import kernel
 from w2v.system import machine
 

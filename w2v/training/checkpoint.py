@@ -41,6 +41,8 @@ class Position(Progress):
     def stored_in(run: Mapping[str, Any]) -> "Position | None":
         """Return the position in a checkpoint's header, or None if it is not one that a run could have saved."""
         try:
+            if set(run["position"]) != set(_POSITION_KEYS):
+                return None
             epoch, chunk_index, stats, seconds, history = (run["position"][key] for key in _POSITION_KEYS)
             position = Position(epoch, chunk_index, TrainStats(*stats), seconds, history)
             counted = all(isinstance(number, int) and number >= 0 for number in (epoch, chunk_index))

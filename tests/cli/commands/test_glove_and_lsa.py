@@ -24,7 +24,7 @@ def test_counts_that_fill_the_scratch_disk_are_reported_with_the_folder(cli, tmp
     def room_for_the_tokens_only():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
-    flags = ("-memory", 0.0001, "-temp-dir", tmp_path, "-output", "out", "-window", 1000)
+    flags = ("-memory", 0.0001, "-temp-dir", tmp_path, "-output", "out", "-size", 8, "-window", 1000)
     done = cli("glove", "-", *flags, stdin=TEXT.replace("\n", " "), status=1, preexec_fn=room_for_the_tokens_only)
     assert "Counting pairs" in done.stderr and f"scratch file in {tmp_path}" in done.stderr
     assert "-temp-dir" in done.stderr and not list(tmp_path.iterdir())
