@@ -1,15 +1,18 @@
-"""Write docs/commands.md from the command line's own help: `python -m scripts.reference`."""
+"""Write docs/commands.md and the types of `w2v.train` from the flags: `python -m scripts.reference`."""
 
 import inspect
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+from w2v.api.training import MODELS
 from w2v.cli.command import Command
 from w2v.cli.main import cli, command_groups
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
+KEYWORDS = Path(__file__).parents[1] / "w2v" / "api" / "keywords.py"
 
 
 def reference() -> str:
@@ -22,6 +25,27 @@ def reference() -> str:
         lines += [_row(f"[`{name}`](#w2v-{name})", _prose(summary)) for name, summary in group.summaries.items()]
     lines += [line for each in commands.values() for line in _section(each)]
     return "\n".join(lines) + "\n"
+
+
+def keywords() -> str:
+    """Return the module that gives type checkers the keywords of `w2v.train`."""
+    kinds: dict[str, dict[str, None]] = {}
+    for settings, _ in MODELS.values():
+        for name, flag in settings.flags().items():
+            words = [f"Literal[{json.dumps(flag.words)[1:-1]}]"] if flag.words else []
+            plain = {bool: ["int"], int: ["int"], float: ["float"], str: [] if words else ["str"]}[flag.kind]
+            paths = ["os.PathLike[str]"] if flag.metavar in ("FILE", "DIR") else []
+            kinds.setdefault(name, {}).update(dict.fromkeys(plain + words + paths))
+    fields = [
+        f"    {name}: {' | '.join(kind)} | None\n"
+        for name, kind in sorted(kinds.items())
+        if name not in ("train", "init", "valid")
+    ]
+    return (
+        '"""The keywords of `w2v.train`, for type checkers. `python -m scripts.reference` writes this file."""\n\n'
+        "import os\nfrom typing import Literal, TypedDict\n\n\nclass Flags(TypedDict, total=False):\n"
+        '    """The flags of all models. A switch takes True and False too, and None leaves a default."""\n\n'
+    ) + "".join(fields)
 
 
 def _section(command: Command) -> Iterator[str]:
@@ -48,3 +72,4 @@ def _row(*cells: str) -> str:
 
 if __name__ == "__main__":
     PAGE.write_text(reference(), encoding="utf-8")
+    KEYWORDS.write_text(keywords(), encoding="utf-8")

@@ -131,3 +131,66 @@ def test_threads_that_train_at_once_each_keep_their_own_debug(capfd):
         list(pool.map(lambda debug: w2v.train(sentences(), size=16, debug=debug), [0, 1, None]))
     assert capfd.readouterr().err.count("Epoch 5/5") == 1
     assert (logger.level, logger.handlers) == before
+
+
+def test_integer_ids_work_in_every_query():
+    items = w2v.train([[7, 8, np.int64(9)]] * 50, size=4, sample=0)
+    assert 7 in items
+    assert items.index(np.int32(8)) == items.words.index("8")
+    np.testing.assert_array_equal(items[np.array([7, 9])], [items["7"], items[9]])
+    assert items.nearest([7, 8]) == items.nearest(["7", "8"])
+    assert items.recommend(7) == items.recommend(["7"])
+    assert items.matrix.flags.c_contiguous
+
+
+def test_on_epoch_gets_vectors_to_keep_and_ends_the_run_with_false():
+    seen = []
+
+    def watch(record, vectors):
+        seen.append((record, vectors))
+        return False if record["epoch"] == 2 else None
+
+    lines = [["a", "b", "c"]] * 50
+    last = w2v.train(lines, size=16, sample=0, valid=iter(lines), on_epoch=watch)
+    assert [("valid_loss" in record, record["epoch"]) for record, _ in seen] == [(True, 1), (True, 2)]
+    assert [np.array_equal(vectors.matrix, last.matrix) for _, vectors in seen] == [False, True]
+
+
+def test_a_word_seen_once_a_day_gets_in_and_a_small_update_moves_little():
+    model = first = w2v.train([["a", "b", "c", "d"]] * 500, size=4, sample=0)
+    for day in range(1, 6):
+        model = w2v.train([["a", "rare", "b"]], init=model)
+        assert ("rare" in model) == (day == 5)
+    assert model.counts[model.index("rare")] == 5
+    fast = w2v.train([["a", "b"]] * 5, init=first, alpha=0.05)
+    assert np.abs(model["a"] - first["a"]).max() < np.abs(fast["a"] - first["a"]).max() / 10
+
+
+def test_only_the_most_frequent_rare_words_are_remembered(monkeypatch):
+    monkeypatch.setattr("w2v.corpus.vocabulary.MAX_RARE_WORDS", 1)
+    model = w2v.train([["a", "b"]] * 9 + [["once", "é", "é"]], size=4, min_count=3)
+    assert w2v.train([["once", "once", "é", "a"]], init=model, min_count=3).words[3:] == ["é"]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda _: w2v.train([["a"]], vector_size=3), "here it is size"),
+        (lambda _: w2v.train([["a"]], model="bert"), "model takes word2vec"),
+        (lambda _: w2v.train([["a"]], init=3), "init takes"),
+        (lambda _: w2v.train([["a"]], model="lsa", on_epoch=print), "no epochs"),
+        (lambda _: w2v.train([["a"]], size=[1] * 999), "not a list"),
+        (lambda _: w2v.load(None), "a path is expected"),
+        (lambda e: e.nearest(None), "missing value"),
+        (lambda e: e.nearest([1.0, 2.0, 3.0]), "needs 2 numbers"),
+        (lambda e: e.embed(["a b"]), "list of tokens"),
+        (lambda e: e.embed([[["a"]]]), "flat list"),
+        (lambda e: e.embed([["a"]], "max"), "mean or sif"),
+        (lambda e: e.correlation([("a", "b")]), "two words and a score"),
+        (lambda e: e.neighbours(top="many"), "whole number"),
+    ],
+)
+def test_a_wrong_keyword_or_type_gets_a_short_error(call, message):
+    with pytest.raises(w2v.Error, match=message) as raised:
+        call(w2v.Embeddings(["a", "b"], np.eye(2)))
+    assert len(str(raised.value)) < 150

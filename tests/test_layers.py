@@ -13,7 +13,8 @@ import w2v
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "errors", "parallel", "report", "system"},
-    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"formats"}, {"learner"}, {"sgd"},
+    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"formats", "recommending"},
+    {"learner"}, {"sgd"},
     {"models"}, {"engines"}, {"training"}, {"api"}, {"cli", "embeddings", "fasttext"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}

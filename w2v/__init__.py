@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING
 from w2v.errors import Error
 
 __version__ = "0.1.0"
-__all__ = ["Embeddings", "Error", "load", "train"]
+__all__ = ["Embeddings", "Error", "Tokenizer", "load", "train"]
 
 # The command line imports this package for `w2v -help` too, which must not wait for NumPy and Numba.
-_MODULES = {"Embeddings": "w2v.api.embeddings", "load": "w2v.api.embeddings", "train": "w2v.api.training"}
+_MODULES = {
+    "Embeddings": "w2v.api.embeddings",
+    "Tokenizer": "w2v.api.tokenizer",
+    "load": "w2v.api.embeddings",
+    "train": "w2v.api.training",
+}
 
 if TYPE_CHECKING:
     from w2v.api.embeddings import Embeddings, load
+    from w2v.api.tokenizer import Tokenizer
     from w2v.api.training import train
 else:
 

@@ -104,6 +104,18 @@ class Model:
         """Return the vectors ready for queries, in which an unknown word gets the vector of its n-grams."""
         return WordVectors(self.words, self.vectors, self.compose)
 
+    def input_vectors(self) -> WordVectors:
+        """Return each word's input vector, whichever matrix `-vectors` chose."""
+        if self.settings.get("vectors", "input") == "input" or "inputs" not in self.arrays:
+            return self.word_vectors()
+        matrix = self.arrays["inputs"]
+        if self.has_subwords:
+            from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets  # Other models do without Numba.
+
+            buckets = ngram_buckets(self.words, *self.ngram_lengths(), self.settings["bucket"])
+            matrix = compose(matrix, bucket_rows(buckets, self.arrays.get("buckets")))
+        return WordVectors(self.words, matrix, replace(self, settings={**self.settings, "vectors": "input"}).compose)
+
     def unread(self, name: str) -> Array:
         """Return an array for reading some rows at a time. A loaded model then reads only those from its file."""
         return self.arrays.unread[name] if isinstance(self.arrays, LazyArrays) else self.arrays[name]

@@ -16,17 +16,11 @@ from scripts.bench.training import WORD2VEC, word2vec_settings
 from w2v.corpus.blocks import file_blocks
 from w2v.corpus.corpus import read_corpus
 from w2v.formats.word2vec import write_vectors
-from w2v.jit.compiler import kernel
 from w2v.learner import TrainStats
 from w2v.model import Model
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
-from w2v.sgd import private
-
-
-@kernel
-def push(matrix: private.Matrix, rate: float) -> None:
-    private.push(matrix, rate)
+from w2v.sgd.private import push
 
 
 def train_stale(learner: Word2Vec, workers: int) -> TrainStats:
@@ -43,7 +37,7 @@ def train_stale(learner: Word2Vec, workers: int) -> TrainStats:
             stats = stats.plus(worker(epoch, index))
             newest = [rows.copy() for rows in history[-1]]
             for view, shared, rows, stale in zip(views, newest, frequent, history[0], strict=True):
-                push(view._replace(shared=shared, copies=rows, originals=stale), learner.rate(epoch, index))
+                push(view._replace(shared=shared, copies=rows, originals=stale), learner.rate(epoch, index), 1.0)
             history.append(newest)
     for rows, final in zip(frequent, history[-1], strict=True):
         rows[:] = final

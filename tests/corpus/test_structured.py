@@ -18,7 +18,7 @@ def read(path, data):
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        (JSON_LINES * 3, "jq -r .text"),
+        (JSON_LINES * 3, "-column"),
         ("\ufeff" + json.dumps([{"text": "a b"}], indent=2), "JSON"),
         ('["the", "cat"]\n', "JSON"),
         (LOG, "-column"),

@@ -1,4 +1,5 @@
 import gzip
+import pickle
 import re
 import sys
 import unicodedata
@@ -8,13 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from w2v.corpus import tokenizer
+import w2v
+from w2v.corpus import spacing, tokenizer
 from w2v.errors import Error
 from w2v.settings.corpus import TokenizeSettings
 
 
+def tokenized(pieces, settings):
+    return tokenizer.Pipeline(settings, tokenizer.read_lists(settings)).run(pieces)
+
+
 def tokenize(*pieces, **flags):
-    return "".join(tokenizer.tokenized([*pieces, "\n"], TokenizeSettings.parse(flags))).removesuffix("\n")
+    return "".join(tokenized([*pieces, "\n"], TokenizeSettings.parse(flags))).removesuffix("\n")
 
 
 def in_pieces(text, length):
@@ -69,9 +75,9 @@ def test_words_are_those_of_a_regular_expression_on_the_whole_text(text, length)
 @pytest.mark.parametrize("language", [None, "zh"])
 @pytest.mark.parametrize("unit", ["some words ", "a.b,", "e\u0301", "1.", "我们喜欢北京"])
 def test_an_endless_line_is_passed_on_as_it_comes(unit, language):
-    pieces = cycle([unit * (tokenizer.STEP_CHARACTERS // len(unit))])
-    early = "".join(islice(tokenizer.tokenized(pieces, TokenizeSettings(language=language)), 3))
-    assert len(early) > tokenizer.STEP_CHARACTERS / 2
+    pieces = cycle([unit * (spacing.STEP_CHARACTERS // len(unit))])
+    early = "".join(islice(tokenized(pieces, TokenizeSettings(language=language)), 3))
+    assert len(early) > spacing.STEP_CHARACTERS / 2
     assert early.startswith(tokenize(unit * 100, language=language))
 
 
@@ -113,9 +119,45 @@ def test_chinese_without_punctuation_has_no_word_split_between_steps(monkeypatch
 def test_a_missing_zh_extra_is_named_before_any_reading(monkeypatch):
     monkeypatch.setitem(sys.modules, "rjieba", None)
     with pytest.raises(Error, match=r'pip install "\.\[zh\]"'):
-        tokenizer.tokenized([], TokenizeSettings(language="zh"))
+        tokenized([], TokenizeSettings(language="zh"))
 
 
 def test_an_endless_run_of_marks_is_cut_short():
     text = "x" + "\u0301" * 100_000 + "y z\n"
-    assert "".join(tokenizer.tokenized([text], TokenizeSettings())) == "x" + "\u0301" * 1000 + "y z\n"
+    assert "".join(tokenized([text], TokenizeSettings())) == "x" + "\u0301" * 1000 + "y z\n"
+
+
+def with_lists(tmp_path, text, lists, **flags):
+    for name, content in lists.items():
+        (tmp_path / name).write_text(content, "utf-8-sig", newline="\r\n")
+    settings = TokenizeSettings.parse({name: tmp_path / name for name in lists} | flags)
+    whole = "".join(tokenized([text], settings))
+    assert "".join(tokenized(text, settings)) == whole  # A character at a time.
+    served = pickle.loads(pickle.dumps(w2v.Tokenizer(**{name: tmp_path / name for name in lists}, **flags)))
+    assert served(text) == whole.split()
+    return whole
+
+
+def test_stop_words_go_before_phrases_are_joined_and_lines_stay(tmp_path):
+    lists = {"stop_words": "The\nDon’t\n", "phrases": "new\tyork\nyork\tcity\n"}
+    text = "The New York city, don't!\nthe\nnew\nyork the city\n"
+    assert with_lists(tmp_path, text, lists) == "new_york city\n\nnew\nyork_city\n"
+
+
+def test_the_words_of_a_chinese_dictionary_stay_whole(tmp_path):
+    lists = {"dictionary": "T恤 3 n\nc++\n凯特琳很 nz\nEdu Trust认证 2000\n"}
+    text = "凯特琳很爱Ｔ恤和C++，abc++和edu trust认证\U000f0000\n"
+    assert with_lists(tmp_path, text, lists, language="zh") == "凯特琳很 爱 t恤 和 c++ abc 和 edu_trust认证\n"
+
+
+def test_chinese_keeps_phrases_and_if_asked_its_lines(tmp_path):
+    text = "我爱纽约_时报。好</s>的\n\n！\nnew_york\n"
+    assert with_lists(tmp_path, text, {}, language="zh", split_sentences=0) == "我 爱 纽约_时报 好 的\n\n\nnew_york\n"
+
+
+def test_saved_phrases_join_new_text_as_phrase_did(cli, tmp_path):
+    (tmp_path / "a").write_text("".join(f"w{n} new york city x{n} los angeles\n" for n in range(50)))
+    cli("phrase", "a", "-threshold", 1, "-save-phrases", "1", "-output", "b")
+    twice = cli("phrase", "b", "-threshold", 1, "-save-phrases", "2").stdout
+    assert (tmp_path / "2").read_text() == "new_york\tcity\n"
+    assert cli("tokenize", "a", "-phrases", "1", "-phrases", "2").stdout == twice.replace("\n ", "\n").lstrip()

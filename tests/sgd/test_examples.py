@@ -26,13 +26,19 @@ def network(negatives=0, tree=False, softmax=False):
         matrix[:, :SIZE] = random.normal(size=(len(matrix), SIZE)) * SIZE**-0.25
     paths = huffman_paths(np.arange(OUTPUTS, 0, -1) ** 2) if tree else np.zeros((0, 1), np.int32)
     views = [worker_matrix(matrix, np.zeros(0), 1, 1, 1) for matrix in (outputs, nodes)]
-    return inputs, Objective(*views, paths, negatives, softmax, 0, zero_rows(1, floats))
+    return inputs, Objective(*views, paths, negatives, softmax, 0, zero_rows(1, floats), np.ones(1, np.float32))
 
 
-def examples_of(lists, outputs, negatives):
+def examples_of(lists, outputs, negatives, divides_gradient=True):
     noise = np.random.default_rng(2).integers(OUTPUTS, size=(len(lists), negatives), dtype=np.int32)
     rows = np.concatenate(lists).astype(np.int32)
-    return Examples(np.cumsum([0, *map(len, lists)]), rows, np.array(outputs, np.int32), noise)
+    shares = np.array([1 / max(len(each), 1) if divides_gradient else 1 for each in lists], np.float32)
+    offsets = np.cumsum([0, *map(len, lists)])
+    return Examples(offsets, rows, shares, np.arange(len(lists) + 1), np.array(outputs, np.int32), noise)
+
+
+def trainer(inputs, objective, **options):
+    return ExampleTrainer(worker_matrix(inputs, np.zeros(0), 1, 1, 1), objective, SIZE, **options)
 
 
 @pytest.mark.parametrize("divides_gradient", [False, True])
@@ -42,7 +48,7 @@ def test_every_objective_agrees_with_the_twin(kind, divides_gradient):
     inputs, objective = network(**kind)
     random, matrices = np.random.default_rng(1), (inputs, objective.outputs.shared, objective.nodes.shared)
     lists = [random.integers(INPUTS, size=length) for length in [3, 0, 1, 80, *random.integers(1, 9, OUTPUTS - 4)]]
-    examples = examples_of(lists, range(OUTPUTS), objective.negatives)
+    examples = examples_of(lists, range(OUTPUTS), objective.negatives, divides_gradient)
     codes = [[divmod(code, 2) for code in path[1 : 1 + path[0]]] for path in objective.paths]
     twin = Twin(*(matrix.astype(np.float64) for matrix in matrices), lists, codes, True, objective.softmax, 0)
     loss = 0
@@ -52,10 +58,24 @@ def test_every_objective_agrees_with_the_twin(kind, divides_gradient):
             share = 1 / len(lists[number]) if divides_gradient else 1
             twin.update([number], number, examples.negatives[number], rate, share)
 
-    stats = ExampleTrainer(inputs, objective, SIZE, divides_gradient).train(examples, (0.05, 0.01))
-    assert stats == (len(examples.input_rows), OUTPUTS - 1, pytest.approx(loss, rel=1e-3))
+    stats = trainer(inputs, objective).train(examples, (0.05, 0.01))
+    assert stats == (OUTPUTS - 1, pytest.approx(loss, rel=1e-3))
     for matrix, expected in zip(matrices, (twin.inputs, twin.outputs, twin.nodes), strict=True):
         np.testing.assert_allclose(matrix, expected, atol=1e-4)
+
+
+def test_one_vs_all_gives_each_output_its_own_logistic_loss():
+    inputs, objective = network(softmax=True)
+    rows, outputs = inputs.astype(np.float64), objective.outputs.shared.astype(np.float64)
+    for answers in ([1, 7], [2]):
+        hidden = rows[[3, 4]].mean(axis=0)
+        errors = 0.1 * (np.isin(np.arange(OUTPUTS), answers) - 1 / (1 + np.exp(-outputs @ hidden)))
+        rows[[3, 4]] += errors @ outputs / 2
+        outputs += np.outer(errors, hidden)
+    examples = examples_of([[3, 4], [3, 4]], [1, 7, 2], 0)._replace(output_offsets=np.array([0, 2, 3]))
+    trainer(inputs, objective, one_vs_all=True).train(examples, (0.1, 0.1))
+    np.testing.assert_allclose(inputs, rows, atol=1e-4)
+    np.testing.assert_allclose(objective.outputs.shared, outputs, atol=1e-4)
 
 
 def test_listing_rows_is_enough_to_train_a_classifier():
@@ -63,6 +83,6 @@ def test_listing_rows_is_enough_to_train_a_classifier():
     random = np.random.default_rng(1)
     labels = random.integers(OUTPUTS, size=20_000)
     lists = [[label, *random.integers(OUTPUTS, INPUTS, 3)] for label in labels]  # One telling row, and three others.
-    ExampleTrainer(inputs, objective, SIZE, True).train(examples_of(lists, labels, 0), (0.5, 0.0))
+    trainer(inputs, objective).train(examples_of(lists, labels, 0), (0.5, 0.0))
     scores = inputs[np.array(lists)].mean(axis=1) @ objective.outputs.shared.T
     assert (scores.argmax(axis=1) == labels).all()

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from scripts.bench.staleness import push, train_stale
+from scripts.bench.staleness import train_stale
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
 from w2v.jit.rows import zero_rows
 from w2v.models.word2vec.learner import Word2Vec
@@ -32,7 +32,7 @@ def merged_change(theirs, ours, contention, rate=1.0, workers=2):
     rows = [zero_rows(1, 2) for _ in range(3)]
     for row, change in zip(rows, (theirs, ours, [0, 0]), strict=True):
         row[0, :2] = np.add([5, 7], change)
-    push(private.Matrix(*rows, np.array([contention], np.float32), workers), rate)
+    private.push(private.Matrix(*rows, np.array([contention], np.float32), workers), rate, 1.0)
     return (rows[0][0, :2] - [5, 7]).tolist()
 
 

@@ -44,7 +44,7 @@ def test_a_single_word_is_drawn_in_the_middle():
 
 
 def test_each_loss_gets_a_curve():
-    lines = loss_curve({"loss": {1: 3, 2: 2}, "valid_loss": {1: 4}}).axes[0].lines
+    lines = loss_curve({"run": {"loss": {1: 3, 2: 2}, "valid_loss": {1: 4}}}).axes[0].lines
     assert {line.get_label(): line.get_xydata().tolist() for line in lines} == {
         "training": [[1, 3], [2, 2]],
         "validation": [[1, 4]],

@@ -1,16 +1,39 @@
 """`w2v.Embeddings` and `w2v.load`: word vectors that can be queried, saved and pickled."""
 
+import math
 import os
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
+from w2v.arrays import Floats, Ints
+from w2v.corpus.blocks import has_fields, require_collection
+from w2v.errors import Error, UsageError
 from w2v.formats import model_file
 from w2v.formats.loading import read_model
 from w2v.formats.output import Outputs
+from w2v.formats.questions import read_pairs, read_questions
 from w2v.formats.saving import VectorOutput
-from w2v.model import Model
+from w2v.model import LazyArrays, Model
+from w2v.recommending import Recommender
 from w2v.settings.general import Decoding
-from w2v.settings.queries import Saving
-from w2v.vectors.word_vectors import CACHES, WordVectors
+from w2v.settings.queries import Pooling, Saving
+from w2v.vectors.evaluation import Pair, Section, accuracy_record, score_analogies, score_pairs, score_sentence_pairs
+from w2v.vectors.sentences import Pooler, Whitening
+from w2v.vectors.terms import Word, as_word, as_words, checked_top, is_collection
+from w2v.vectors.word_vectors import CACHES, Composer, Query, Results, WordVectors, subset
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+Path = str | os.PathLike[str]
+
+_SENTENCES_AT_ONCE = 1 << 16
 
 
 class Embeddings(WordVectors):
@@ -24,13 +47,97 @@ class Embeddings(WordVectors):
     _model: Model | None = None
     """The model that the vectors were trained or loaded with, unless they are all there is to it."""
 
+    def __init__(self, words: list[str], matrix: Floats, compose: Composer | None = None) -> None:
+        spellings = words if isinstance(words, list) and all(type(word) is str for word in words) else as_words(words)
+        super().__init__(spellings, matrix, compose)
+        self.matrix = np.ascontiguousarray(self.matrix)
+
     def __repr__(self) -> str:
         return f"<Embeddings of {len(self):,} words, size {self.matrix.shape[1]}>"
 
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    @property
+    def counts(self) -> Ints | None:
+        """How often training saw each word, or None where the file does not say."""
+        counts = model_of(self).counts
+        return counts if counts.any() else None
+
+    @property
+    def outputs(self) -> Floats | None:
+        """The output (context) vector of each word, or None where the file has none."""
+        model = model_of(self)
+        return model.arrays.get("outputs") if model.kind != "supervised" else None
+
+    def recommend(self, words: Word | Iterable[Word], top: int = 20, *, among: Iterable[Word] | None = None) -> Results:
+        """Return the `top` (word, probability) pairs that the model predicts beside these words, best first."""
+        query, allowed = Query.sum(as_words(words)), None if among is None else subset(self, as_words(among))
+        return next(self._recommender.recommend([query.words], checked_top(top), allowed))
+
+    def embed(self, token_lists: Iterable[Iterable[Word]], pooling: Literal["mean", "sif"] = "mean") -> Floats:
+        """Return a matrix with a vector for each list of tokens, as `w2v vectors -sentences 1` does."""
+        pooler = Pooler(self, self._whitening_for(pooling))
+        sentences = _token_lists(token_lists)
+        parts = [pooler.embed(batch) for batch in iter(lambda: list(islice(sentences, _SENTENCES_AT_ONCE)), [])]
+        pooler.warn_of_unknown_words()
+        return parts[0] if len(parts) == 1 else np.concatenate([self.matrix[:0], *parts])
+
+    def accuracy(self, questions: Path | Iterable[Sequence[Word]], threshold: int | None = None) -> dict[str, Any]:
+        """Return the JSON of `w2v accuracy` for a file of questions, or for lists of four words."""
+        if isinstance(questions, str | os.PathLike):
+            sections = read_questions(os.fspath(questions))
+        else:
+            sections = [Section("questions", [as_words(row) for row in _rows_of(questions, 4, "four words")])]
+        first = WordVectors(self.words[: checked_top(threshold)], self.matrix[:threshold]) if threshold else self
+        return accuracy_record(sections, score_analogies(first, sections))
+
+    def correlation(
+        self,
+        pairs: Path | Iterable[tuple[Word, Word, float]],
+        *,
+        column: str | int | None = None,
+        sentences: bool = False,
+        pooling: Literal["mean", "sif"] = "mean",
+    ) -> dict[str, Any]:
+        """Return the JSON of `w2v similarity` for a file of pairs, or for (word, word, score) tuples."""
+        name = os.fspath(pairs) if isinstance(pairs, str | os.PathLike) else None
+        if name:
+            rated = read_pairs(name, None if column is None else str(column), sentences)
+        else:
+            rows = _rows_of(pairs, 3, "two words and a score")
+            if not all(isinstance(row[2], Real) and math.isfinite(row[2]) for row in rows):
+                raise UsageError("the score of each pair has to be a number")
+            rated = [Pair(as_word(first), as_word(second), float(score)) for first, second, score in rows]
+        found = (
+            score_sentence_pairs(self, self._whitening_for(pooling), rated) if sentences else score_pairs(self, rated)
+        )
+        return {**found._asdict(), "name": name}
+
+    def to_gensim(self) -> "KeyedVectors":
+        """Return a copy as gensim's `KeyedVectors`, with the counts. It has no vectors for unknown words."""
+        try:
+            from gensim.models import KeyedVectors
+        except ImportError:
+            raise Error("to_gensim needs gensim; run: pip install gensim") from None
+        vectors = KeyedVectors(self.matrix.shape[1])
+        vectors.add_vectors(self.words, self.matrix)
+        if self.counts is not None:
+            vectors.expandos["count"] = self.counts.copy()
+        return vectors
+
+    @cached_property
+    def _recommender(self) -> Recommender:
+        return Recommender(model_of(self), self)
+
+    @cached_property
+    def _whitening(self) -> Whitening:
+        return Whitening.of(self, self.counts)
+
+    def _whitening_for(self, pooling: str) -> Whitening | None:
+        return self._whitening if Pooling.parse({"pooling": pooling}).pooling == "sif" else None
+
+    def save(self, path: Path, format: str | None = None) -> None:
         """Write the vectors as `w2v convert` does: in `format`, or in the one that the suffix stands for."""
         with Outputs() as outputs:
-            VectorOutput(outputs, os.fspath(path), Saving.parse({"format": format}).format).write(model_of(self))
+            VectorOutput(outputs, file_name(path), Saving.parse({"format": format}).format).write(model_of(self))
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a pickle the model as the bytes of a native file, which every later version opens."""
@@ -58,14 +165,19 @@ class Embeddings(WordVectors):
         return twin
 
 
-def load(path: str | os.PathLike[str], *, encoding: str = "utf-8", encoding_errors: str = "strict") -> Embeddings:
+def load(path: Path, *, encoding: str = "utf-8", encoding_errors: str = "strict") -> Embeddings:
     """Open a file of vectors in any format that `w2v` reads, plain or compressed."""
     decoding = Decoding.parse({"encoding": encoding, "encoding_errors": encoding_errors})
-    return embeddings_of(read_model(os.fspath(path), decoding))
+    return embeddings_of(read_model(file_name(path), decoding))
 
 
 def embeddings_of(model: Model) -> Embeddings:
     """Return a model's word vectors. They keep the model, so that saving or pickling them loses nothing."""
+    if not (vectors := model.vectors).flags.c_contiguous:  # Training pads its rows, which faiss and PyTorch refuse.
+        packed, arrays = np.ascontiguousarray(vectors), {name: model.unread(name) for name in model.arrays}
+        model = replace(
+            model, arrays=LazyArrays({name: packed if each is vectors else each for name, each in arrays.items()})
+        )
     embeddings = Embeddings(model.words, model.vectors)
     if model.settings:
         vars(embeddings).update(_attributes_from(model))
@@ -78,6 +190,32 @@ def model_of(embeddings: Embeddings) -> Model:
     if model and embeddings.words is model.words and embeddings.matrix is model.vectors:
         return model
     return Model.of_vectors(embeddings.words, embeddings.matrix)
+
+
+def file_name(path: object) -> str:
+    """Return a caller's path as a string, and refuse what is none."""
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise UsageError(f"a path is expected, not a {type(path).__name__}")
+    return os.fsdecode(path)
+
+
+def _token_lists(sentences: Any) -> Iterator[Sequence[Word]]:
+    if not is_collection(sentences) or has_fields(sentences):
+        raise UsageError(
+            f"the sentences are a {type(sentences).__name__}; pass lists of tokens, such as [line.split()]"
+        )
+    for number, sentence in enumerate(sentences, 1):
+        if type(sentence) is not list:
+            require_collection(sentence, number)
+            sentence = list(sentence)
+        yield sentence
+
+
+def _rows_of(rows: Any, length: int, what: str) -> list[list[Any]]:
+    listed = [list(row) if is_collection(row) else [] for row in rows] if is_collection(rows) else [[]]
+    if any(len(row) != length for row in listed):
+        raise UsageError(f"pass the name of a file, or a list in which each item is {what}")
+    return listed
 
 
 def _attributes_from(model: Model) -> dict[str, Any]:

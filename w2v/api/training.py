@@ -1,45 +1,113 @@
-"""Training from Python, through the same code as `w2v train`."""
+"""Training from Python, through the same code as the commands."""
 
+import copy
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from w2v import report
-from w2v.api.embeddings import Embeddings, embeddings_of
+from w2v.api.embeddings import Embeddings, Path, embeddings_of, model_of
 from w2v.corpus.blocks import has_fields
 from w2v.corpus.scratch import closing_scratch_files
 from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
 from w2v.model import Model
+from w2v.settings.counts import GloveSettings, LsaSettings
+from w2v.settings.training import Engines, OutputSettings
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.training.cluster import follow
-from w2v.training.job import VectorJob
+from w2v.training.glove import train_glove
+from w2v.training.job import Record, VectorJob
+from w2v.training.lsa import train_lsa
 from w2v.training.word2vec import train_word2vec
 
-Path = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from w2v.api.keywords import Flags
+
+Text = Path | Iterable[Path] | Iterable[Iterable[object]]
+
+MODELS: dict[str, tuple[type[OutputSettings], Callable[[Any, VectorJob], Model]]] = {
+    "word2vec": (Word2VecSettings, train_word2vec),
+    "glove": (GloveSettings, train_glove),
+    "lsa": (LsaSettings, train_lsa),
+}
+_GENSIM_KEYWORDS = {
+    "vector_size": "size", "sg": "cbow, with 0 for skip-gram", "epochs": "iter", "workers": "threads",
+    "max_final_vocab": "max_vocab", "max_vocab_size": "max_vocab", "min_n": "minn", "max_n": "maxn",
+    "callbacks": "on_epoch", "compute_loss": "on_epoch, whose record has the loss", "num_topics": "topics",
+    "passes": "iter", "random_state": "seed", "sentences": "the first argument", "corpus_file": "the first argument",
+}  # fmt: skip
 
 
-def train(corpus: Path | Iterable[Path] | Iterable[Iterable[object]], **flags: object) -> Embeddings:
+def train(
+    corpus: Text | None = None,
+    *,
+    model: Literal["word2vec", "glove", "lsa"] = "word2vec",
+    init: Path | Embeddings | None = None,
+    valid: Path | Iterable[Iterable[object]] | None = None,
+    on_epoch: Callable[[Record, Embeddings], object] | None = None,
+    **flags: "Unpack[Flags]",
+) -> Embeddings:
     """Train on files and folders, or on an iterable of token lists, which is read once.
 
-    Flags are those of `w2v train`, as keywords: `min_count=5`. No file is written unless a flag names one, and
-    nothing is printed unless `debug` is given. With `mpi=1` every rank calls this and gets the vectors, and only
-    rank 0's corpus and flags count.
+    Flags are those of the model's command, as keywords: `min_count=5`. No file is written unless a flag names one, and
+    nothing is printed unless `debug` is given. `on_epoch` gets each line of the log and a copy of the vectors so far,
+    and ends the run by returning False. With `mpi=1` every rank calls this and gets the vectors, and only rank 0's
+    corpus and flags count.
     """
-    settings = Word2VecSettings.parse(flags)
-    if settings.train:
-        raise UsageError("pass the corpus as the first argument, not as train=")
+    settings, trainer = _settings(model, {**flags, "init": _named(init, "init"), "valid": _named(valid, "valid")})
+    if on_epoch is not None and not (callable(on_epoch) and isinstance(settings, Engines)):
+        raise UsageError(
+            f"{model} has no epochs" if callable(on_epoch) else "on_epoch takes a function of two arguments"
+        )
+    if not isinstance(init, Embeddings | str | os.PathLike | None):
+        raise UsageError(f"init takes a path or Embeddings, not a {type(init).__name__}")
+    if not isinstance(valid, Iterable | os.PathLike | None):
+        raise UsageError(f"valid takes a path or an iterable of token lists, not a {type(valid).__name__}")
     messages = report.showing_in_thread(settings.debug) if "debug" in settings.given else nullcontext()
 
     def run() -> Model:
         paths, sentences = _paths_or_sentences(corpus)
+        settings.refuse_idle(not paths, "on token lists, which are no table", "column")
         with VectorJob(settings, paths, settings.output, sentences) as job:
-            return train_word2vec(settings, job)
+            job.init = model_of(init) if isinstance(init, Embeddings) else None
+            job.valid = None if isinstance(valid, str | os.PathLike) else valid
+            if on_epoch:
+                job.on_epoch = lambda record, live: _goes_on(on_epoch(record, embeddings_of(copy.deepcopy(live))))
+            return trainer(settings, job)
 
     with messages, closing_scratch_files():
-        return embeddings_of(world().run(run, follow) if settings.mpi else run())
+        return embeddings_of(world().run(run, follow) if getattr(settings, "mpi", False) else run())
+
+
+def _settings(model: object, flags: dict[str, object]) -> tuple[OutputSettings, Callable[[Any, VectorJob], Model]]:
+    """Return a model's checked settings and its trainer."""
+    if not isinstance(model, str) or model not in MODELS:
+        raise UsageError(f"model takes {' or '.join(MODELS)}, not {model!r}")
+    for name in flags.keys() & _GENSIM_KEYWORDS.keys():
+        raise UsageError(f"{name} is gensim's keyword; here it is {_GENSIM_KEYWORDS[name]}")
+    if flags.get("train"):
+        raise UsageError("pass the corpus as the first argument, not as train=")
+    kind, trainer = MODELS[model]
+    given = {name: value for name, value in flags.items() if value is not None or name not in ("init", "valid")}
+    return kind.parse(given), trainer
+
+
+def _named(value: object, keyword: str) -> object:
+    """Return a path as it is, and for an object in memory the name by which messages call it."""
+    return value if isinstance(value, str | os.PathLike | None) else f"<{keyword}>"
+
+
+def _goes_on(answer: object) -> bool:
+    """Return whether to go on after `on_epoch`.
+
+    A function without a `return` gives None, which does not end the run.
+    """
+    return answer is None or bool(answer)
 
 
 def _paths_or_sentences(corpus: Any) -> tuple[list[str], Iterable[Iterable[object]]]:

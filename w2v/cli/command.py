@@ -161,8 +161,8 @@ def as_word(argument: str) -> str:
     return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
-def query_arguments(arguments: list[str]) -> tuple[str, list[str]]:
+def query_arguments(arguments: list[str], among: str | None = None) -> tuple[str, list[str]]:
     """Return the path and the words of `VECTORS [WORD...]`. No words means that the queries are on stdin."""
     path, *words = required(arguments, "VECTORS", optional=None)
-    refuse_shared_stdin(vectors=path, queries=None if words else "-")
+    refuse_shared_stdin(vectors=path, queries=None if words else "-", among=among)
     return path, words

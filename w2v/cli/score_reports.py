@@ -1,34 +1,42 @@
-"""Printing the scores of `w2v accuracy` and `w2v similarity`, as text or as JSON."""
+"""Printing the scores of `w2v accuracy`, `w2v similarity` and `w2v hits`, as text or as JSON."""
 
 from collections.abc import Iterator
 
 from w2v.cli.answering import Printer
-from w2v.vectors.evaluation import AnalogyScore, Correlation
+from w2v.recommending import Hits
+from w2v.vectors.evaluation import AnalogyScore, Correlation, Section, accuracy_record
 
 _SEMANTIC_SECTIONS = 5
 """The C tool takes so many first sections for the semantic ones, as they are in `questions-words.txt`."""
 
 
-def print_accuracy(printer: Printer, names: list[str], scores: list[AnalogyScore], as_json: bool) -> None:
-    """Print the scores of the sections with these `names`, as C `compute-accuracy` does or as JSON."""
+def print_accuracy(printer: Printer, sections: list[Section], scores: list[AnalogyScore], as_json: bool) -> None:
+    """Print the scores of the sections, as C `compute-accuracy` does or as JSON."""
     if as_json:
-        sections = [{"name": name, **_fields(score)} for name, score in zip(names, scores, strict=True)]
-        printer.json(**_fields(AnalogyScore.sum(scores)), sections=sections)
+        printer.json(**accuracy_record(sections, scores))
     else:
-        printer.lines(_report(names, scores))
+        printer.lines(_report([section.name for section in sections], scores))
 
 
-def print_correlation(printer: Printer, found: Correlation, as_json: bool) -> None:
-    """Print the two correlations, and how many of the pairs they cover."""
-    if as_json:
-        printer.json(**found._asdict())
-    else:
+def print_correlations(printer: Printer, names: list[str], results: list[Correlation], as_json: bool) -> None:
+    """Print the two correlations of each set of pairs, and how many pairs they cover. Several sets get their names."""
+    for name, found in zip(names, results, strict=True):
+        if as_json:
+            printer.json(**found._asdict(), name=name)
+            continue
+        printer.lines([f"{name}:"] if names[1:] else [])
         printer.lines([f"Spearman: {found.spearman:.4f}", f"Pearson: {found.pearson:.4f}"])
         printer.lines([f"Pairs seen / total: {found.seen} {found.total}   {100 * found.seen / found.total:.2f} %"])
 
 
-def _fields(score: AnalogyScore) -> dict[str, object]:
-    return {"accuracy": score.accuracy, **score._asdict()}
+def print_hits(printer: Printer, found: Hits, top: int, as_json: bool) -> None:
+    """Print how well the recommendations did, beside the most frequent words."""
+    if as_json:
+        printer.json(**found._asdict())
+    else:
+        printer.lines([f"Hit rate at {top}: {found.hit_rate:.4f}", f"Mean reciprocal rank: {found.mrr:.4f}"])
+        printer.lines([f"Hit rate of the most frequent words: {found.popular:.4f}"])
+        printer.lines([f"Lines seen / total: {found.seen} {found.total}   {100 * found.seen / found.total:.2f} %"])
 
 
 def _report(names: list[str], scores: list[AnalogyScore]) -> Iterator[str]:

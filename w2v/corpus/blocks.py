@@ -9,6 +9,7 @@ import numpy as np
 from w2v import report
 from w2v.corpus.structured import StructureWarnings
 from w2v.errors import Error
+from w2v.settings.corpus import Columns
 from w2v.settings.general import Decoding
 from w2v.streams import list_files, open_files, read_text
 
@@ -40,6 +41,21 @@ def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
 def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     """Return the text of files and folders as large strings that may end anywhere. Each file ends with a line end."""
     return _joined(_pieces(paths, decoding), "", BLOCK_LENGTH)
+
+
+def file_lines(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
+    """Return the lines of files and folders, without their ends."""
+    return _whole_lines(_pieces(paths, decoding))
+
+
+def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+    unfinished: list[str] = []
+    for piece in pieces:
+        *lines, rest = piece.split("\n")
+        if lines:
+            yield from ["".join([*unfinished, lines[0]]), *lines[1:]]
+            unfinished = []
+        unfinished.append(rest)
 
 
 def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -99,6 +115,10 @@ def _joined(pieces: Iterable[AnyStr], empty: AnyStr, min_length: int) -> Iterato
 
 
 def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
+    if isinstance(decoding, Columns) and decoding.column:
+        from w2v.corpus.columns import column_lines
+
+        return column_lines(list_files(paths), decoding)
     return file_pieces([(file, None) for file in list_files(paths)], decoding)
 
 
@@ -126,15 +146,18 @@ def has_fields(value: object) -> bool:
 def _line(sentence: Iterable[object], number: int) -> str:
     """Return one sentence of a Python caller as a line of text."""
     if not isinstance(sentence, list):
-        _require_collection(sentence, number)
-    tokens = [str(token) if type(token) in _PLAIN_TOKENS else _spelled(token, number) for token in sentence]
+        require_collection(sentence, number)
+    tokens = [
+        str(token) if type(token) in _PLAIN_TOKENS else spelled(token, f"sentence {number}") for token in sentence
+    ]
     if tokens and not (all(tokens) and is_word("".join(tokens))):
         wrong = next(token for token in tokens if not is_word(token))
         raise Error(f"sentence {number} has the token {wrong!r}, which is empty or holds white space; join it with _")
     return " ".join(tokens) + "\n"
 
 
-def _require_collection(sentence: object, number: int) -> None:
+def require_collection(sentence: object, number: int) -> None:
+    """Refuse a sentence that is not a collection of tokens."""
     if has_fields(sentence):
         raise Error(
             f"sentence {number} is a {type(sentence).__name__}, whose keys would be taken for its words; "
@@ -144,8 +167,8 @@ def _require_collection(sentence: object, number: int) -> None:
         raise Error(f"sentence {number} is a {type(sentence).__name__}; pass each sentence as a list of tokens")
 
 
-def _spelled(token: object, number: int) -> str:
-    """Return the word for a token that is neither a string nor an integer.
+def spelled(token: object, place: str) -> str:
+    """Return the word for a Python caller's token, such as an integer id. `place` says where it stands, for messages.
 
     A collection or a missing value would print as if it were a word, so it is refused.
     """
@@ -153,11 +176,9 @@ def _spelled(token: object, number: int) -> str:
         try:
             return token.decode()
         except UnicodeDecodeError:
-            raise Error(
-                f"sentence {number} has the token {token[:60]!r}, which is not UTF-8; decode it first"
-            ) from None
+            raise Error(f"{place} has the token {token[:60]!r}, which is not UTF-8; decode it first") from None
     if isinstance(token, list | tuple | Set | Mapping) or getattr(token, "ndim", 0) > 0:
-        raise Error(f"sentence {number} has a {type(token).__name__} as a token; pass each sentence as one flat list")
+        raise Error(f"{place} has a {type(token).__name__} as a token; pass the tokens as one flat list")
     if type(token).__name__ in _MISSING_VALUES or (isinstance(token, float | np.floating) and np.isnan(token)):
-        raise Error(f"sentence {number} has the missing value {token} as a token; leave it out")
+        raise Error(f"{place} has the missing value {token} as a token; leave it out")
     return str(token)

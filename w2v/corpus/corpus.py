@@ -12,7 +12,7 @@ from w2v.arrays import Ids, Ints
 from w2v.corpus.counting import Counter, ScannedText, count_words
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import WordTable
-from w2v.corpus.vocabulary import UNKNOWN_WORD, Vocabulary, frequent_words, read_vocabulary
+from w2v.corpus.vocabulary import NO_RARE_WORDS, UNKNOWN_WORD, RareWords, Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.settings.corpus import Reading
@@ -46,6 +46,8 @@ class Corpus:
     """How many words of the text are not in the vocabulary, whatever became of them."""
     unknown_words: list[str]
     """If unknown words are kept, token `len(vocabulary) + i` is spelled `unknown_words[i]`."""
+    rare: RareWords = NO_RARE_WORDS
+    """The words without a row, if the caller asked to remember them."""
 
     @property
     def words(self) -> int:
@@ -81,6 +83,7 @@ def read_corpus(
     *,
     keep_lines: bool = False,
     unknown: Unknown = "drop",
+    remember_rare: bool = False,
 ) -> Corpus:
     """Read the text once, with the vocabulary that the settings ask for.
 
@@ -89,7 +92,13 @@ def read_corpus(
     pool_rare = unknown == "map"
     given = read_vocabulary(settings.read_vocab, settings, pool_rare) if settings.read_vocab else None
     table, text = scan(blocks, settings, count, keep_lines=keep_lines)
-    corpus = encode(table, text, given or frequent_words(table, settings, pool_rare=pool_rare), unknown)
+    corpus = encode(
+        table,
+        text,
+        given or frequent_words(table, settings, pool_rare=pool_rare),
+        unknown,
+        NO_RARE_WORDS if remember_rare else None,
+    )
     summarize(corpus, table)
     del table
     machine.return_freed_memory()
@@ -111,8 +120,17 @@ def scan(
     return count(blocks, settings.workers, text), text
 
 
-def encode(table: WordTable, text: ScannedText, vocabulary: Vocabulary, unknown: Unknown = "drop") -> Corpus:
-    """Return the corpus of a scanned text, whose ids of `table` are rewritten in place as rows of `vocabulary`."""
+def encode(
+    table: WordTable,
+    text: ScannedText,
+    vocabulary: Vocabulary,
+    unknown: Unknown = "drop",
+    rare: RareWords | None = None,
+) -> Corpus:
+    """Return the corpus of a scanned text, whose ids of `table` are rewritten in place as rows of `vocabulary`.
+
+    If earlier `rare` words are given, the corpus gets them with its own added.
+    """
     ids = table.ids(vocabulary.words)
     rows, counts = np.full(len(table), _DROPPED, np.int32), table.counts[ids]
     rows[ids] = np.arange(len(ids))
@@ -129,7 +147,10 @@ def encode(table: WordTable, text: ScannedText, vocabulary: Vocabulary, unknown:
                 rows[id_] = len(vocabulary) + len(unknown_words)
                 unknown_words.append(word)
     longest = _rewrite(text, rows)
-    return Corpus(vocabulary, text.tokens, counts, longest, text.line_offsets, unknown, unknown_count, unknown_words)
+    rare = NO_RARE_WORDS if rare is None else rare.updated(table, ids)
+    return Corpus(
+        vocabulary, text.tokens, counts, longest, text.line_offsets, unknown, unknown_count, unknown_words, rare
+    )
 
 
 def summarize(corpus: Corpus, table: WordTable) -> None:

@@ -29,8 +29,13 @@ _SLOT_BYTES = 16
 _PREFETCHED_PAIRS = 16  # Nearly every slot is a cache miss, so this many are prefetched.
 
 
-def with_phrases(blocks: Iterable[bytes], settings: PhraseSettings) -> Iterator[memoryview]:
-    """Yield the text again, with `_` inside each phrase and a space before every other word."""
+def with_phrases(
+    blocks: Iterable[bytes], settings: PhraseSettings, joined: list[str] | None = None
+) -> Iterator[memoryview]:
+    """Yield the text again, with `_` inside each phrase and a space before every other word.
+
+    At the end, `joined` gets a line for each pair that was joined, the most often joined first.
+    """
     text = ScannedText(settings.temp_dir)
     with closing(text.tokens) as tokens:
         table = count_words(blocks, settings.workers, text)
@@ -44,8 +49,14 @@ def with_phrases(blocks: Iterable[bytes], settings: PhraseSettings) -> Iterator[
             f"Read {total:,} words with {len(pairs.counts):,} distinct pairs, "
             f"of which {len(phrases.counts):,} score above the threshold"
         )
-        for spelled in ordered_map(lambda block: lexicon.spell(*block), _marked(tokens, phrases), settings.workers):
+        used = PairTable()
+        marked = _marked(tokens, phrases, None if joined is None else used)
+        for spelled in ordered_map(lambda block: lexicon.spell(*block), marked, settings.workers):
             yield spelled.text[:-PADDING].data
+        if joined is not None:
+            firsts, seconds, counts = used.pairs()
+            order = np.lexsort((seconds, firsts, -counts))
+            joined += [f"{lexicon.words[firsts[at]]}\t{lexicon.words[seconds[at]]}\n" for at in order]
 
 
 class Pairs(NamedTuple):
@@ -166,14 +177,16 @@ def _best(pairs: Pairs, word_counts: Ints, total: int, settings: PhraseSettings)
     return pairs.where((scores > single(settings.threshold)) & (np.minimum(first, second) >= settings.min_count))
 
 
-def _marked(tokens: ScratchArray, phrases: Pairs) -> Iterator[tuple[Ids, Bytes]]:
-    """Yield blocks of tokens, with the byte that goes before each token in the output."""
+def _marked(tokens: ScratchArray, phrases: Pairs, used: PairTable | None) -> Iterator[tuple[Ids, Bytes]]:
+    """Yield blocks of tokens, with the byte that goes before each token in the output. `used` counts the joins."""
     table = PairTable()
     table.add(phrases.firsts, phrases.seconds)
     mark = _LF
     for before, ids in _bigrams(tokens, "Writing"):
         marks = np.empty(len(ids), np.uint8)
         mark = _mark(ids, table.holds(before, ids), mark, marks)
+        if used is not None:
+            used.add(before[marks == _UNDERSCORE], ids[marks == _UNDERSCORE])
         yield ids, marks
 
 

@@ -14,7 +14,6 @@ _MAX_FILES_PER_SUFFIX = 100
 """Only this many files with the same suffix are checked, which keeps a folder of a million small files fast."""
 _SAMPLE_ROWS = 50
 
-_NO_COLUMN = "w2v has no -column flag to pick the text with, so extract it first"
 _JSON = re.compile(r'[\s\[]*\{\s*"[^"\n]*"\s*:|[\s\[]*\[\s*"[^"\n]*"\s*,\s*"')
 _VECTORS = re.compile(r"\d+ \d+\s*\n\S+( -?\d\.\d+(e-?\d+)?){2}")
 _COMMAS_OF_PROSE = re.compile(r"""(?m)(?<=[ $€£(])\d+(,\d+)+\b|^\d+(,\d+)+(?= )|,["'”’](?= )""")
@@ -50,11 +49,11 @@ def _structure(head: bytes, encoding: str) -> str | None:
     except UnicodeError:  # A few codecs, such as idna, replace nothing.
         return None
     if _JSON.match(text):
-        return f"JSON or JSON Lines, so its keys and escapes count as words; {_NO_COLUMN}, as with jq -r .text"
+        return "JSON or JSON Lines, so its keys and escapes count as words; name the key of the text with -column"
     if _VECTORS.match(text):
         return "a file of vectors, so its numbers count as words; to continue training them, pass it as -init"
     if any(_is_table(text, delimiter, is_whole=len(head) < TEXT_BYTES) for delimiter in ",;\t"):
-        return f"a CSV or TSV table, so all of its columns count as words; {_NO_COLUMN}"
+        return "a CSV or TSV table, so all of its columns count as words; name the column of the text with -column"
     return None
 
 

@@ -97,6 +97,15 @@ class WordTable:
         bounds = zip(offsets[ids].tolist(), offsets[ids + 1].tolist(), strict=True)
         return [str(letters[start:stop], "utf-8") or SENTENCE_END for start, stop in bounds]
 
+    def lines(self, ids: NDArray[np.integer[Any]]) -> Bytes:
+        """Return the UTF-8 of these words, each followed by LF, without making a string of any."""
+        starts = self._table.offsets[ids]
+        lengths = self._table.offsets[ids + 1] - starts + 1
+        ends = np.cumsum(lengths)
+        text: Bytes = self._table.letters[np.repeat(starts - ends + lengths, lengths) + np.arange(lengths.sum())]
+        text[ends - 1] = ord("\n")
+        return text
+
     def _spans(self) -> Spans:
         size, _, letters, offsets = self._table
         text = letters[: offsets[size] + PADDING]

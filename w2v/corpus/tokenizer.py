@@ -1,67 +1,42 @@
 """Turning raw prose into training text: the words of each line, with one space between them.
 
-Each character has a kind, which follows from its Unicode category, and the kinds decide where words end. Chinese is
-written without spaces, so its runs of Han characters are then split with a dictionary.
+The text passes through stages as a stream of pieces: spacing.py finds the words, chinese.py splits runs of Han, and
+then stop words are dropped and phrases joined.
 """
 
-import re
-import sys
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from w2v import report
-from w2v.arrays import Bytes, Ints
-from w2v.corpus.blocks import SENTENCE_END, file_texts
-from w2v.errors import Error
+from w2v.corpus.blocks import file_texts
+from w2v.corpus.chinese import SENTENCE_ENDS, Segmenter
+from w2v.corpus.spacing import Alphabet, normalized, spaced_words
+from w2v.corpus.word_lists import read_dictionary, read_phrases, read_stop_words
 from w2v.settings.corpus import TokenizeSettings
 
-Points = NDArray[np.uint32]
 
-# The kinds of character. The last two make words.
-_UNSEEN, _BREAK, _LINE_END, _INVISIBLE, _MARK, _INSIDE_WORD, _INSIDE_NUMBER, _LETTER, _DIGIT = range(9)
+class Lists(NamedTuple):
+    """The content of the files that a tokenizer's flags name."""
 
-_WORD_JOINERS = "'_·׳״\N{ZERO WIDTH NON-JOINER}"
-"""These are part of a word when they stand inside it, as in don't, new_york, col·legi, or Hebrew acronyms."""
+    dictionary: dict[str, int]
+    stop_words: list[str]
+    phrases: list[list[tuple[str, str]]]
 
-_FULL_WIDTH = {chr(point + 0xFEE0): chr(point) for point in range(0x21, 0x7F) if chr(point).isalnum()}
-_FOLDED = _FULL_WIDTH | {"．": ".", "＿": "_", "＇": "'", "’": "'"}
-_KIND_OF_CATEGORY = {"Nd": _DIGIT, "Nl": _LETTER, "No": _LETTER, "Cf": _INVISIBLE}
-_KIND_OF_CLASS = {"L": _LETTER, "M": _MARK}
-_VARIATION_SELECTORS = map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)])
-_EXCEPTIONS = {
-    **dict.fromkeys(_WORD_JOINERS, _INSIDE_WORD),
-    **dict.fromkeys(".,\N{ARABIC DECIMAL SEPARATOR}\N{ARABIC THOUSANDS SEPARATOR}", _INSIDE_NUMBER),
-    **dict.fromkeys(_VARIATION_SELECTORS, _INVISIBLE),
-    "\N{ZERO WIDTH JOINER}": _MARK,  # It selects a letter's form in Indic scripts, even at the end of a word.
-    "\N{ZERO WIDTH SPACE}": _BREAK,  # The space of Thai and Khmer.
-    "\N{ZERO WIDTH NO-BREAK SPACE}": _BREAK,
-    "\N{REPLACEMENT CHARACTER}": _LETTER,  # A damaged word must not fall into two that look sound.
-}
 
-STEP_CHARACTERS = 1 << 15
-"""The characters that are tokenized at once. They are few enough for their arrays to stay in the CPU's cache."""
-
-_UNDECIDED = len(SENTENCE_END)
-"""This many characters at the end of a step wait for the next, since their meaning can depend on what follows."""
-_MAX_MARKS = 1000
-"""Further marks on one letter are dropped, since normalizing a run of them takes quadratic time."""
-
-_CHINESE_SENTENCE_ENDS = "。！？｡"
-_HAN = "[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
-_HAN_RUN = re.compile(f"{_HAN}+")
-_JOINER_BY_HAN = re.compile(f"[{_WORD_JOINERS}](?:(?={_HAN})|(?<={_HAN}.))")
-_SPARE_SPACE = re.compile(r"(?<=\n)\s+|(?<= ) +")
-_CONTEXT_CHARACTERS, _CONTEXT_WORDS = 1000, 50
-
-Cut = Callable[[str], list[str]]
+def read_lists(settings: TokenizeSettings) -> Lists:
+    """Read the files of `-dictionary`, `-stop-words` and `-phrases`."""
+    return Lists(
+        read_dictionary(settings.dictionary) if settings.dictionary else {},
+        read_stop_words(settings.stop_words) if settings.stop_words else [],
+        [read_phrases(path) for path in settings.phrases],
+    )
 
 
 def tokenized_files(paths: Sequence[str], settings: TokenizeSettings) -> Iterator[bytes]:
     """Yield the tokenized text of files and folders as UTF-8, and report how many words it has."""
-    texts = tokenized(file_texts(paths, settings), settings)
+    texts = Pipeline(settings, read_lists(settings)).run(file_texts(paths, settings))
     words = lines = 0
     last = b"\n"
     with report.meter("Tokenizing") as meter:
@@ -78,109 +53,64 @@ def tokenized_files(paths: Sequence[str], settings: TokenizeSettings) -> Iterato
         report.warning("the text holds no words")
 
 
-def tokenized(pieces: Iterable[str], settings: TokenizeSettings) -> Iterator[str]:
-    """Yield the tokenized form of a text that ends in a line end. How it is cut into pieces makes no difference."""
-    is_chinese = settings.language == "zh"
-    alphabet = _Alphabet("\n" + _CHINESE_SENTENCE_ENDS if is_chinese else "\n")
-    texts: Iterable[str] = (_normalized(text, settings.lowercase) for text in _spaced(pieces, alphabet))
-    if is_chinese:
-        texts = _segmented(texts, _load_dictionary())
-    return _without_closing_spaces(texts)
+class Pipeline:
+    """The stages that some settings ask for. It holds nothing of any text, so it serves many texts and threads."""
+
+    def __init__(self, settings: TokenizeSettings, lists: Lists) -> None:
+        self._lowercase, self._keep_lines = settings.lowercase, not settings.split_sentences or not settings.language
+        self._chinese = Segmenter(lists.dictionary, settings.lowercase) if settings.language == "zh" else None
+        self._alphabet = Alphabet(
+            "\n" if self._keep_lines else "\n" + SENTENCE_ENDS,
+            self._chinese.letters if self._chinese else "",
+            "\n" if settings.split_sentences else " ",
+        )
+        self._stop_words = set(map(self._as_in_text, lists.stop_words))
+        self._phrases = [{(self._as_in_text(a), self._as_in_text(b)) for a, b in pairs} for pairs in lists.phrases]
+
+    def run(self, pieces: Iterable[str]) -> Iterator[str]:
+        """Yield the tokenized form of a text that ends in a line end. How it is cut into pieces makes no difference."""
+        if self._chinese:
+            pieces = self._chinese.protected(pieces)
+        texts: Iterable[str] = (normalized(text, self._lowercase) for text in spaced_words(pieces, self._alphabet))
+        if self._chinese:
+            texts = self._chinese.segmented(texts, self._keep_lines)
+        if self._stop_words or self._phrases:
+            words: Iterable[list[str]] = (
+                [word for word in batch if word not in self._stop_words] for batch in _words(texts)
+            )
+            for pairs in self._phrases:
+                words = _with_phrases(words, pairs)
+            texts = ("".join(word if word == "\n" else word + " " for word in batch) for batch in words)
+        return _without_closing_spaces(texts)
+
+    def _as_in_text(self, word: str) -> str:
+        """Return a word of a list as it would be spelled in the output, so that `Don’t` drops `don't`."""
+        return normalized(self._alphabet.folded(word), self._lowercase)
 
 
-class _Alphabet:
-    """The kind and the folded form of each code point.
-
-    The tables are filled as characters turn up, since a text uses few of the million.
-    """
-
-    def __init__(self, line_ends: str) -> None:
-        self._exceptions = _EXCEPTIONS | dict.fromkeys(line_ends, _LINE_END)
-        self._kinds = np.full(sys.maxunicode + 1, _UNSEEN, np.uint8)
-        self._folded = np.zeros(sys.maxunicode + 1, np.uint32)
-
-    def read(self, text: str) -> tuple[Points, Bytes]:
-        """Return the visible characters of `text`, each in its folded form, and their kinds."""
-        points = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.intp)
-        kinds = self._kinds.take(points)
-        if (unseen := kinds == _UNSEEN).any():
-            for point in set(points[unseen].tolist()):
-                self._learn(point)
-            kinds = self._kinds.take(points)
-        if not (visible := kinds != _INVISIBLE).all():
-            points, kinds = points[visible], kinds[visible]
-        return self._folded.take(points), kinds
-
-    def _learn(self, point: int) -> None:
-        character = _FOLDED.get(chr(point), chr(point))
-        category = unicodedata.category(character)
-        usual = _KIND_OF_CATEGORY.get(category) or _KIND_OF_CLASS.get(category[0], _BREAK)
-        kind = self._kinds[point] = self._exceptions.get(character, usual)
-        self._folded[point] = ord("\n" if kind == _LINE_END else character)
+def _words(texts: Iterable[str]) -> Iterator[list[str]]:
+    """Yield spaced text as batches of whole words, among which a line end is a word of its own."""
+    unfinished = ""
+    for text in texts:
+        *words, unfinished = (unfinished + text).replace("\n", " \n ").split(" ")
+        yield list(filter(None, words))
 
 
-def _as_text(points: Points) -> str:
-    return str(points.data, "utf-32-le")
-
-
-def _spaced(pieces: Iterable[str], alphabet: _Alphabet) -> Iterator[str]:
-    """Yield only the words and the line ends, with a space or a line end after each word."""
-    rest = ""
-    for piece in pieces:
-        for start in range(0, len(piece), STEP_CHARACTERS):
-            done, rest = _step(rest + piece[start : start + STEP_CHARACTERS], alphabet, final=False)
-            yield done
-    yield _step(rest, alphabet, final=True)[0]
-
-
-def _step(text: str, alphabet: _Alphabet, final: bool) -> tuple[str, str]:
-    """Return the spaced words of `text` as far as they are certain, and the rest, which must wait for more text."""
-    points, kinds = alphabet.read(" " + text.replace(SENTENCE_END, "\n"))
-    if bytes([_MARK]) * _MAX_MARKS in kinds.tobytes():
-        is_kept = np.arange(len(kinds)) - _bases(kinds) <= _MAX_MARKS
-        points, kinds = points[is_kept], kinds[is_kept]
-    in_word = _in_word(kinds)
-    cut = len(points) if final else _safe_cut(kinds[:-_UNDECIDED], in_word[:-_UNDECIDED])
-    rest = _as_text(points[cut:])
-    kept = in_word[:cut] | (kinds[:cut] == _LINE_END)
-    spaced = np.where(kept, points[:cut], np.uint32(ord(" ")))
-    kept[1:] |= in_word[:cut][:-1]
-    return _as_text(spaced[kept]), rest
-
-
-def _in_word(kinds: Bytes) -> NDArray[np.bool_]:
-    """Return which characters are part of a word. The first character must be a break."""
-    in_word = kinds >= _LETTER
-    if (kinds == _MARK).any():
-        in_word = in_word[_bases(kinds)]
-    is_digit = kinds == _DIGIT
-    inside_word = (kinds[1:-1] == _INSIDE_WORD) & in_word[:-2] & in_word[2:]
-    inside_number = (kinds[1:-1] == _INSIDE_NUMBER) & is_digit[:-2] & is_digit[2:]
-    in_word[1:-1] |= inside_word | inside_number
-    return in_word
-
-
-def _bases(kinds: Bytes) -> Ints:
-    """Return for each combining mark the position of its base character, and for any other character its own."""
-    return np.maximum.accumulate(np.where(kinds == _MARK, 0, np.arange(len(kinds))))
-
-
-def _safe_cut(kinds: Bytes, in_word: NDArray[np.bool_]) -> int:
-    """Return the position after the last break. A word longer than a step is cut before a letter instead."""
-    cut = in_word.tobytes().rfind(False) + 1
-    if len(kinds) - cut > STEP_CHARACTERS:
-        return (kinds >= _LETTER).tobytes().rfind(True)
-    return cut
-
-
-def _normalized(text: str, lowercase: bool) -> str:
-    """Return `text` in NFC, and in lower case if asked.
-
-    This comes after the words are separated, so that a final sigma is recognized whatever punctuation followed it.
-    """
-    if lowercase:
-        text = text.lower().replace("i\N{COMBINING DOT ABOVE}", "i")  # What Unicode makes of the Turkish İ.
-    return unicodedata.normalize("NFC", text)
+def _with_phrases(batches: Iterable[list[str]], pairs: Container[tuple[str, str]]) -> Iterator[list[str]]:
+    """Join the pairs from left to right, as `w2v phrase` does: a word that has just been joined starts no phrase."""
+    waiting = ""
+    for batch in batches:
+        done = []
+        for word in batch:
+            if (waiting, word) in pairs:
+                done.append(f"{waiting}_{word}")
+                waiting = ""
+            else:
+                done.append(waiting)
+                waiting = word
+        if waiting == "\n":
+            done, waiting = [*done, waiting], ""
+        yield list(filter(None, done))
 
 
 def _without_closing_spaces(texts: Iterable[str]) -> Iterator[str]:
@@ -190,27 +120,3 @@ def _without_closing_spaces(texts: Iterable[str]) -> Iterator[str]:
         text = (space + text).replace(" \n", "\n")
         space = " " if text.endswith(" ") else ""
         yield text.removesuffix(space)
-
-
-def _load_dictionary() -> Cut:
-    """Return the function that splits Chinese text into words."""
-    try:
-        import rjieba
-    except ImportError:
-        raise Error('-language zh needs the zh extra; in a clone of w2v, run: pip install ".[zh]"') from None
-    cut: Cut = rjieba.cut
-    return cut
-
-
-def _segmented(pieces: Iterable[str], cut: Cut) -> Iterator[str]:
-    """Yield spaced text with its runs of Han split too, and without empty lines. The last piece must end a line."""
-    unfinished, last = "", "\n"
-    for piece in pieces:
-        text = _JOINER_BY_HAN.sub(" ", unfinished + piece)  # There, ’ closes a quote and · parts two names.
-        # In a long stretch without punctuation, the last words are cut again once it is known what follows them.
-        unfinished = "" if text[-1:].isspace() else "".join(cut(text[-_CONTEXT_CHARACTERS:])[-_CONTEXT_WORDS:])
-        # Only Han goes to the dictionary, which would take café and don't apart.
-        text = _HAN_RUN.sub(lambda run: f" {' '.join(cut(run[0]))} ", text.removesuffix(unfinished))
-        text = _SPARE_SPACE.sub("", last + text)
-        yield text[1:]
-        last = text[-1]

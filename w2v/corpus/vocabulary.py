@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
 from w2v import report
-from w2v.arrays import Ints
+from w2v.arrays import Bytes, Ids, Ints
 from w2v.corpus.blocks import SENTENCE_END, is_word, words_of
 from w2v.corpus.table import WordTable
 from w2v.errors import Error
@@ -15,6 +15,7 @@ from w2v.settings.corpus import Counting
 from w2v.streams import display_name, read_lines
 
 UNKNOWN_WORD = "<unk>"
+MAX_RARE_WORDS = 1_000_000
 
 _ASCII_SEPARATED = re.compile(r"[ \t]*([^ \t]+)[ \t]+(\d+)[ \t]*")
 
@@ -37,6 +38,33 @@ class Vocabulary:
         """Write a `word count` line for each row."""
         rows = zip(self.words, self.counts.tolist(), strict=True)
         stream.writelines(f"{word} {count}\n".encode() for word, count in rows)
+
+
+class RareWords(NamedTuple):
+    """The words that were seen but got no row. A model keeps them, so that updates can count on from there."""
+
+    spellings: Bytes
+    """The words in UTF-8, each followed by LF."""
+    counts: Ints
+
+    def added_to(self, table: WordTable) -> Ints:
+        """Return the counts of `table` plus these. The table gets an id for each of the words."""
+        ids = table.ids(self.spellings.tobytes().decode().split("\n")[:-1])
+        totals = table.counts.copy()
+        totals[ids] += self.counts
+        return totals
+
+    def updated(self, table: WordTable, ids: Ids) -> "RareWords":
+        """Return these and the words of `table`, except `ids`. Past the limit, the rarest and then the oldest go."""
+        totals = self.added_to(table)
+        totals[ids] = 0
+        kept = np.flatnonzero(totals)
+        if len(kept) > MAX_RARE_WORDS:
+            kept = np.sort(kept[np.argsort(-totals[kept], kind="stable")[:MAX_RARE_WORDS]])
+        return RareWords(table.lines(kept), totals[kept])
+
+
+NO_RARE_WORDS = RareWords(np.zeros(0, np.uint8), np.zeros(0, np.int64))
 
 
 def frequent_words(
@@ -71,14 +99,19 @@ def words_and_labels(table: WordTable, settings: Counting, label_prefix: str, mi
     return Vocabulary(table.words(kept), table.counts[kept], len(labels), label_prefix)
 
 
-def extended(old: Vocabulary, table: WordTable, settings: Counting) -> Vocabulary:
-    """Return `old` with the counts of `table` added, followed by those of its other words that the settings keep."""
+def extended(old: Vocabulary, table: WordTable, settings: Counting, rare: RareWords = NO_RARE_WORDS) -> Vocabulary:
+    """Return `old` with the counts of `table` added, followed by those of its other words that the settings keep.
+
+    The earlier counts of `rare` words help them to reach `-min-count`.
+    """
     old_ids = table.ids(old.words)
-    is_new = table.counts >= settings.min_count
+    totals = rare.added_to(table)
+    is_new = (totals >= settings.min_count) & (table.counts > 0)
     is_new[old_ids] = False
     capacity = None if settings.max_vocab is None else max(settings.max_vocab + 1 - len(old), 0)
-    new_ids = _by_falling_count(table, np.flatnonzero(is_new), settings.min_count)[:capacity]
-    counts = np.concatenate([old.counts + table.counts[old_ids], table.counts[new_ids]])
+    new_ids = np.flatnonzero(is_new)
+    new_ids = new_ids[np.argsort(-totals[new_ids], kind="stable")][:capacity]
+    counts = np.concatenate([old.counts + table.counts[old_ids], totals[new_ids]])
     return Vocabulary(old.words + table.words(new_ids), counts)
 
 

@@ -51,12 +51,24 @@ def read_questions(path: str) -> list[Section]:
     return sections
 
 
-def read_pairs(path: str) -> list[Pair]:
-    """Read lines of two words and a score, alone or among the further columns that published sets have."""
+def read_pairs(path: str, column: str | None = None, sentences: bool = False) -> list[Pair]:
+    """Read lines of two words or `sentences` and a score, alone or among the further columns that published sets have.
+
+    `column` is the title or the number of the score's column, which is otherwise worked out.
+    """
     lines = _lines(path)
     sample = list(islice(lines, _SAMPLE_LINES))
-    table = _Table.of(sample)
-    rows = _without_comments(chain(sample, lines))
+    table = _Table.of_sentences(path, sample) if sentences else _Table.of(sample, column is None)
+    if column is not None:
+        if not table:
+            raise Error(f"{display_name(path)} has no columns of two words and a score for -column to choose from")
+        table = table.with_score(path, column)
+    every = chain(sample, lines)
+    rows = (
+        (line for line in every if "\t" in line.text or not _is_comment(line))
+        if sentences
+        else _without_comments(every)
+    )
     pairs = table.read(rows) if table else _read_plain_pairs(rows)
     if not pairs:
         raise Error(f"{display_name(path)} holds no pairs; each is a line such as 'tiger cat 7.35'")
@@ -104,8 +116,36 @@ class _Table(NamedTuple):
     score: int
 
     @classmethod
-    def of(cls, sample: list[_Line]) -> "_Table | None":
-        """Work out the columns from a file's first lines. Return None if they are plain pairs, or no pairs at all."""
+    def of_sentences(cls, path: str, sample: list[_Line]) -> "_Table":
+        """Work out the columns of tab-separated sentences, which are the two with the most words.
+
+        Unless a title says otherwise, the score is the first number after them, or else the last one before them.
+        """
+        rows = [_cells(line.text, "\t") for line in sample if "\t" in line.text]
+        body = rows[1:] or rows
+        columns = range(max(map(len, rows), default=0))
+        numeric = [at for at in columns if _majority(_number(row.get(at, "")) is not None for row in body)]
+        texts = [at for at in columns if at not in numeric]
+        texts.sort(key=lambda at: -sum(len(row.get(at, "").split()) for row in body))
+        if len(texts) < 2 or not numeric:
+            raise Error(f"{display_name(path)}: each line needs two sentences and a score, with tabs between them")
+        first, second = sorted(texts[:2])
+        titles = rows[0] if _number(rows[0].get(numeric[0], "")) is None else {}
+        return cls(
+            "\t",
+            int(bool(titles)),
+            titles,
+            first,
+            second,
+            _score_column(titles, numeric[::-1] if numeric[-1] < second else numeric, second),
+        )
+
+    @classmethod
+    def of(cls, sample: list[_Line], unless_plain: bool) -> "_Table | None":
+        """Work out the columns from a file's first lines.
+
+        Return None for no pairs, and if asked for plain pairs too.
+        """
         lines = [line.text for line in _without_comments(sample)]
         body = lines[_MAX_HEADER_ROWS:] or lines[-1:]
         delimiter = next((each for each in "\t;, " if _majority(len(_cells(line, each)) >= 3 for line in body)), None)
@@ -119,7 +159,7 @@ class _Table(NamedTuple):
         rows = [_cells(line, delimiter) for line in lines]
         header_rows = _count_header_rows(lines, rows, numeric[0])
         rows = rows[header_rows:]
-        if header_rows > _MAX_HEADER_ROWS or _is_plain(lines, rows, delimiter):
+        if header_rows > _MAX_HEADER_ROWS or (unless_plain and _is_plain(lines, rows, delimiter)):
             return None
         if delimiter in ", " and any(map(_plain_pair, lines[:header_rows])):
             return None  # Those are pairs, and the wider lines after them have a delimiter in a field.
@@ -134,6 +174,14 @@ class _Table(NamedTuple):
             return None
         table = cls(delimiter, header_rows, titles, words[0], words[1], _score_column(titles, scores, words[1]))
         return None if table._may_have_split_a_field(rows) else table
+
+    def with_score(self, path: str, column: str) -> "_Table":
+        """Return the same table with the score in the column that has this title, or this number counted from 1."""
+        titled = [at for at, title in self.titles.items() if title.casefold() == column.casefold()]
+        if not titled and not (column.isdecimal() and int(column)):
+            titles = ", ".join(map(repr, self.titles.values())) or "without titles, so give a number"
+            raise Error(f"{display_name(path)} has no column {column!r}; its columns are {titles}")
+        return self._replace(score=titled[0] if titled else int(column) - 1)
 
     def read(self, lines: Iterator[_Line]) -> list[Pair]:
         """Return the pair of every line after the header."""

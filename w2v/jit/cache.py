@@ -10,6 +10,7 @@ import hashlib
 import os
 import pickle
 import re
+import subprocess
 import sys
 import threading
 import time
@@ -43,6 +44,8 @@ _works = True
 """Whether the cache is in use. It turns False once Numba's private calls have failed."""
 _waits = True
 """Whether to wait for other processes that compile. It turns False once a wait has timed out."""
+_has_helper = False
+"""Whether the process that holds a lock is likely to be this one's own helper."""
 
 
 def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
@@ -59,6 +62,32 @@ def attach_cache(dispatcher: Any, function: Callable[..., Any]) -> None:
                 return compile_or_load(*arguments, **keywords)
 
         dispatcher._cache, dispatcher.compile = cache, compile_and_unlock
+
+
+@contextmanager
+def compiling_ahead(kernel: Callable[..., Any], compile_it: Callable[[], object]) -> Iterator[None]:
+    """If the cache has no form of `kernel` yet, call `compile_it` in another process while the block runs.
+
+    Numba compiles on one core, so only a second process can overlap the largest kernel with the others and with the
+    reading. The lock on its entry makes this process wait for it. If that process fails, this one simply compiles.
+    """
+    global _has_helper
+    helper = None
+    with suppress(OSError):
+        name, folder = f"{kernel.__module__}.{kernel.__qualname__}", _folder()
+        if _works and machine.can_start_helper() and os.access(folder, os.W_OK) and not any(folder.glob(f"{name}-*")):
+            code = "import pickle, sys; sys.path, call = pickle.loads(bytes.fromhex(sys.argv[1])); pickle.loads(call)()"
+            task = pickle.dumps((sys.path, pickle.dumps(compile_it))).hex()
+            quiet = subprocess.DEVNULL
+            helper = subprocess.Popen([sys.executable, "-c", code, task], stdin=quiet, stdout=quiet, stderr=quiet)
+            _has_helper = True
+    try:
+        yield
+    finally:
+        if helper:
+            helper.kill()
+            helper.wait()
+            _has_helper = False
 
 
 class _KernelCache:
@@ -150,7 +179,8 @@ def _lock(path: Path) -> None:
     file = _compiling.locks[0].enter_context(open(f"{path}.lock", "wb"))  # noqa: SIM115
     if not _waits or _acquire(file, _SILENT_SECONDS):
         return
-    _say_once("Waiting for another run of w2v that is compiling")
+    if not _has_helper:
+        _say_once("Waiting for another run of w2v that is compiling")
     if not _acquire(file, _MAX_SECONDS_TO_WAIT):
         _waits = False
         report.summary("That run may be suspended, so this one goes on without it")

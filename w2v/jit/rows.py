@@ -40,13 +40,13 @@ def zero_buffers(*shapes: tuple[int, int]) -> list[Floats]:
     return [piece.reshape(-1, stride) for piece, stride in zip(pieces, strides, strict=True)]
 
 
-def randomize(matrix: Floats, size: int, seed: int) -> None:
-    """Fill the first `size` columns uniformly within ±0.5 / size."""
+def randomize(matrix: Floats, size: int, seed: int, span: float | None = None) -> None:
+    """Fill the first `size` columns uniformly within ±`span`, which by default is 0.5 / size as in the C tool."""
     generator = np.random.default_rng(seed)
-    step = 1 + 100_000 // size
+    step, divisor = 1 + 100_000 // size, np.float32(size if span is None else 0.5 / span)
     for start in range(0, len(matrix), step):
         block = matrix[start : start + step, :size]
-        block[:] = (generator.random(block.shape, np.float32) - np.float32(0.5)) / np.float32(size)
+        block[:] = (generator.random(block.shape, np.float32) - np.float32(0.5)) / divisor
 
 
 @inlined

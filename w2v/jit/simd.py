@@ -72,6 +72,10 @@ def multiply_add(builder: Any, factor: Any, value: Any, addend: Any) -> Any:
     return builder.fadd(addend, builder.fmul(factor, value, flags=FUSE), flags=FUSE)
 
 
+def _load_splat(builder: Any, row: Any, column: Any) -> Any:
+    return repeated(builder, builder.load(pointer(builder, row, column, ir.FloatType())), LANES)
+
+
 def _shuffle(builder: Any, low: Any, high: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(low, high, ir.VectorType(int32, len(lanes))(lanes))
 
@@ -120,7 +124,20 @@ def load(builder: Any, row: Any, column: Any) -> Any:
 @operation(vector, types.intp, types.intp)
 def load_splat(builder: Any, row: Any, column: Any) -> Any:
     """Return a vector with the number at a column of a row in every lane."""
-    return repeated(builder, builder.load(pointer(builder, row, column, ir.FloatType())), LANES)
+    return _load_splat(builder, row, column)
+
+
+@operation(types.float32, types.intp, types.intp)
+def load_number(builder: Any, row: Any, column: Any) -> Any:
+    """Return the number at a column of a row."""
+    return builder.load(pointer(builder, row, column, ir.FloatType()))
+
+
+@operation(types.void, types.intp, types.intp, types.float32)
+def add_number(builder: Any, row: Any, column: Any, change: Any) -> None:
+    """Add to the number at a column of a row."""
+    place = pointer(builder, row, column, ir.FloatType())
+    builder.store(builder.fadd(builder.load(place), change), place)
 
 
 @operation(types.void, types.intp, types.intp, vector)
@@ -163,27 +180,26 @@ def load_tile(builder: Any, rows: Any, column: Any) -> Any:
     return pack(builder, [builder.load(pointer(builder, row, column), align=4) for row in unpack(builder, rows)])
 
 
-@operation(types.void, _rows, types.intp, tile)
-def add_tile(builder: Any, rows: Any, column: Any, changes: Any) -> None:
-    """Add each vector to its row, one after another, so that a row listed twice gets both."""
-    for row, change in zip(unpack(builder, rows), unpack(builder, changes), strict=True):
-        place = pointer(builder, row, column)
-        builder.store(builder.fadd(builder.load(place, align=4), change, flags=FUSE), place, align=4)
+@operation(types.void, _rows, types.intp, types.intp, tile)
+def add_tile(builder: Any, rows: Any, column: Any, factors: Any, changes: Any) -> None:
+    """Add each vector, times its number at `factors`, to its row. They go in turn, so a row listed twice gets both."""
+    for index, (row, change) in enumerate(zip(unpack(builder, rows), unpack(builder, changes), strict=True)):
+        place, factor = pointer(builder, row, column), _load_splat(builder, factors, int64(index))
+        builder.store(multiply_add(builder, factor, change, builder.load(place, align=4)), place, align=4)
 
 
 @operation(types.Tuple((vector, tile)), types.intp, vector, tile, tile)
 def cross_add(builder: Any, factors: Any, value: Any, values: Any, sums: Any) -> Any:
-    """Return (value + Σ f * values, sums + f * value), where f are the `TILE` numbers at `factors`.
+    """Return (Σ f * values, sums + f * value), where f are the `TILE` numbers at `factors`.
 
     Taking one factor at a time spares five registers.
     """
-    halves, results = [value, floats(-0.0)], []  # Two short chains of additions finish sooner than one.
+    halves, results = [floats(-0.0), floats(-0.0)], []  # Two short chains of additions finish sooner than one.
     for index, (member, partial) in enumerate(zip(unpack(builder, values), unpack(builder, sums), strict=True)):
-        factor = repeated(builder, builder.load(pointer(builder, factors, int64(index), ir.FloatType())), LANES)
+        factor = _load_splat(builder, factors, int64(index))
         results.append(multiply_add(builder, factor, value, partial))
         halves[index % 2] = multiply_add(builder, factor, member, halves[index % 2])
-    moved = builder.fadd(*halves)
-    return cgutils.make_anonymous_struct(builder, [moved, pack(builder, results)])
+    return cgutils.make_anonymous_struct(builder, [builder.fadd(*halves), pack(builder, results)])
 
 
 @operation(vector, tile)

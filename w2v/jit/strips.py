@@ -95,6 +95,22 @@ def add_scaled_strip(context: Any, row: Any, start: Any, factor: Any, strip: Any
     return types.void(types.intp, types.intp, factor, strip), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def exchange_strip(context: Any, row: Any, start: Any, factors: Any, strip: Any, total: Any) -> Any:
+    """With `factors` (a, b), return `total` + a * row and add b * `strip` to the row, which is read only once."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (taken, given), sums = unpack(builder, values[2]), []
+        places = _pointers(builder, values, strip.count)
+        for place, value, partial in zip(places, unpack(builder, values[3]), unpack(builder, values[4]), strict=True):
+            old = builder.load(place, align=4)
+            sums.append(multiply_add(builder, taken, old, partial))
+            builder.store(multiply_add(builder, given, value, old), place, align=4)
+        return pack(builder, sums)
+
+    return total(types.intp, types.intp, factors, strip, total), generate
+
+
 @inlined
 def prefetch_strip(row: int, start: int, width: Width) -> None:
     """Start fetching one strip of a row."""

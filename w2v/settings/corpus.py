@@ -25,7 +25,29 @@ class Source(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Counting(Messages, Decoding, Resources):
+class Columns(Decoding):
+    """The flags for a corpus that is a column of a table."""
+
+    column: str | None = text(
+        Group.INPUT, None,
+        "Read this column of JSON Lines, CSV, TSV or Parquet files, a row as a line. Needs the tables extra.", "NAME",
+    )  # fmt: skip
+    group_by: str | None = text(
+        Group.INPUT,
+        None,
+        "For an event log: make a line for each value of this column, with a word for each row.",
+        "NAME",
+    )
+    order_by: str | None = text(Group.INPUT, None, "Sort the rows of each group by this column.", "NAME")
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.column, "without -column", "group_by", "order_by")
+        self.refuse_idle(not self.group_by, "without -group-by", "order_by")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counting(Messages, Columns, Resources):
     """The flags for counting the words of a corpus."""
 
     min_count: int = integer(Group.VOCABULARY, 5, "Keep words seen at least this often.", 0)
@@ -53,11 +75,11 @@ class VocabSettings(Counting, Printing, Source):
 
     def check(self) -> None:
         super().check()
-        self.refuse_idle(True, "when only counting", "temp_dir")
+        self.refuse_idle(not self.column, "when only counting", "temp_dir")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TokenizeSettings(Messages, Decoding, Printing):
+class TokenizeSettings(Messages, Columns, Printing):
     """The flags of `w2v tokenize`."""
 
     lowercase: bool = switch(Group.CHANGES, True, "Turn capitals into small letters.")
@@ -65,13 +87,37 @@ class TokenizeSettings(Messages, Decoding, Printing):
         Group.CHANGES, None, "zh splits Chinese into words and sentences. Languages written with spaces need no flag.",
         "zh",
     )  # fmt: skip
+    dictionary: str | None = text(
+        Group.CHANGES, None, "With -language zh: a user dictionary in jieba's format, whose words stay whole."
+    )
+    split_sentences: bool = switch(
+        Group.CHANGES, True, "With -language zh: 1 ends a line after each sentence, and 0 keeps the lines as they are."
+    )
+    stop_words: str | None = text(Group.CHANGES, None, "Drop the words of this file, which has one on each line.")
+    phrases: tuple[str, ...] = text(
+        Group.CHANGES, None, "Join the pairs that phrase -save-phrases wrote to this file. Give it once for each pass.",
+        repeats=True,
+    )  # fmt: skip
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.language, "without -language zh", "dictionary")
+        self.refuse_idle(not self.language and self.split_sentences, "without -language zh", "split_sentences")
+
+    @property
+    def lists(self) -> list[str]:
+        """The files besides the text that are read."""
+        return [path for path in (self.dictionary, self.stop_words, *self.phrases) if path]
 
 
 @dataclass(frozen=True, kw_only=True)
-class PhraseSettings(Messages, Decoding, Resources, Printing, Source):
+class PhraseSettings(Messages, Columns, Resources, Printing, Source):
     """The flags of `w2v phrase`."""
 
     min_count: int = integer(Group.CHANGES, 5, "Join only pairs seen more often than this.", 0, 10**15)
     threshold: float = number(
         Group.CHANGES, 100, "Join pairs that score above this. A higher threshold gives fewer phrases.", 0, 1e30
+    )
+    save_phrases: str | None = text(
+        Group.OUTPUT, None, "Write the pairs that were joined to this file, for tokenize -phrases."
     )

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
+from w2v.settings.corpus import Columns
 from w2v.settings.flags import ABOVE_ZERO, Group, bare_switch, choice, integer, like, number, spelling, text
-from w2v.settings.general import Decoding
 from w2v.settings.word2vec import Word2VecSettings as Train
 
 _TRAIN_NAMES = {
     "input": "train", "dim": "size", "ws": "window", "epoch": "iter", "minCount": "min_count", "lr": "alpha",
     "neg": "negative", "t": "sample", "thread": "threads", "verbose": "debug", "pretrainedVectors": "init",
 }  # fmt: skip
-_SAME_NAMES = ("minn", "maxn", "bucket", "seed", "encoding", "encoding_errors", "temp_dir", "mpi", "deterministic")
+_SAME_NAMES = ("minn", "maxn", "bucket", "seed", "temp_dir", "mpi", "deterministic", *Columns.flags())
 _CLASSIFICATION = "serves only classification, and w2v trains word vectors"
 
 
 @dataclass(frozen=True, kw_only=True)
-class FastTextSettings(Decoding):
+class FastTextSettings(Columns):
     """The flags of `w2v skipgram` and `w2v cbow`."""
 
     refused: ClassVar[dict[str, str]] = dict.fromkeys(

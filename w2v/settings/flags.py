@@ -61,6 +61,8 @@ class Flag:
 
     def parse(self, name: str, given: object) -> Value:
         """Return the value that `given` stands for, whether typed in a shell or passed from Python, or refuse it."""
+        if isinstance(given, list | tuple | set | dict):
+            raise UsageError(f"{spelling(name)} takes {self.accepts}, not a {type(given).__name__}")
         text = os.fsdecode(given) if isinstance(given, os.PathLike | bytes) else str(given)
         if text in self.words or (self.kind is str and text and not self.words):
             return text

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from w2v.settings.flags import Group, Settings, choice, integer, switch, text
+from w2v.settings.flags import Group, Settings, choice, integer, like, switch, text
 from w2v.settings.general import Decoding, Messages, Ngrams, Printing
 
 
@@ -20,9 +20,31 @@ class Answering(Printing, Loading):
 
 @dataclass(frozen=True, kw_only=True)
 class Neighbours(Answering):
-    """The flags of `w2v distance` and `w2v analogy`."""
+    """The flags of `w2v analogy`, and most of those of the other commands that list words."""
 
     top: int = integer(Group.OUTPUT, 40, "How many words to list for each query.", 1)
+    among: str | None = text(Group.INPUT, None, "List only the words of this file, which has one on each line.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distance(Neighbours):
+    """The flags of `w2v distance`."""
+
+    all: bool = switch(Group.INPUT, False, "Answer for every word, in the order of the file.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recommending(Neighbours):
+    """The flags of `w2v recommend`."""
+
+    top: int = like(Neighbours, "top", 20)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HitRate(Answering):
+    """The flags of `w2v hits`."""
+
+    top: int = integer(Group.OUTPUT, 20, "A hidden word is a hit if it is among so many recommendations.", 1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,12 +58,36 @@ class Accuracy(Answering):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lookup(Answering):
+class Pooling(Settings):
+    """The flag that chooses how a sentence's vector is made."""
+
+    pooling: str = choice(
+        Group.OUTPUT, "mean",
+        "mean is the mean of a sentence's unit vectors. sif whitens them, and gives frequent words less weight.",
+        "mean", "sif",
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lookup(Pooling, Answering):
     """The flags of `w2v vectors`."""
 
-    sentences: bool = switch(
-        Group.OUTPUT, False, "Print one vector for each line: the mean of its words' unit vectors."
-    )
+    sentences: bool = switch(Group.OUTPUT, False, "Print one vector for each line, made from those of its words.")
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.sentences, "without -sentences 1", "pooling")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Similarity(Lookup):
+    """The flags of `w2v similarity`."""
+
+    sentences: bool = switch(Group.INPUT, False, "The pairs are sentences, with tabs between the columns.")
+    column: str | None = text(
+        Group.INPUT, None, "The column of the score, by its title or its number from 1.", "NAME|NUMBER",
+        default_text="worked out",
+    )  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,11 +119,15 @@ class Plotting(Loading):
         Group.OUTPUT, None, "Write the picture to this file, whose name ends in .png or .svg.", default_text="required"
     )
     top: int = integer(Group.OUTPUT, 8, "How many neighbours to show for each word.", 0, 100)
-    log: str | None = text(Group.INPUT, None, "Draw the loss curve of this training log instead of a map of words.")
+    log: tuple[str, ...] = text(
+        Group.INPUT, None, "Draw the loss curve of this training log instead of a map. Give it once for each run.",
+        repeats=True,
+    )  # fmt: skip
+    font: str | None = text(Group.OUTPUT, None, "Write the labels in the font of this .ttf, .otf or .ttc file.")
 
     def check(self) -> None:
         super().check()
-        self.refuse_idle(self.log is not None, "with -log", "top", "encoding", "encoding_errors")
+        self.refuse_idle(bool(self.log), "with -log", "top", "encoding", "encoding_errors")
 
 
 @dataclass(frozen=True, kw_only=True)

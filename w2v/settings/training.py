@@ -11,7 +11,7 @@ from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switc
 from w2v.settings.general import STDIN, Resources, uncompressed_name
 
 _NOT_STORED = {
-    "train", "read_vocab", "init", "valid", "encoding", "encoding_errors",
+    "train", "read_vocab", "init", "valid", "encoding", "encoding_errors", "column", "group_by", "order_by",
     "output", "binary", "format", "classes", "save_model", "save_vocab", "log", "checkpoint", "checkpoint_seconds",
     "debug", "threads", "temp_dir", "memory", "device", "mpi",
 }  # fmt: skip

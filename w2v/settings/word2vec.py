@@ -1,11 +1,13 @@
 """The flags of `w2v train`."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
 from w2v.settings.general import Ngrams
+from w2v.settings.presets import CLASSIC, RECIPES, Recipe
 from w2v.settings.training import Engines, Epochs
 
 LONGEST_WINDOW = 1000
@@ -74,6 +76,29 @@ class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
     device: str = choice(
         Group.HARDWARE, "cpu", "Where to train. cuda is an NVIDIA GPU, and needs the gpu extra.", "cpu", "cuda"
     )
+    preset: str = choice(
+        Group.TRAINING, "classic",
+        "classic is the C tool's recipe. fast reaches its scores in the least time, and best scores highest in about "
+        "its time. A preset changes the defaults of other flags.", "classic", "fast", "best",
+    )  # fmt: skip
+    attention: bool = switch(
+        Group.MODEL, False, "Let CBOW learn how much each context word counts, by the word and its offset."
+    )
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object]) -> "Word2VecSettings":
+        return super().parse(given).with_preset()
+
+    def with_preset(self, inherited: Iterable[str] = ()) -> "Word2VecSettings":
+        """Return these settings with the preset's defaults for the flags that were neither given nor `inherited`."""
+        kept = {*self.given, *inherited} | ({"vectors"} if self.freeze or self.layout == "fasttext" else set())
+        defaults: dict[str, Any] = {name: value for name, value in self.recipe.flags.items() if name not in kept}
+        return replace(self, **defaults)
+
+    @property
+    def recipe(self) -> Recipe:
+        """What `-preset` stands for."""
+        return RECIPES.get((self.preset, self.cbow), CLASSIC)
 
     def check(self) -> None:
         super().check()
@@ -91,6 +116,17 @@ class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
         self.check_lengths()
         if not (self.hs or self.negative or self.softmax):
             raise UsageError("-hs 0 -negative 0 leaves nothing to learn from; pass -hs 1, or -negative above 0")
+        if self.preset != "classic" and (self.hs or self.softmax or not self.negative):
+            raise UsageError(
+                f"-preset {self.preset} needs negative sampling alone; drop -hs and -softmax, or the preset"
+            )
+        if self.attention and not self.cbow:
+            raise UsageError("-attention 1 weighs the context of CBOW, and skip-gram takes no mean; pass -cbow 1")
+        if self.attention and self.context == "line":
+            raise UsageError("-attention 1 learns a weight for each offset, which -context line ignores; keep one")
+        if self.device != "cpu" and (self.attention or self.preset != "classic"):
+            flag = "-attention 1" if self.attention else f"-preset {self.preset}"
+            raise UsageError(f"-device cuda has no {flag}; use -device cpu, or -preset classic and -attention 0")
         self.refuse_idle(not self.negatives, "without negative sampling", "ns_exponent", "share_negatives")
         self.refuse_idle(not self.maxn, "unless -maxn is above 0", "minn", "bucket")
         if self.vectors != "input" and not self.has_output_vectors:

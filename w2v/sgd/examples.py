@@ -1,4 +1,4 @@
-"""Training on examples that are listed one by one: the mean of some input rows predicts one output.
+"""Training on examples that are listed one by one: the mean of some input rows predicts some outputs.
 
 This is all that a model such as fastText's classifier needs: it lists rows, and the objective and the step do the
 rest. word2vec feeds the same step from a sliding window, which is faster where neighbouring examples share rows.
@@ -9,109 +9,116 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Floats, Ids, Ints
-from w2v.jit.compiler import inlined, kernel
+from w2v.jit.compiler import kernel, specialized
 from w2v.jit.operations import keep_rolled, part
-from w2v.jit.rows import address, row_address, zero_buffers
-from w2v.jit.simd import LANES, Vector, splat, total
-from w2v.jit.strips import Width, add_scaled_strip, load_strip, store_strip, strip_starts, width_of, zero_strip
-from w2v.learner import TrainStats
-from w2v.sgd.mean import Rows, mean_floats, take_mean
-from w2v.sgd.private import pull, push
-from w2v.sgd.step import Step, learn
-from w2v.sgd.targets import Objective, list_targets, target_capacity
+from w2v.jit.rows import zero_buffers
+from w2v.jit.simd import LANES, load, splat, total
+from w2v.jit.strips import Width, width_of
+from w2v.sgd.mean import Rows, take_mean
+from w2v.sgd.private import Matrix, pull, push, worker_row
+from w2v.sgd.step import Step, gradients, score, update_lone
+from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, some_targets, target_capacity
 
 
 class Examples(NamedTuple):
-    """In example `i`, the mean of `input_rows[offsets[i] : offsets[i + 1]]` predicts `output_ids[i]`."""
+    """In example `i`, the mean of `input_rows[input_offsets[i] : input_offsets[i + 1]]` predicts its outputs."""
 
-    offsets: Ints
+    input_offsets: Ints
     input_rows: Ids
+    shares: Floats
+    """How much of the mean's change each of an example's n rows gets.
+
+    1/n is the true gradient, and word2vec gives 1.
+    """
+    output_offsets: Ints
     output_ids: Ids
+    """The right answers. Only one-vs-all takes more than an example's first."""
     negatives: Ids
-    """A row of noise outputs for each example, as from `sampling.draw_many`. Other objectives have no columns."""
+    """A row of noise outputs for each example. Other objectives have no columns."""
 
 
 class _Buffers(NamedTuple):
     width: Width
-    targets: Ints
-    signs: Floats
+    targets: Targets
     hidden: Ints
     """A list of one address: that of the mean."""
-    gradient: Ints
-    """A list of one address: that of the row which collects the mean's change."""
     scores: Floats
-    spare: Floats
 
 
 class ExampleTrainer:
     """One thread's buffers for training on `Examples`."""
 
-    def __init__(self, inputs: Floats, objective: Objective, size: int, divides_gradient: bool) -> None:
-        """`inputs` has padded rows, as from `zero_rows`.
-
-        With `divides_gradient` each of an example's n rows gets 1/n of the mean's change, which is the true gradient.
-        Without it each gets all of it, as in word2vec.
-        """
-        self._inputs, self._objective, self._divides_gradient = inputs, objective, divides_gradient
+    def __init__(self, inputs: Matrix, objective: Objective, size: int, one_vs_all: bool = False) -> None:
+        """With `one_vs_all`, the objective lists every output as for the softmax, but each has a logistic loss."""
+        self._copied = [matrix for matrix in (inputs, objective.outputs, objective.nodes) if len(matrix.copies)]
         width, capacity = width_of(size), target_capacity(objective)
-        targets, signs, hidden, gradient, scores, spare = zero_buffers(
-            (1, 2 * capacity), (1, capacity), (1, mean_floats(width)), (1, width.floats), (1, capacity),
-            (1, len(width.strip) * LANES),
-        )  # fmt: skip
-        addresses = np.array([hidden.ctypes.data]), np.array([gradient.ctypes.data])
-        self._buffers = _Buffers(width, targets[0].view(np.int64), signs[0], *addresses, scores, spare)
+        hidden, scores = zero_buffers((1, width.floats), (1, capacity))
+        buffers = _Buffers(width, empty_targets(capacity), np.array([hidden.ctypes.data]), scores)
+        self._network = inputs, objective, buffers, objective.softmax and not one_vs_all
+        # The kernels are compiled now, while a signal can still interrupt that.
+        ints, ids, floats = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
+        nothing = Examples(ints, ids, floats, ints, ids, ids.reshape(0, 0))
+        self._train = specialized(_train, *self._network, nothing, (0.0, 0.0), ints, floats)
+        self._pull, self._push = specialized(pull, inputs), specialized(push, inputs, 0.0, 0.0)
 
-    def train(self, examples: Examples, rates: tuple[float, float]) -> TrainStats:
+    def train(self, examples: Examples, rates: tuple[float, float]) -> tuple[int, float]:
         """Learn from each example in turn, while the rate falls from the first of `rates` to the second.
 
-        An example without input rows is skipped. The result counts input rows as words.
+        Return the number of predictions and their total loss. An example without input rows or outputs is skipped.
         """
-        totals = _train(self._inputs, self._objective, self._buffers, examples, rates, self._divides_gradient)
-        return TrainStats(len(examples.input_rows), *totals)
+        longest = int(np.diff(examples.input_offsets).max(initial=0))
+        for matrix in self._copied:
+            self._pull(matrix)
+        lists = np.empty(longest, np.int64), np.empty(longest, np.float32)
+        predictions, loss, stiffness = self._train(*self._network, examples, rates, *lists)
+        for matrix in self._copied:
+            self._push(matrix, rates[0], min(rates[0] * stiffness * _SETTLING, 1.0))
+        return predictions, loss
+
+
+_SETTLING = 0.05
 
 
 @kernel
 def _train(
-    inputs: Floats,
+    inputs: Matrix,
     objective: Objective,
     buffers: _Buffers,
+    softmax: bool,
     examples: Examples,
     rates: tuple[float, float],
-    divides_gradient: bool,
-) -> tuple[int, float]:
-    """Return the number of predictions and the sum of their losses."""
-    pull(objective.outputs)
-    pull(objective.nodes)
-    predictions, loss, slope = 0, 0.0, (rates[1] - rates[0]) / max(len(examples.output_ids), 1)
-    for example, output in enumerate(examples.output_ids):
-        rows = examples.input_rows[examples.offsets[example] : examples.offsets[example + 1]]
-        if not len(rows):
+    addresses: Ints,
+    shares: Floats,
+) -> tuple[int, float, float]:
+    """Return the number of predictions, the sum of their losses, and the sum of the means' squared lengths."""
+    targets, width, hidden = buffers.targets, buffers.width, buffers.hidden
+    predictions, loss, squares, count = 0, 0.0, splat(0), 0
+    slope = (rates[1] - rates[0]) / max(len(examples.shares), 1)
+    for example, share in enumerate(examples.shares):
+        rows = part(examples.input_rows, examples.input_offsets[example], examples.input_offsets[example + 1])
+        outputs = part(examples.output_ids, examples.output_offsets[example], examples.output_offsets[example + 1])
+        if not len(rows) or not len(outputs):
             continue
-        count = list_targets(objective, output, examples.negatives[example], buffers.targets, buffers.signs)
-        take_mean(Rows(rows, address(inputs), inputs.strides[0]), False, buffers.hidden[0], buffers.width)
-        loss += total(_predict(buffers, count, np.float32(rates[0] + slope * example), objective.softmax))
-        _add_gradient(inputs, rows, 1 / len(rows) if divides_gradient else 1.0, buffers)
-        predictions += 1
-    push(objective.outputs, rates[0])
-    push(objective.nodes, rates[0])
-    return predictions, loss
-
-
-@inlined
-def _predict(buffers: _Buffers, count: int, rate: np.float32, softmax: bool) -> Vector:
-    """Take the step from the mean to the first `count` targets. The mean's change goes to the gradient row."""
-    targets, signs = part(buffers.targets, 0, count), part(buffers.signs, 0, count)
-    step = Step(buffers.hidden, buffers.gradient, targets, signs, targets, buffers.scores, buffers.spare, buffers.width)
-    return learn(step, rate, softmax)
-
-
-@inlined
-def _add_gradient(inputs: Floats, rows: Ids, share: float, buffers: _Buffers) -> None:
-    """Add `share` times the gradient row to each of `rows`, and clear it for the next example."""
-    for start in strip_starts(buffers.width):
-        keep_rolled()
-        gradient = load_strip(buffers.gradient[0], start, buffers.width)
-        store_strip(buffers.gradient[0], start, zero_strip(buffers.width))
-        for row in rows:
+        for index, row in enumerate(rows):
+            addresses[index], shares[index] = worker_row(inputs, row), share
+        context = part(addresses, 0, len(rows))
+        take_mean(Rows(context, 0, 1), None, hidden[0], width)
+        for column in range(0, width.floats, LANES):
             keep_rolled()
-            add_scaled_strip(row_address(inputs, row), start, splat(share), gradient)
+            squares += load(hidden[0], column) * load(hidden[0], column)
+
+        # A list of every output is the same each time but for its signs, so it is made only once.
+        if not objective.softmax or not count:
+            count = list_targets(objective, outputs[0], examples.negatives[example], targets)
+        answers = part(outputs, 0, 0 if not objective.softmax else 1 if softmax else len(outputs))
+        for output in answers:
+            targets.signs[output] = 1
+        listed = some_targets(targets, 0, count)
+        step = Step(hidden, context, shares, listed, listed.rows, buffers.scores, width)
+        score(hidden, listed.rows, buffers.scores, width)
+        loss += total(gradients(step, np.float32(rates[0] + slope * example), softmax))
+        update_lone(step)
+        for output in answers:
+            targets.signs[output] = -1
+        predictions += 1
+    return predictions, loss, total(squares)

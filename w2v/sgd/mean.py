@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from w2v.arrays import Floats
 from w2v.jit.compiler import inlined
 from w2v.jit.operations import keep_rolled
-from w2v.jit.simd import LANES, load, splat, store
+from w2v.jit.rows import address
+from w2v.jit.simd import load_splat, splat
 from w2v.jit.strips import Width, add_strip, load_strip, store_strip, strip_starts, zero_strip
 
 
@@ -21,34 +23,23 @@ class Rows(NamedTuple):
     stride: int
 
 
-def mean_floats(width: Width) -> int:
-    """Return the length of a mean's scratch row: the mean, a snapshot of it, and how many rows went into it."""
-    return 2 * width.floats + LANES
-
-
 @inlined
-def take_mean(rows: Rows, of_means: bool, mean: int, width: Width) -> None:
-    """Write the mean of `rows` to the scratch row at `mean`.
-
-    With `of_means` the rows are such scratch rows themselves, and the result is the mean of all that went into them.
-    That is why a longer word weighs more in fastText's CBOW.
-    """
+def take_mean(rows: Rows, weights: Floats | None, mean: int, width: Width) -> None:
+    """Write the mean of `rows` to the scratch row at `mean`. The `weights` need not add up to 1."""
     for start in strip_starts(width):
         keep_rolled()
-        strip, count = zero_strip(width), splat(0)
-        for index in rows.indices:
+        strip, total = zero_strip(width), splat(0)
+        for index in range(len(rows.indices)):
             keep_rolled()
-            row = rows.first + rows.stride * index
-            weight = load(row, 2 * width.floats) if of_means else splat(1)
-            strip += weight * load_strip(row, start, width)
-            count += weight
-        store_strip(mean, start, strip * (1 / count))
-        store(mean, 2 * width.floats, count)
+            weight = splat(1) if weights is None else load_splat(address(weights), index)
+            strip += weight * load_strip(rows.first + rows.stride * rows.indices[index], start, width)
+            total += weight
+        store_strip(mean, start, strip * (1 / total))
 
 
 @inlined
 def take_snapshot(mean: int, width: Width) -> None:
-    """Take the snapshot of a mean, from which `spread_change` measures."""
+    """Copy a mean to the second half of its scratch row, from where `spread_change` measures."""
     for start in strip_starts(width):
         keep_rolled()
         store_strip(mean, width.floats + start, load_strip(mean, start, width))

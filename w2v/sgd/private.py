@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Doubles, Floats
-from w2v.jit.compiler import inlined
+from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import either, keep_rolled
 from w2v.jit.rows import address, row_address, zero_rows
 from w2v.jit.simd import LANES, load, splat, store, total
@@ -65,13 +65,13 @@ def worker_matrix(shared: Floats, updates: Doubles, stiffness: float, chunks: in
 
 
 @inlined
-def worker_row(matrix: Matrix, index: int) -> int:
+def worker_row(matrix: Matrix, index: int | np.int32) -> int:
     """Return the address at which this worker trains a row: that of its copy, if it has one."""
     first: int = either(index < len(matrix.copies), address(matrix.copies), address(matrix.shared))
-    return first + index * matrix.shared.strides[0]
+    return int(first + index * matrix.shared.strides[0])
 
 
-@inlined
+@kernel
 def pull(matrix: Matrix) -> None:
     """Refresh the worker's copies from the shared matrix."""
     for column in range(0, matrix.copies.size, LANES):
@@ -81,9 +81,13 @@ def pull(matrix: Matrix) -> None:
         store(address(matrix.copies), column, value)
 
 
-@inlined
-def push(matrix: Matrix, rate: float) -> None:
-    """Add what the copies have learned since `pull` to the shared matrix, by the rule at the top of this module."""
+@kernel
+def push(matrix: Matrix, rate: float, settled: float) -> None:
+    """Add what the copies have learned since `pull` to the shared matrix, by the rule at the top of this module.
+
+    Rows that a chunk brings only part of the way to their optimum are rightly pushed the same way by all workers. So
+    `settled`, from 0 to 1, says how much of a repeated component to leave out.
+    """
     columns = range(0, matrix.shared.shape[1], LANES)
     for index in range(len(matrix.copies)):
         shared, copy = row_address(matrix.shared, index), row_address(matrix.copies, index)
@@ -92,7 +96,7 @@ def push(matrix: Matrix, rate: float) -> None:
             keep_rolled()
             ours, theirs = load(copy, column) - load(original, column), load(shared, column) - load(original, column)
             overlap, square = overlap + ours * theirs, square + theirs * theirs
-        repeated = max(total(overlap), 0.0) / max(total(square), _TINY)
+        repeated = settled * max(total(overlap), 0.0) / max(total(square), _TINY)
         trust = 1 / max(matrix.contention[index] * rate, 1.0)
         added, removed = splat(trust + (1 - trust) / matrix.workers), splat(trust * repeated)
         for column in columns:

@@ -2,10 +2,13 @@
 
     scores     s = h · u              for every input h and target u
     gradients  g = -rate * dLoss/ds   by the logistic loss or the softmax
-    update     h += Σ g u,  u += Σ g h
+    update     h += r Σ g u,  u += r Σ g h      where r is that row's own factor on the rate, by default 1
 
 The model chooses the inputs and the objective chooses the targets. With one input this is the step of Mikolov et al.
 (2013a, 2013b). With several that share their targets it becomes three small matrix products (Ji et al. 2016).
+
+A step is `score`, then `gradients`, then `update`. Each waits for the one before, so a caller with small steps keeps
+the core busier by taking several through each stage together.
 """
 
 from typing import NamedTuple
@@ -15,7 +18,7 @@ import numpy as np
 from w2v.arrays import Floats, Ints
 from w2v.jit.compiler import inlined
 from w2v.jit.functions import absolute, exp_minus, if_positive, log1p, maximum
-from w2v.jit.operations import keep_rolled
+from w2v.jit.operations import keep_rolled, prefetch
 from w2v.jit.rows import address, row_address
 from w2v.jit.simd import (
     LANES,
@@ -37,14 +40,14 @@ from w2v.jit.simd import (
 from w2v.jit.strips import (
     Width,
     add_scaled_strip,
-    add_strip,
+    exchange_strip,
     load_strip,
     prefetch_strip,
-    prefetch_strips,
     store_strip,
     strip_starts,
     zero_strip,
 )
+from w2v.sgd.targets import Targets
 
 _INPUTS_FOR_A_TILE = 2 if LANES == 16 else 4
 """With fewer inputs, loading and storing the tile costs more than it saves."""
@@ -55,47 +58,44 @@ class Step(NamedTuple):
 
     inputs: Ints
     """The address of each input vector."""
-    context_rows: Ints
-    """A lone input is a mean, which stays as it is. Its change is added to the rows at these addresses."""
-    targets: Ints
-    """The address of each output vector. More addresses follow them in memory, to fill the last tile."""
-    signs: Floats
-    """For each target, +1 if it is the right answer and -1 if it is a wrong one. Zeros fill the last vector."""
+    context: Ints
+    """The rows that take the inputs' change.
+
+    They are the inputs themselves, or the rows of which a lone one is the mean.
+    """
+    context_rates: Floats
+    targets: Targets
     upcoming: Ints
     """A later step's targets. They are fetched a few at a time during this one; all at once would stall the core."""
     scores: Floats
     """Space for a row of scores, and then of gradients, for each input."""
-    spare: Floats
-    """Space for a strip of each input."""
     width: Width
 
 
 @inlined
-def learn(step: Step, rate: np.float32, softmax: bool) -> Vector:
-    """Take the step, and return a vector whose lanes add up to the loss before it."""
-    _score(step)
-    loss = _softmax_gradients(step, rate) if softmax else _logistic_gradients(step, rate)
-    _update(step)
-    return loss
+def score(inputs: Ints, targets: Ints, scores: Floats, width: Width) -> None:
+    """Write every input's product with every target to `scores`, a tile of targets at a time.
+
+    More addresses have to follow `targets` in memory, to fill the last tile. A tile's spare lanes land on the next
+    tile's scores, which then overwrite them.
+    """
+    for first in range(0, len(targets), TILE):
+        keep_rolled()
+        tile = rows_at(address(targets), first)
+        for index in range(len(inputs)):
+            keep_rolled()
+            hidden, products = inputs[index], zero_tile()
+            for start in strip_starts(width):
+                keep_rolled()
+                for vector in range(len(width.strip)):
+                    products += load_tile(tile, start + vector * LANES) * load(hidden, start + vector * LANES)
+            store(row_address(scores, index), first, totals(products))
 
 
 @inlined
-def _score(step: Step) -> None:
-    """Write every input's product with every target to `scores`, a tile of targets at a time.
-
-    A tile's spare lanes land on the next tile's scores, which then overwrite them.
-    """
-    for first in range(0, len(step.targets), TILE):
-        keep_rolled()
-        targets = rows_at(address(step.targets), first)
-        for index in range(len(step.inputs)):
-            keep_rolled()
-            hidden, products = step.inputs[index], zero_tile()
-            for start in strip_starts(step.width):
-                keep_rolled()
-                for vector in range(len(step.width.strip)):
-                    products += load_tile(targets, start + vector * LANES) * load(hidden, start + vector * LANES)
-            store(row_address(step.scores, index), first, totals(products))
+def gradients(step: Step, rate: np.float32, softmax: bool) -> Vector:
+    """Replace the scores by their gradients, and return a vector whose lanes add up to the loss."""
+    return _softmax_gradients(step, rate) if softmax else _logistic_gradients(step, rate)
 
 
 @inlined
@@ -106,9 +106,9 @@ def _logistic_gradients(step: Step, rate: np.float32) -> Vector:
     overflow.
     """
     loss = splat(0)
-    for first in range(0, len(step.targets), LANES):
+    for first in range(0, len(step.targets.rows), LANES):
         keep_rolled()
-        signs = load(address(step.signs), first)
+        signs = load(address(step.targets.signs), first)
         for index in range(len(step.inputs)):
             keep_rolled()
             margin = signs * load(row_address(step.scores, index), first)
@@ -126,18 +126,18 @@ def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
     With p = e^s / Σ e^s over all targets, the loss is -ln p of the right one and -dLoss/ds is label - p.
     """
     loss = splat(0)
-    firsts = range(0, len(step.targets), LANES)
+    firsts = range(0, len(step.targets.rows), LANES)
     for index in range(len(step.inputs)):
         keep_rolled()
         scores, highest, weights = row_address(step.scores, index), splat(-np.inf), splat(0)
         for first in firsts:
             keep_rolled()
-            signs = load(address(step.signs), first)
+            signs = load(address(step.targets.signs), first)
             highest = maximum(if_positive(absolute(signs), load(scores, first), highest), highest)
         highest = splat(largest(highest))
         for first in firsts:
             keep_rolled()
-            signs, shortfall = load(address(step.signs), first), highest - load(scores, first)
+            signs, shortfall = load(address(step.targets.signs), first), highest - load(scores, first)
             weight = if_positive(absolute(signs), exp_minus(shortfall), splat(0))
             store(scores, first, weight)
             weights += weight
@@ -146,59 +146,68 @@ def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
         loss += np.log(normalizer) / LANES
         for first in firsts:
             keep_rolled()
-            labels = maximum(load(address(step.signs), first), splat(0))
+            labels = maximum(load(address(step.targets.signs), first), splat(0))
             store(scores, first, rate * (labels - load(scores, first) / normalizer))
     return loss
 
 
 @inlined
-def _update(step: Step) -> None:
-    """Move the inputs and the targets by the gradients.
+def update_lone(step: Step) -> None:
+    """Update a step with one input, as in CBOW. A strip of the input and one of its change stay in registers."""
+    targets = step.targets
+    for start in strip_starts(step.width):
+        keep_rolled()
+        hidden, change = load_strip(step.inputs[0], start, step.width), zero_strip(step.width)
+        for target in range(len(targets.rows)):
+            keep_rolled()
+            gradient = load_splat(address(step.scores), target)
+            factors = gradient, gradient * load_splat(address(targets.rates), target)
+            change = exchange_strip(targets.rows[target], start, factors, hidden, change)
+            prefetch_strip(step.upcoming[target], start, step.width)
+        for index in range(len(step.context)):
+            keep_rolled()
+            add_scaled_strip(step.context[index], start, load_splat(address(step.context_rates), index), change)
+
+
+@inlined
+def update(step: Step, spare: Floats) -> None:
+    """Update a step with any number of inputs. `spare` has space for a strip of each.
 
     The three routines do the same sums. They differ in what stays in registers, which decides how often rows are read.
     """
     if len(step.inputs) == 1:
-        _update_lone_input(step)
-    elif len(step.targets) == TILE and len(step.inputs) >= _INPUTS_FOR_A_TILE:
+        update_lone(step)
+    elif len(step.targets.rows) == TILE and len(step.inputs) >= _INPUTS_FOR_A_TILE:
         _update_tile(step)
     else:
-        _update_rows(step)
+        _update_rows(step, spare)
 
 
 @inlined
-def _update_rows(step: Step) -> None:
-    """Update a step of any shape. A strip of one row stays in registers while the rows of the other side pass by."""
-    for start in strip_starts(step.width):
+def _update_rows(step: Step, spare: Floats) -> None:
+    """Update a step of any shape. The change of one row stays in registers while the rows of the other side pass by."""
+    inputs, targets, width = step.inputs, step.targets.rows, step.width
+    for start in strip_starts(width):
         keep_rolled()
-        for index in range(len(step.inputs)):
+        for index in range(len(inputs)):
             keep_rolled()
-            hidden = load_strip(step.inputs[index], start, step.width)
-            store_strip(row_address(step.spare, index), 0, hidden)
-            store_strip(step.inputs[index], start, _add_targets(hidden, step, index, start))
-        for target in range(len(step.targets)):
-            keep_rolled()
-            output = load_strip(step.targets[target], start, step.width)
-            for index in range(len(step.inputs)):
+            change = zero_strip(width)
+            for target in range(len(targets)):
                 keep_rolled()
-                output += _gradient(step, index, target) * load_strip(row_address(step.spare, index), 0, step.width)
-            store_strip(step.targets[target], start, output)
-            prefetch_strip(step.upcoming[target], start, step.width)
-
-
-@inlined
-def _update_lone_input(step: Step) -> None:
-    """Update a step with one input, as in CBOW. A strip of its change, and then of itself, stays in registers."""
-    for start in strip_starts(step.width):
-        keep_rolled()
-        change = _add_targets(zero_strip(step.width), step, 0, start)
-        for row in step.context_rows:
+                change += load_splat(row_address(step.scores, index), target) * load_strip(
+                    targets[target], start, width
+                )
+            store_strip(row_address(spare, index), 0, load_strip(inputs[index], start, width))
+            add_scaled_strip(inputs[index], start, load_splat(address(step.context_rates), index), change)
+        for target in range(len(targets)):
             keep_rolled()
-            add_strip(row, start, change)
-        hidden = load_strip(step.inputs[0], start, step.width)
-        for target in range(len(step.targets)):
-            keep_rolled()
-            add_scaled_strip(step.targets[target], start, _gradient(step, 0, target), hidden)
-            prefetch_strip(step.upcoming[target], start, step.width)
+            change = zero_strip(width)
+            for index in range(len(inputs)):
+                keep_rolled()
+                gradient = load_splat(row_address(step.scores, index), target)
+                change += gradient * load_strip(row_address(spare, index), 0, width)
+            add_scaled_strip(targets[target], start, load_splat(address(step.targets.rates), target), change)
+            prefetch_strip(step.upcoming[target], start, width)
 
 
 @inlined
@@ -207,38 +216,15 @@ def _update_tile(step: Step) -> None:
 
     A column of all the targets, and of their changes, stays in registers.
     """
-    targets = rows_at(address(step.targets), 0)
-    _prefetch(step, range(TILE // 2))
+    tile, upcoming = rows_at(address(step.targets.rows), 0), rows_at(address(step.upcoming), 0)
     for column in range(0, step.width.floats, LANES):
         keep_rolled()
-        outputs, changes = load_tile(targets, column), zero_tile()
+        outputs, changes = load_tile(tile, column), zero_tile()
+        for row in upcoming:
+            prefetch(row + 4 * column)
         for index in range(len(step.inputs)):
             keep_rolled()
-            moved, changes = cross_add(
-                row_address(step.scores, index), load(step.inputs[index], column), outputs, changes
-            )
-            store(step.inputs[index], column, moved)
-        add_tile(targets, column, changes)
-    _prefetch(step, range(TILE // 2, TILE))
-
-
-@inlined
-def _add_targets(strip: Vector, step: Step, index: int, start: int) -> Vector:
-    """Return `strip` plus Σ g u for the input at `index`."""
-    for target in range(len(step.targets)):
-        keep_rolled()
-        strip += _gradient(step, index, target) * load_strip(step.targets[target], start, step.width)
-    return strip
-
-
-@inlined
-def _gradient(step: Step, index: int, target: int) -> Vector:
-    """Return g for one input and one target, in every lane."""
-    return load_splat(row_address(step.scores, index), target)
-
-
-@inlined
-def _prefetch(step: Step, targets: range) -> None:
-    """Start fetching these of a later step's targets."""
-    for target in targets:
-        prefetch_strips(step.upcoming[target], step.width)
+            hidden = load(step.inputs[index], column)
+            change, changes = cross_add(row_address(step.scores, index), hidden, outputs, changes)
+            store(step.inputs[index], column, hidden + load_splat(address(step.context_rates), index) * change)
+        add_tile(tile, column, address(step.targets.rates), changes)

@@ -5,14 +5,14 @@ hierarchical softmax   the inner nodes on its path in a Huffman tree     (Morin 
 softmax                every output
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.jit.compiler import inlined, kernel
-from w2v.jit.operations import keep_rolled
-from w2v.jit.rows import address, row_address
+from w2v.jit.operations import keep_rolled, part
+from w2v.jit.rows import address, row_address, zero_buffers
 from w2v.jit.simd import LANES, TILE, bit_signs, splat, store, store_row_addresses
 from w2v.sgd.private import Matrix, worker_row
 
@@ -32,6 +32,32 @@ class Objective(NamedTuple):
     """Outputs before this one are never predicted, and so are left out of the softmax."""
     filler: Floats
     """A row of zeros, to fill the last tile with."""
+    rates: Floats
+    """Each output's factor on the learning rate. The last one also serves all later outputs."""
+
+
+class Targets(NamedTuple):
+    """The rows against which one prediction is scored."""
+
+    rows: Ints
+    """The address of each. More addresses follow them in memory, to fill the last tile."""
+    signs: Floats
+    """+1 for a right answer and -1 for a wrong one. Zeros fill the last vector."""
+    rates: Floats
+    """The factor on each one's learning rate."""
+
+
+def empty_targets(capacity: int) -> Targets:
+    """Allocate lists of so many targets."""
+    rows, signs, rates = zero_buffers((1, 2 * capacity), (1, capacity), (1, capacity))
+    rates[:] = 1
+    return Targets(rows[0].view(np.int64), signs[0], rates[0])
+
+
+@inlined
+def some_targets(targets: Targets, start: int, stop: int) -> Targets:
+    """Return a part of the lists."""
+    return Targets(part(targets.rows, start, stop), part(targets.signs, start, stop), part(targets.rates, start, stop))
 
 
 def target_capacity(objective: Objective) -> int:
@@ -42,46 +68,53 @@ def target_capacity(objective: Objective) -> int:
 
 
 @inlined
-def list_targets(objective: Objective, output: int, negatives: Ids, targets: Ints, signs: Floats) -> int:
-    """Write the addresses and signs of the targets for predicting `output`, and return how many there are.
+def list_targets(objective: Objective, output: int, negatives: Ids, targets: Targets) -> int:
+    """Write the targets for predicting `output`, and return how many there are.
 
     The rarest rows come last, where a caller that prefetches can find them.
     """
-    count = (
-        _list_path(objective.nodes, objective.paths[np.uint64(output)], targets, signs) if len(objective.paths) else 0
-    )
+    count = _list_path(objective.nodes, objective.paths[np.uint64(output)], targets) if len(objective.paths) else 0
     if len(negatives):
-        count = _put(targets, signs, count, worker_row(objective.outputs, output), 1)
+        count = _put(objective.outputs, objective.rates, output, np.float32(1), targets, count)
         for negative in negatives:
             keep_rolled()
             # As in the C tool, a draw of the output itself is skipped and not drawn again.
-            count = _put(targets, signs, count, worker_row(objective.outputs, negative), -int(negative != output))
+            count = _put(objective.outputs, objective.rates, negative, -np.float32(negative != output), targets, count)
     if objective.softmax:
         for other in range(objective.first_output, len(objective.outputs.shared)):
             keep_rolled()
-            count = _put(targets, signs, count, worker_row(objective.outputs, other), 1 if other == output else -1)
+            sign = np.float32(1 if other == output else -1)
+            count = _put(objective.outputs, objective.rates, np.int32(other), sign, targets, count)
     for spare in range(TILE - 1):
-        targets[np.uint64(count + spare)] = address(objective.filler)
-    store(address(signs), count, splat(0))
+        targets.rows[np.uint64(count + spare)] = address(objective.filler)
+    store(address(targets.signs), count, splat(0))
     return count
 
 
 @inlined
-def _list_path(nodes: Matrix, path: Ids, targets: Ints, signs: Floats) -> int:
+def _list_path(nodes: Matrix, path: Ids, targets: Targets) -> int:
     """List the nodes of a path and return their number. It works in whole vectors, and so writes a few more."""
     layout = (len(nodes.copies), address(nodes.copies), address(nodes.shared), nodes.shared.strides[0])
     for first in range(0, path[0], LANES):
         keep_rolled()
-        store_row_addresses(row_address(targets, first), row_address(path, 1 + first), layout)
-        store(address(signs), first, bit_signs(row_address(path, 1 + first)))
+        store_row_addresses(row_address(targets.rows, first), row_address(path, 1 + first), layout)
+        store(address(targets.signs), first, bit_signs(row_address(path, 1 + first)))
+        store(address(targets.rates), first, splat(1))
     return int(np.int64(path[0]))
 
 
 @inlined
-def _put(targets: Ints, signs: Floats, index: int, target: int, sign: int) -> int:
-    """Write one target at `index`, and return the next index."""
-    targets[np.uint64(index)], signs[np.uint64(index)] = target, sign
+def _put(outputs: Matrix, rates: Floats, output: Any, sign: np.float32, targets: Targets, index: int) -> int:
+    """Write one output as the target at `index`, and return the next index."""
+    at = np.uint64(index)
+    targets.rows[at], targets.signs[at], targets.rates[at] = worker_row(outputs, output), sign, rate_of(rates, output)
     return index + 1
+
+
+@inlined
+def rate_of(rates: Floats, row: int) -> np.float32:
+    """Return a row's factor on the learning rate. Rare rows share the last entry, so the table stays in the cache."""
+    return np.float32(rates[np.uint64(min(row, len(rates) - 1))])
 
 
 def huffman_paths(counts: Ints) -> Ids:

@@ -17,9 +17,10 @@ _COMPRESSIONS = {
     re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"): "zst",  # pzstd starts with a skippable frame.
 }
 
-_TABLE = "file, and w2v has no -column flag to pick a column with; export what you need as plain text first"
+PARQUET = re.compile(rb"(?s)PAR1.{0,16}[\x00-\x08\x15]")
+_TABLE = "file, which w2v does not read; export it as Parquet, CSV or JSON Lines, and pass -column"
 _FOREIGN_FORMATS = {
-    re.compile(rb"(?s)PAR1.{0,16}[\x00-\x08\x15]"): f"a Parquet {_TABLE}",
+    PARQUET: "a Parquet file; to read it as a corpus, name the column with -column",
     re.compile(rb"ARROW1\x00|\xff\xff\xff\xff..\x00\x00\x10\x00", re.S): f"an Arrow {_TABLE}",
     re.compile(rb"SQLite format 3\x00"): f"an SQLite {_TABLE}",
     re.compile(rb"%PDF-\d\.\d *[\r\n]"): "a PDF; extract its text first, as with pdftotext",

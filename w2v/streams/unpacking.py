@@ -28,18 +28,21 @@ def is_plain(source: Input) -> bool:
     return not (signatures.compression(head) or signatures.TAR.match(head) or signatures.ZIP.match(head))
 
 
-def open_files(path: str) -> Iterator[Input]:
-    """Yield the decompressed file at `path`, or each file of an archive. Each is open until the next is asked for."""
+def open_files(path: str, parquet: bool = False) -> Iterator[Input]:
+    """Yield the decompressed file at `path`, or each file of an archive. Each is open until the next is asked for.
+
+    A Parquet file is refused like other binary formats, unless the caller can read `parquet`.
+    """
     with open_stored(path) as stored:
-        yield from _files_in(stored)
+        yield from _files_in(stored, parquet)
 
 
-def _files_in(source: Input) -> Iterator[Input]:
-    source, members = _unpack(source)
+def _files_in(source: Input, parquet: bool) -> Iterator[Input]:
+    source, members = _unpack(source, parquet)
     if members is None:
         yield source
     for member in members or ():
-        yield from _files_in(_open_member(source, member))
+        yield from _files_in(_open_member(source, member), parquet)
 
 
 @contextmanager
@@ -78,7 +81,7 @@ def _only_file_in(source: Input) -> Iterator[Input]:
     refuse_others()
 
 
-def _unpack(source: Input) -> tuple[Input, Iterable[Member] | None]:
+def _unpack(source: Input, parquet: bool = False) -> tuple[Input, Iterable[Member] | None]:
     """Return `source` decompressed, and its members if it is an archive."""
     if source.layers > _MAX_LAYERS:
         raise Error(f"{source.name} lies in over {_MAX_LAYERS} layers of archives and compression; unpack it first")
@@ -92,8 +95,8 @@ def _unpack(source: Input) -> tuple[Input, Iterable[Member] | None]:
 
         return source, zip_members(source.name, _seekable(source))
     if compression := signatures.compression(head):
-        return _unpack(Input(source.name, source.file, _decompressor(source, compression), source))
-    if what := signatures.foreign_format(head):
+        return _unpack(Input(source.name, source.file, _decompressor(source, compression), source), parquet)
+    if (what := signatures.foreign_format(head)) and not (parquet and signatures.PARQUET.match(head)):
         raise Error(f"{source.name} is {what}")
     return source, None
 

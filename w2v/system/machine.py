@@ -71,6 +71,12 @@ def default_threads() -> int:
     return min(hardware_cores(), int(asked)) if asked.isdecimal() and int(asked) else hardware_cores()
 
 
+def can_start_helper() -> bool:
+    """Return whether a second Python process would have a core, and no limit on memory or launcher to upset."""
+    is_python = Path(sys.executable or "").name.startswith("python") and not getattr(sys, "frozen", False)
+    return is_python and default_threads() > 1 and not _mapping_limit() and not launch().among_others
+
+
 def yield_core() -> None:
     """Let another thread or process run on this core, if one is waiting."""
     os.sched_yield()

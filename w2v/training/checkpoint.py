@@ -20,7 +20,7 @@ from w2v.training.job import Job
 _SOURCES = {"corpus": "corpus or vocabulary", "init": "-init", "valid": "-valid"}
 _POSITION_KEYS = ("epoch", "place", "tally", "seconds", "history")
 """What the file format calls the fields of a `Position`."""
-_OFF_UNLESS_NAMED = {"deterministic": False}
+_OFF_UNLESS_NAMED = {"deterministic": False, "preset": "classic", "attention": False}
 
 
 @dataclass

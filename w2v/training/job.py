@@ -112,6 +112,8 @@ class VectorJob(Job):
         super().__init__(settings, paths, inputs, sentences)
         self._settings = settings
         self.writes_vectors = output is not None
+        self.keeps_model = bool(settings.save_model) or output is None
+        """Whether the whole model outlives the run, in a file or with a Python caller."""
         self._vectors = self.add(output, self._write_vectors, inputs.get("init"))
         self._model = self.add(settings.save_model, write_model, inputs.get("init"))
         self.add(settings.save_vocab, _write_vocabulary, settings.read_vocab)

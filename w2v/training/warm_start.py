@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from w2v import report
 from w2v.arrays import Floats, Ints
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets
-from w2v.corpus.vocabulary import Vocabulary
+from w2v.corpus.corpus import Corpus
+from w2v.corpus.subwords import compose
+from w2v.corpus.vocabulary import NO_RARE_WORDS, RareWords, Vocabulary
 from w2v.errors import UsageError
 from w2v.formats.loading import read_model
 from w2v.model import Array, Model
@@ -25,17 +26,22 @@ from w2v.streams import utf8_only
 _OBJECTIVE = {"hs", "negative", "softmax"}
 """These flags describe one choice, so a user who gives any of them inherits none."""
 _INHERITED = _OBJECTIVE | {"cbow", "window", "context", "sample", "ns_exponent", "share_negatives", "vectors"}
+_INHERITED |= {"preset", "attention"}
 _SUBWORDS = ("minn", "maxn", "bucket")
 _ROWS_AT_ONCE = 10_000
+_SHARE_FOR_THE_FULL_RATE = 0.4
 
 
 class WarmStart:
     """The model of `-init`. It gives a new run its first words, its default settings and its first weights."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, model: Model | None = None) -> None:
+        """Read the model at `path`, unless a Python caller has given the `model`."""
         self._path = path
         with utf8_only("convert it with w2v convert -encoding"):
-            self.model = dataclasses.replace(read_model(path, Decoding()), run=None)
+            self.model = dataclasses.replace(model or read_model(path, Decoding()), run=None)
+        arrays = self.model.arrays
+        self.rare = RareWords(arrays["rare_words"], arrays["rare_counts"]) if "rare_words" in arrays else NO_RARE_WORDS
         self._size = self.model.vectors.shape[1]
         self._is_word2vec = self.model.kind == "word2vec"
         others = [row for row, word in enumerate(self.model.words) if word != SENTENCE_END]
@@ -59,13 +65,41 @@ class WarmStart:
         overridden = given.given | (_OBJECTIVE if given.given & _OBJECTIVE else set())
         inherited = {name: stored[name] for name in (_INHERITED - overridden) & stored.keys()}
         settings = dataclasses.replace(given, **inherited, **fixed)
+        if "preset" not in given.given and (settings.hs or settings.softmax or settings.device != "cpu"):
+            settings = dataclasses.replace(settings, preset="classic")
+        settings = settings.with_preset(() if "preset" in given.given else inherited)
         settings.check_mode()
+        if settings.uses_tree and "nodes" in self.model.arrays:
+            report.warning(
+                "new counts make a new tree for -hs, which only the new text teaches, so an update may lower the "
+                "scores; train on all the text again, or use negative sampling"
+            )
         if (old_words := len(self.vocabulary) - 1) > (settings.max_vocab or old_words):
             report.warning(f"all {old_words:,} words of {self._path} stay; -max-vocab limits only new ones")
         holds_more = self.model.format == "w2v" or (self.model.format == "fasttext" and settings.layout != "fasttext")
         if holds_more and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
             report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
         return settings
+
+    def paced(self, settings: Word2VecSettings, corpus: Corpus) -> tuple[Word2VecSettings, Floats | None]:
+        """Return the settings with the rate of this update, and for each word a factor on that rate.
+
+        At the usual rate, a little text would undo what much has taught. So unless `-alpha` is given, the rate follows
+        the text's share of all that the model has seen. A word that is new, or mostly new, is raised to its own share.
+        """
+        totals = corpus.vocabulary.counts
+        pace = min(1.0, corpus.words / totals[1:].sum() / _SHARE_FOR_THE_FULL_RATE)
+        if "alpha" in settings.given or settings.uses_tree or pace == 1:
+            return settings, None
+        own = np.minimum(1, corpus.counts / np.maximum(totals, 1) / _SHARE_FOR_THE_FULL_RATE)
+        own[len(self.vocabulary) :] = 1
+        settings = dataclasses.replace(settings, alpha=float(f"{settings.rate * pace:.3g}"))
+        report.summary(
+            f"This is {corpus.words / totals[1:].sum():.2%} of all the text seen, so -alpha is {settings.rate:g}"
+        )
+        if settings.device != "cpu" and len(totals) > len(self.vocabulary):
+            report.warning("a GPU has one rate for all words, so the new ones learn little; update with -device cpu")
+        return settings, np.maximum(own / pace, 1).astype(np.float32)
 
     def fingerprint(self) -> str:
         """Return a checksum of the old vectors, by which a checkpoint recognises its `-init`."""
@@ -89,6 +123,11 @@ class WarmStart:
         _copy(inputs, self._new_rows, old.unread("inputs") if self._is_word2vec else old.vectors, self._old_rows)
         if self._is_word2vec and "outputs" in old.arrays and len(weights.outputs):
             _copy(weights.outputs[:, : weights.size], self._new_rows, old.arrays["outputs"], self._old_rows)
+        if "attention" in old.arrays and len(weights.keys):
+            keys, window = old.arrays["attention"], weights.window
+            before, both = keys.shape[1] // 2, min(keys.shape[1] // 2, window)
+            shared_offsets = keys[:, before - both : before + both]
+            _copy(weights.keys[:, window - both : window + both], self._new_rows, shared_offsets, self._old_rows)
         if old.has_subwords:
             shared = np.flatnonzero(weights.rows_of_first(len(self.vocabulary))[words:])
             buckets = weights.buckets[shared]
@@ -114,14 +153,7 @@ class WarmStart:
         return vectors
 
     def _old_input_vectors(self) -> Floats:
-        """Return each old word's input vector, whichever matrix the old `-vectors` chose."""
-        old = self.model
-        if not self._is_word2vec or old.settings.get("vectors", "input") == "input":
-            return old.vectors
-        if not old.has_subwords:
-            return old.arrays["inputs"]
-        ngrams = ngram_buckets(old.words, *(old.settings[name] for name in _SUBWORDS))
-        return compose(old.arrays["inputs"], bucket_rows(ngrams, old.arrays.get("buckets")))
+        return self.model.input_vectors().matrix if self._is_word2vec else self.model.vectors
 
 
 def _copy(target: Floats, target_rows: Ints, source: Array, source_rows: Ints) -> None:

@@ -1,17 +1,19 @@
 """A word2vec run from start to end: read, set up, train, write."""
 
 from functools import partial
+from typing import Any
+
+from numpy.typing import NDArray
 
 from w2v import report
 from w2v.arrays import Floats
-from w2v.corpus.blocks import file_blocks
 from w2v.corpus.corpus import Corpus, encode, read_corpus, scan, summarize
 from w2v.corpus.subwords import compose
-from w2v.corpus.vocabulary import Vocabulary, extended
+from w2v.corpus.vocabulary import RareWords, extended
 from w2v.errors import Error
 from w2v.learner import named_arrays
 from w2v.model import Model
-from w2v.models.word2vec.learner import Word2Vec, new_word2vec
+from w2v.models.word2vec.learner import Word2Vec, compiling_word2vec, new_word2vec
 from w2v.models.word2vec.weights import Weights
 from w2v.settings.word2vec import LONGEST_WINDOW, Word2VecSettings
 from w2v.training.job import VectorJob
@@ -23,19 +25,23 @@ _SOFTMAX_WORDS = 10_000
 
 def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     """Train word2vec on the job's text, from scratch or from `-init`, and write the job's results."""
-    start = WarmStart(settings.init) if settings.init else None
+    start = WarmStart(settings.init, job.init) if settings.init else None
     fingerprints = {}
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
         job.check_results(settings)
     loop = Loop(settings, job)
-    valid_text = job.reading(file_blocks([settings.valid], settings)) if settings.valid else None
+    job.enter_context(compiling_word2vec(settings))
+    valid_text = job.valid_blocks(settings.valid, settings) if settings.valid else None
     if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
         report.warning(
             "the n-grams are not kept, so unknown words will have no vectors; add -save-model FILE to keep them"
         )
 
-    corpus = _read_update(job, settings, start.vocabulary) if start else read_corpus(job.blocks, settings, job.count)
+    if start:
+        corpus = _read_update(job, settings, start)
+    else:
+        corpus = read_corpus(job.blocks, settings, job.count, remember_rare=job.keeps_model)
     if start and corpus.longest_sentence < 2:
         loop.skip()
         report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
@@ -44,7 +50,8 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     job.require_disk_space(settings, len(corpus.vocabulary) - 1)
 
     frozen_words = len(start.vocabulary) if start and settings.freeze else 0
-    learner = loop.make_learner(partial(new_word2vec, settings, frozen_words=frozen_words), corpus)
+    settings, boosts = start.paced(settings, corpus) if start else (settings, None)
+    learner = loop.make_learner(partial(new_word2vec, settings, frozen_words=frozen_words, boosts=boosts), corpus)
     weights = learner.weights
     if start:
         start.fill(weights)
@@ -55,17 +62,17 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
         _require_usable(valid, settings, f"-valid {settings.valid}")
         validator, fingerprints["valid"] = Word2Vec(settings, valid, weights, learns=False), valid.fingerprint()
 
-    loop.run(learner, corpus, partial(_snapshot, learner), validator, fingerprints)
+    loop.run(learner, corpus, partial(_snapshot, learner, corpus.rare), validator, fingerprints)
     unmoved = start.restore(weights, (corpus.counts == 0) | settings.freeze) if start and settings.maxn else None
-    return job.write(_snapshot(learner, unmoved))
+    return job.write(_snapshot(learner, corpus.rare, unmoved))
 
 
-def _read_update(job: VectorJob, settings: Word2VecSettings, old: Vocabulary) -> Corpus:
-    """Read the corpus of a run with `-init`, whose vocabulary is the `old` one followed by the new words."""
+def _read_update(job: VectorJob, settings: Word2VecSettings, start: WarmStart) -> Corpus:
+    """Read the corpus of a run with `-init`, whose vocabulary is the old one followed by the new words."""
     table, tokens = scan(job.blocks, settings, job.count)
-    corpus = encode(table, tokens, extended(old, table, settings))
+    corpus = encode(table, tokens, extended(start.vocabulary, table, settings, start.rare), rare=start.rare)
     summarize(corpus, table)
-    report.summary(f"{len(corpus.vocabulary) - len(old):,} words are new")
+    report.summary(f"{len(corpus.vocabulary) - len(start.vocabulary):,} words are new")
     return corpus
 
 
@@ -91,11 +98,12 @@ def _warn_of_idle_work(settings: Word2VecSettings, corpus: Corpus, weights: Weig
         )
 
 
-def _snapshot(learner: Word2Vec, input_vectors: Floats | None = None) -> Model:
+def _snapshot(learner: Word2Vec, rare: RareWords, input_vectors: Floats | None = None) -> Model:
     """Return the model as it stands. The words' `input_vectors` are composed from their rows, unless they are given."""
     settings, vocabulary, weights = learner.settings, learner.vocabulary, learner.weights
     arrays = named_arrays(learner.parameters)
     if input_vectors is None:
         input_vectors = compose(arrays["inputs"], weights.parts) if len(weights.buckets) else arrays["inputs"]
-    buckets = {"buckets": weights.buckets} if settings.maxn else {}
-    return Model(vocabulary.words, vocabulary.counts, settings.stored(), {**arrays, **buckets}).finished(input_vectors)
+    lists: dict[str, NDArray[Any]] = {"buckets": weights.buckets} if settings.maxn else {}
+    lists |= {"rare_words": rare.spellings, "rare_counts": rare.counts} if len(rare.counts) else {}
+    return Model(vocabulary.words, vocabulary.counts, settings.stored(), {**arrays, **lists}).finished(input_vectors)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from w2v.arrays import Floats
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import Error
 from w2v.vectors.search import Rows, unit
+from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.word_vectors import WordVectors, vector_of, word_index
 
 _QUESTIONS_AT_ONCE = 512
@@ -48,7 +49,7 @@ class AnalogyScore(NamedTuple):
 
 
 class Pair(NamedTuple):
-    """Two words, with the similarity that people gave them."""
+    """Two words or sentences, with the similarity that people gave them."""
 
     first: str
     second: str
@@ -85,6 +86,16 @@ def score_analogies(vectors: WordVectors, sections: Sequence[Section]) -> list[A
         AnalogyScore(int(right[section_of == number].sum()), int((section_of == number).sum()), len(section.questions))
         for number, section in enumerate(sections)
     ]
+
+
+def accuracy_record(sections: Sequence[Section], scores: Sequence[AnalogyScore]) -> dict[str, Any]:
+    """Return the scores as the JSON of `w2v accuracy` has them."""
+
+    def fields(score: AnalogyScore) -> dict[str, Any]:
+        return {"accuracy": score.accuracy, **score._asdict()}
+
+    named = [{"name": section.name, **fields(score)} for section, score in zip(sections, scores, strict=True)]
+    return {**fields(AnalogyScore.sum(scores)), "sections": named}
 
 
 def _predict(matrix: Floats, given: Rows, excluded: int | None) -> Rows:
@@ -126,14 +137,33 @@ def score_pairs(vectors: WordVectors, pairs: Sequence[Pair]) -> Correlation:
     respelled = [(stored(first), stored(second), score) for first, second, score in pairs]
     seen = [pair for pair in respelled if all(vector_of(vectors, word) is not None for word in pair[:2])]
     cosines = np.array([vectors.similarity(first, second) for first, second, _ in seen])
-    scores = np.array([score for _, _, score in seen])
-    if len(seen) < 2:
-        raise Error(f"the vectors know {len(seen)} of the {len(pairs):,} pairs, and a correlation needs at least 2")
+    return _correlation(cosines, np.array([score for _, _, score in seen]), len(pairs))
+
+
+def score_sentence_pairs(vectors: WordVectors, whitening: Whitening | None, pairs: Sequence[Pair]) -> Correlation:
+    """Return how well cosines follow the scores, over the pairs of sentences that both have a known word."""
+    rows, pooler = _folded_rows(vectors), Pooler(vectors, whitening)
+
+    def stored(word: str) -> str:
+        return word if word in vectors or _folded(word) not in rows else vectors.words[rows[_folded(word)]]
+
+    firsts, seconds = (
+        unit(pooler.embed([list(map(stored, str(pair[side]).split())) for pair in pairs])) for side in (0, 1)
+    )
+    pooler.warn_of_unknown_words()
+    seen = firsts.any(axis=1) & seconds.any(axis=1)
+    cosines = np.einsum("ij,ij->i", firsts, seconds, dtype=np.float64)
+    return _correlation(cosines[seen], np.array([pair.score for pair in pairs])[seen], len(pairs))
+
+
+def _correlation(cosines: NDArray[np.float64], scores: NDArray[np.float64], total: int) -> Correlation:
+    if len(scores) < 2:
+        raise Error(f"the vectors know {len(scores)} of the {total:,} pairs, and a correlation needs at least 2")
     if not np.ptp(cosines) or not np.ptp(scores):
         same = "cosine" if np.ptp(scores) else "score"
-        raise Error(f"all {len(seen):,} known pairs have the same {same}, so there is no correlation")
+        raise Error(f"all {len(scores):,} known pairs have the same {same}, so there is no correlation")
     spearman = np.corrcoef(_ranks(cosines), _ranks(scores))[0, 1]
-    return Correlation(float(spearman), float(np.corrcoef(cosines, scores)[0, 1]), len(seen), len(pairs))
+    return Correlation(float(spearman), float(np.corrcoef(cosines, scores)[0, 1]), len(scores), total)
 
 
 def _ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,21 +1,19 @@
-"""Drawing a map of words, or a loss curve. No other module imports Matplotlib."""
+"""Drawing a map of words, or a loss curve."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from typing import BinaryIO
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from w2v import report
 from w2v.arrays import Floats
 from w2v.errors import Error
+from w2v.vectors.fonts import drawable, fonts_for
 from w2v.vectors.search import unit
 from w2v.vectors.word_vectors import Query, WordVectors, answer, unknown_words
 
@@ -24,8 +22,7 @@ Points = NDArray[np.float64]
 _ROUNDS = 300
 _DOT_RADIUS = 4.0
 _DIRECTIONS = 16
-_COLOURS = ("#1f5fa8", "#c2480a", "#1d7a3a", "#8a3fa0", "#b0263f", "#0b7a85", "#7a5a12", "#555555")
-_FONT = "DejaVu Sans"
+COLOURS = ("#1f5fa8", "#c2480a", "#1d7a3a", "#8a3fa0", "#b0263f", "#0b7a85", "#7a5a12", "#555555")
 _POINTS_PER_INCH = 72
 _LABEL_MARGIN = 3
 _FAR_FROM_DOT = 9
@@ -41,7 +38,7 @@ def words_to_draw(vectors: WordVectors, words: Sequence[str]) -> list[str]:
     return known
 
 
-def word_map(vectors: WordVectors, words: Sequence[str], top: int) -> Figure:
+def word_map(vectors: WordVectors, words: Sequence[str], top: int, font: str | None = None) -> Figure:
     """Return a map that shows `words` in bold, each in one colour with its `top` neighbours."""
     groups = _groups(vectors, words, top)
     side = _POINTS_PER_INCH * max(5.0, 0.95 * len(groups) ** 0.5)
@@ -51,11 +48,11 @@ def word_map(vectors: WordVectors, words: Sequence[str], top: int) -> Figure:
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, side), ylim=(0, side))
     axes.set_axis_off()
     dots = side * project(np.array([vectors[word] for word in groups]))
-    colours = [_COLOURS[group % len(_COLOURS)] for group in groups.values()]
+    colours = [COLOURS[group % len(COLOURS)] for group in groups.values()]
     areas = [40 if word in words else 14 for word in groups]
     axes.scatter(dots[:, 0], dots[:, 1], areas, colours, linewidths=0, clip_on=False)
-    texts = [_printable(word) for word in groups]
-    fonts = _fonts_for("".join(texts))
+    texts = [drawable(word) for word in groups]
+    fonts = fonts_for("".join(texts), font)
     labels = [
         axes.text(
             0, 0, text, color=colour, ha="center", va="center", family=fonts, parse_math=False, usetex=False,
@@ -74,15 +71,21 @@ def word_map(vectors: WordVectors, words: Sequence[str], top: int) -> Figure:
     return figure
 
 
-def loss_curve(curves: Mapping[str, Mapping[float, float]]) -> Figure:
-    """Return a chart with a line for each of `curves`, which give the loss by epoch."""
+def loss_curve(runs: Mapping[str, Mapping[str, Mapping[float, float]]], font: str | None = None) -> Figure:
+    """Return a chart of the named `runs`, each of which has curves that give a loss by epoch."""
     figure = Figure(figsize=(6.4, 4))
     axes = figure.add_subplot(xlabel="epoch", ylabel="loss")
-    for (key, losses), colour in zip(curves.items(), _COLOURS, strict=False):
-        axes.plot(list(losses), list(losses.values()), "o-", markersize=3, color=colour, label=_CURVE_TITLES[key])
+    titles = []
+    for run, (name, curves) in enumerate(runs.items()):
+        for number, (key, losses) in enumerate(curves.items()):
+            colour, style = (run, "o--" if number else "o-") if len(runs) > 1 else (number, "o-")
+            axes.plot(list(losses), list(losses.values()), style, markersize=3, color=COLOURS[colour % len(COLOURS)])
+            titles.append(f"{drawable(name)}, {_CURVE_TITLES[key]}" if len(runs) > 1 else _CURVE_TITLES[key])
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    legend = axes.legend(axes.lines, titles, frameon=False, prop={"family": fonts_for("".join(titles), font)})
+    for label in legend.get_texts():
+        label.set_parse_math(False)
     return figure
 
 
@@ -100,44 +103,6 @@ def _groups(vectors: WordVectors, words: Sequence[str], top: int) -> dict[str, i
         for word, _ in results:
             groups.setdefault(word, number)
     return groups
-
-
-def _printable(word: str) -> str:
-    """Spell out the characters that no picture can show, or that XML cannot hold."""
-    return report.printable(word).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
-
-
-def _fonts_for(text: str) -> list[str]:
-    """Return the name of Matplotlib's own font, and then those of installed ones for the letters that it lacks."""
-    fonts, missing = [], set(map(ord, text))
-    for font in _installed_fonts():
-        with suppress(OSError, RuntimeError):  # Some, such as colour emoji, cannot be opened.
-            covered = missing.intersection(font_manager.get_font(font.fname).get_charmap())
-            if covered and not font.name.startswith("Last Resort"):  # That one has a box for every letter.
-                fonts.append(font.name)
-                missing -= covered
-        if not missing:
-            return fonts
-    letters = "".join(map(chr, sorted(missing)[:10]))
-    report.warning(f"no installed font has {letters}, so a PNG shows boxes; install one, such as Noto, or write an SVG")
-    return fonts or [_FONT]
-
-
-def _installed_fonts() -> Iterator[font_manager.FontEntry]:
-    """Yield the fonts that Matplotlib has listed, and then those installed since, as it never renews its list."""
-    manager = font_manager.fontManager
-    listed = list(manager.ttflist)
-    yield from _plainest_first(listed)
-    for path in sorted(set(font_manager.findSystemFonts()) - {font.fname for font in listed}):
-        with suppress(OSError, RuntimeError, ValueError):  # The file is no font that Matplotlib can use.
-            manager.addfont(path)
-    yield from _plainest_first(manager.ttflist[len(listed) :])
-
-
-def _plainest_first(fonts: Sequence[font_manager.FontEntry]) -> list[font_manager.FontEntry]:
-    """Return the upright fonts of regular or medium weight. Some fonts for Chinese come only in medium."""
-    plain = [font for font in fonts if font.weight in (400, 500) and font.style == "normal"]
-    return sorted(plain, key=lambda font: (font.name != _FONT, font.weight, font.name, font.fname))
 
 
 def project(vectors: Floats) -> Points:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Floats
+from w2v.arrays import Doubles, Floats
 
 Rows = NDArray[np.intp]
 
@@ -15,6 +15,11 @@ _ROUNDING = 1e-5
 """An upper bound on the rounding error of a float32 cosine."""
 _SHORTEST, _LONGEST = 1e-30, 1e30
 """Between these lengths, a row's float32 product with a unit vector neither overflows nor loses digits."""
+_PRODUCTS_TO_COMPILE = 3e10
+"""A search of so many multiplications gains more from its kernel than loading Numba costs."""
+_MAX_BULK_TOP = 500
+_SPARE_RESULTS = 3
+"""A shortlist also has room for a word's own row, and for rows that only rounding has put behind."""
 
 
 class Shaped(Protocol):
@@ -69,6 +74,34 @@ class Search:
                 scores[self._extreme] = extreme_units @ direction
                 scores[unwanted] = -np.inf
                 yield self._best(direction, scores, top) if direction.any() else ([], [])
+
+    def neighbours(self, vectors: Floats, own: Rows, never: list[int], top: int) -> Iterator[tuple[Rows, Doubles]]:
+        """Yield the `top` best rows and their cosines, as two matrices, for one block of `vectors` after another.
+
+        A vector's `own` row and those in `never` are left out. Row -1 and a cosine of NaN fill what has no result.
+        """
+        scales = (1 / np.clip(self._lengths, _SHORTEST, _LONGEST)).astype(np.float32)
+        scales[never] = np.nan
+        if len(vectors) * self._matrix.size < _PRODUCTS_TO_COMPILE or len(self._extreme) or top > _MAX_BULK_TOP:
+            for block in blocks(vectors):
+                excluded = [never + [row] * (row >= 0) for row in own[block].tolist()]
+                rows, cosines = np.full((len(excluded), top), -1), np.full((len(excluded), top), np.nan)
+                for at, (found, scores) in enumerate(self.nearest(unit(vectors[block]), excluded, top)):
+                    rows[at, : len(found)], cosines[at, : len(found)] = found, scores
+                yield rows, cosines
+            return
+
+        from w2v.vectors.bulk_search import best_rows, tasks_of
+
+        tasks = tasks_of(len(vectors))
+        shortlists = best_rows(self._matrix, scales, (unit(vectors[task]) for task in tasks), top + _SPARE_RESULTS)
+        for task, rows in zip(tasks, shortlists, strict=True):
+            directions, rows = unit(vectors[task]), np.sort(rows, axis=1)
+            exact = np.einsum("qrj,qj->qr", self._matrix[rows], directions, dtype=np.float64) / self._lengths[rows]
+            exact[(rows < 0) | (rows == own[task, None]) | ~directions.any(axis=1, keepdims=True)] = np.nan
+            order = np.argsort(-exact.clip(-1, 1), axis=1, kind="stable")[:, :top]
+            best = np.take_along_axis(exact, order, 1).clip(-1, 1)
+            yield np.where(np.isnan(best), -1, np.take_along_axis(rows, order, 1)), best
 
     def _best(self, direction: Floats, scores: Floats, top: int) -> tuple[list[int], list[float]]:
         """Return the `top` best rows and their cosines.

@@ -5,22 +5,24 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2v import report
-from w2v.arrays import Floats
+from w2v.arrays import Doubles, Floats
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import Error, UsageError
 from w2v.settings.queries import Neighbours
-from w2v.vectors.search import Search, unit
+from w2v.vectors.search import Rows, Search, unit
+from w2v.vectors.terms import Terms, Word, as_word, as_words, checked_top, is_collection, words_and_vectors
 
 Composer = Callable[[str], Floats | None]
 """A function that returns a vector for a word without a row, or None if it cannot."""
 Results = list[tuple[str, float]]
 
-CACHES = ("_rows", "_search", "_speller")
+CACHES = ("_rows", "_search", "_speller", "_recommender", "_whitening")
 """The attributes of `WordVectors` that the first query fills."""
 _MAX_EDITED_LENGTH = 40
 
@@ -38,6 +40,8 @@ class Query(NamedTuple):
     signs: Sequence[int]
     min_cosine: float = -np.inf
     """Results need a cosine above this."""
+    offsets: Sequence[Floats] = ()
+    """Further vectors of the sum, which belong to no word."""
 
     @classmethod
     def sum(cls, words: Sequence[str]) -> "Query":
@@ -87,7 +91,10 @@ class Speller:
 
 
 class WordVectors:
-    """A list of `words`, and a float32 `matrix` with a row for each. Queries assume that neither is changed."""
+    """A list of `words`, and a float32 `matrix` with a row for each. Queries assume that neither is changed.
+
+    A word in a query is a string, or any other token that training takes, such as an integer id.
+    """
 
     def __init__(self, words: list[str], matrix: Floats, compose: Composer | None = None) -> None:
         self.words = words
@@ -96,19 +103,24 @@ class WordVectors:
         if self.matrix.ndim != 2 or len(self.matrix) != len(words):
             raise Error(f"{len(words):,} words need a matrix with as many rows, not one of shape {self.matrix.shape}")
 
-    def __getitem__(self, word: str) -> Floats:
-        """Return the word's vector. An unknown word raises a `w2v.Error` that is also a `KeyError`."""
-        vector = vector_of(self, word)
+    def __getitem__(self, word: Word | Sequence[Word] | NDArray[Any]) -> Floats:
+        """Return a word's vector, or a matrix for a list of words.
+
+        An unknown word's `w2v.Error` is a `KeyError` too.
+        """
+        if is_collection(word):
+            return np.array([self[each] for each in as_words(word)], np.float32).reshape(-1, self.matrix.shape[1])
+        vector = vector_of(self, as_word(word))
         if vector is None:
-            near = self._speller.near(word) if isinstance(word, str) else []
-            raise UnknownWord(
-                f"unknown word '{shortened(str(word))}'" + (f"; did you mean {', '.join(near)}?" if near else "")
-            )
+            raise self._unknown(as_word(word))
         return vector
 
     def __contains__(self, word: object) -> bool:
         """Return whether the word has a row of its own."""
-        return word in self._rows
+        try:
+            return as_word(word) in self._rows
+        except Error:
+            return False
 
     def __len__(self) -> int:
         return len(self.words)
@@ -116,20 +128,56 @@ class WordVectors:
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
 
-    def nearest(self, words: str | Sequence[str], top: int = Neighbours.top) -> Results:
-        """Return the `top` (word, cosine) pairs nearest to a word or to a sum of words, best first."""
-        return self._ask(Query.sum([words] if isinstance(words, str) else words), top)
+    def index(self, word: Word) -> int:
+        """Return the number of the word's row."""
+        if (row := word_index(self, as_word(word))) is None:
+            raise self._unknown(as_word(word))
+        return row
 
-    def analogy(self, a: str, b: str, c: str, top: int = Neighbours.top) -> Results:
+    def nearest(
+        self, words: Terms, top: int = Neighbours.top, *, minus: Terms = (), among: Iterable[Word] | None = None
+    ) -> Results:
+        """Return the `top` (word, cosine) pairs nearest to a word, a vector, or the sum of several, best first.
+
+        `minus` are subtracted from that sum, and `among` limits the results to those words.
+        """
+        (added, plus), (taken, less) = (words_and_vectors(terms, self.matrix.shape[1]) for terms in (words, minus))
+        if not (added or plus or taken or less):
+            raise UsageError("a query needs a word")
+        signs = [1] * len(added) + [-1] * len(taken)
+        return self._ask(Query(added + taken, signs, offsets=plus + [-vector for vector in less]), top, among)
+
+    def analogy(
+        self, a: Word, b: Word, c: Word, top: int = Neighbours.top, *, among: Iterable[Word] | None = None
+    ) -> Results:
         """Return the `top` (word, cosine) pairs that are to `c` as `b` is to `a`, best first."""
-        return self._ask(Query.analogy([a, b, c]), top)
+        return self._ask(Query.analogy(as_words([a, b, c])), top, among)
 
-    def similarity(self, a: str, b: str) -> float:
+    def similarity(self, a: Word, b: Word) -> float:
         """Return the cosine of two words' vectors."""
-        return float(np.clip(np.dot(unit(self[a]), unit(self[b])), -1, 1))
+        return float(np.clip(np.dot(unit(self[as_word(a)]), unit(self[as_word(b)])), -1, 1))
 
-    def _ask(self, query: Query, top: int) -> Results:
-        return next(answer(self, [query], Neighbours.parse({"top": top}).top))
+    def neighbours(self, words: Iterable[Word] | None = None, top: int = 20) -> tuple[Rows, Floats]:
+        """Return the rows and the cosines of the `top` neighbours of these words, or of all, as two matrices.
+
+        A word with fewer neighbours, such as one whose vector is zero, has row -1 and a cosine of NaN for the rest.
+        """
+        asked = None if words is None else as_words(words)
+        top = min(checked_top(top), max(len(self) - 1 - (SENTENCE_END in self), 0))
+        shape = (len(self) if asked is None else len(asked), top)
+        rows, cosines, done = np.empty(shape, np.intp), np.empty(shape, np.float32), 0
+        for found, scores in all_neighbours(self, asked, top) if top else ():
+            rows[done : done + len(found)], cosines[done : done + len(found)] = found, scores
+            done += len(found)
+        return rows, cosines
+
+    def _ask(self, query: Query, top: int, among: Iterable[Word] | None) -> Results:
+        candidates = None if among is None else subset(self, as_words(among))
+        return next(answer(self, [query], checked_top(top), candidates))
+
+    def _unknown(self, word: str) -> UnknownWord:
+        near = self._speller.near(word)
+        return UnknownWord(f"unknown word '{shortened(word)}'" + (f"; did you mean {', '.join(near)}?" if near else ""))
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -151,7 +199,7 @@ class WordVectors:
         return Speller(self._rows)
 
 
-# These are not methods, since the public `WordVectors` inherits every method of `WordVectors`.
+# These are not methods, since the public `Embeddings` inherits every method of `WordVectors`.
 
 
 def shortened(word: str) -> str:
@@ -169,20 +217,57 @@ def vector_of(vectors: WordVectors, word: str) -> Floats | None:
     if (row := word_index(vectors, word)) is not None:
         vector: Floats = vectors.matrix[row]
         return vector
-    return vectors._compose(word) if vectors._compose and isinstance(word, str) else None
+    return vectors._compose(word) if vectors._compose else None
 
 
-def answer(vectors: WordVectors, queries: Sequence[Query], top: int) -> Iterator[Results]:
+def subset(vectors: WordVectors, words: Iterable[str]) -> WordVectors:
+    """Return the vectors of those of `words` that have a row, in their old order, and warn of the others."""
+    rows = {word: word_index(vectors, word) for word in words}
+    known = sorted(row for row in rows.values() if row is not None)
+    if unknown := [word for word, row in rows.items() if row is None]:
+        report.warning(f"{len(unknown):,} of the words to choose among are unknown, such as '{shortened(unknown[0])}'")
+    return WordVectors([vectors.words[row] for row in known], vectors.matrix[known])
+
+
+def answer(
+    vectors: WordVectors, queries: Sequence[Query], top: int, among: WordVectors | None = None
+) -> Iterator[Results]:
     """Yield the results of many queries, which are searched together. They omit a query's own words and `</s>`."""
-    search = vectors._search
-    sums = [np.dot(query.signs, unit(np.array([vectors[word] for word in query.words]))) for query in queries]
-    directions = unit(np.array(sums).reshape(len(queries), vectors.matrix.shape[1]))
-    excluded = [
-        [row for word in (*query.words, SENTENCE_END) if (row := word_index(vectors, word)) is not None]
+    among = vectors if among is None else among
+    search = among._search
+    sums = [
+        np.dot(
+            [*query.signs, *[1] * len(query.offsets)],
+            unit(np.array([*map(vectors.__getitem__, query.words), *query.offsets])),
+        )
         for query in queries
     ]
+    directions = unit(np.array(sums).reshape(len(queries), vectors.matrix.shape[1]))
+    excluded = [known_rows(among, (*query.words, SENTENCE_END)) for query in queries]
     for query, found in zip(queries, search.nearest(directions, excluded, top), strict=True):
-        yield [(vectors.words[row], cosine) for row, cosine in zip(*found, strict=True) if cosine > query.min_cosine]
+        yield [(among.words[row], cosine) for row, cosine in zip(*found, strict=True) if cosine > query.min_cosine]
+
+
+def all_neighbours(
+    vectors: WordVectors, words: Sequence[str] | None, top: int, among: WordVectors | None = None
+) -> Iterator[tuple[Rows, Doubles]]:
+    """Yield the neighbours of `words`, or of all words, in blocks as `Search.neighbours` does.
+
+    They are rows of `among`.
+    """
+    among = vectors if among is None else among
+    asked = vectors.matrix if words is None else vectors[words]
+    own = np.array([among._rows.get(word, -1) for word in (vectors.words if words is None else words)], np.intp)
+    done = 0
+    with report.meter("Searching", len(own)) as meter:
+        for rows, cosines in among._search.neighbours(asked, own, known_rows(among, [SENTENCE_END]), top):
+            yield rows, cosines
+            meter.update(done := done + len(rows))
+
+
+def known_rows(vectors: WordVectors, words: Iterable[str]) -> list[int]:
+    """Return the rows of those of `words` that have one."""
+    return [row for word in words if (row := word_index(vectors, word)) is not None]
 
 
 def unknown_words(vectors: WordVectors, words: Iterable[str]) -> list[str]:

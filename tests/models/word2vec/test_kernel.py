@@ -7,10 +7,10 @@ from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus
 from tests.sgd.twin import Twin
 from w2v.jit.rows import zero_rows
 from w2v.jit.simd import LANES
-from w2v.models.word2vec.kernel import empty_windows
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 from w2v.models.word2vec.windows import make_windows
+from w2v.models.word2vec.worker import batch_size, empty_windows
 from w2v.sgd.private import Matrix
 from w2v.sgd.targets import huffman_paths
 
@@ -35,12 +35,25 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
     examples = empty_windows(settings, learner.tables, learner.chunking)
     count, _ = make_windows(learner.tables.sampler, learner.chunk(0, 0), examples)
     rates = np.linspace(learner.rate(0, 0), learner.rate(0, 1), count, endpoint=False)
+    twin.input_rates, twin.output_rates = (
+        table[np.minimum(np.arange(len(parts)), len(table) - 1)]
+        for table in (learner.tables.input_rates, learner.tables.output_rates)
+    )
+    keys = weights.keys[:, : 2 * settings.window]
+    keys[:] = keys_before = random.normal(size=keys.shape).astype(np.float32)
+    twin.keys = keys_before.astype(np.float64) if settings.attention else None
     loss = predictions = 0
-    for (center, first, stop), negatives, rate in zip(examples.bounds, examples.negatives, rates, strict=False):
-        context = [examples.words[position] for position in range(first, stop) if position != center]
-        loss += twin.loss(context, examples.words[center], negatives)
-        predictions += 1 if settings.cbow else len(context)
-        twin.update(context, examples.words[center], negatives, rate)
+    size = batch_size(settings, learner.tables, weights)
+    for start in range(0, count, size):  # All examples of a batch are scored before any is updated.
+        changes = []
+        for number in range(start, min(start + size, count)):
+            (center, first, stop), negatives = examples.bounds[number], examples.negatives[number]
+            positions = np.array([position for position in range(first, stop) if position != center])
+            context, columns = examples.words[positions], positions - center + settings.window - (positions > center)
+            loss += twin.loss(context, examples.words[center], negatives, columns)
+            predictions += 1 if settings.cbow else len(context)
+            changes += twin.changes(context, examples.words[center], negatives, rates[start], columns=columns)
+        twin.apply(changes)
 
     stats = learner.worker(1)(0, 0)
     assert stats.predictions == predictions > 0
@@ -49,6 +62,8 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
         expected = getattr(twin, name)
         assert np.linalg.norm(view - expected) <= tolerance * np.linalg.norm(expected - start), name
         assert not getattr(weights, name)[:, weights.size :].any()
+    if settings.attention:
+        assert np.linalg.norm(keys - twin.keys) <= 5 * tolerance * np.linalg.norm(twin.keys - keys_before)
 
 
 @pytest.mark.parametrize("size", [1, LANES - 1, LANES, LANES + 1, 2 * LANES, 100, 200])
@@ -73,8 +88,24 @@ def test_any_window_and_number_of_negatives_agrees_with_the_twin(cbow, flags):
     compare_with_twin(size=12, cbow=cbow, alpha=1e-4, **flags)
 
 
+@pytest.mark.parametrize("flags", [{}, {"negative": 8}, {"share_negatives": 0}, {"maxn": 3, "bucket": 200}], ids=str)
+@pytest.mark.parametrize("cbow", [0, 1])
+def test_a_preset_s_rate_for_each_row_agrees_with_the_twin(cbow, flags):
+    compare_with_twin(size=12, cbow=cbow, preset="best", alpha=2e-5, tolerance=0.02, **flags)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [{}, {"hs": 1}, {"softmax": 1}, {"window": 12}, {"context": "left"}, {"context": "right"}, {"maxn": 3}], ids=str,
+)  # fmt: skip
+def test_attention_agrees_with_the_twin(flags):
+    compare_with_twin(size=12, attention=1, alpha=1e-4, tolerance=0.02, **flags)
+
+
 @pytest.mark.parametrize("mode", MODES)
-def test_with_no_repeated_word_the_agreement_is_exact_at_a_real_rate(mode):
+def test_with_no_repeated_word_the_agreement_is_exact_at_a_real_rate(monkeypatch, mode):
+    """In a batch, a row that several examples share is read again for its update. So here each goes alone."""
+    monkeypatch.setattr("w2v.models.word2vec.worker._BATCH_BYTES", 0)
     compare_with_twin(" ".join(map(str, range(40))), alpha=0.05, tolerance=1e-4, size=16, **MODES[mode])
 
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from tests.corpora import settings_and_corpus
 from w2v.jit.compiler import kernel
-from w2v.models.word2vec.kernel import empty_windows
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 from w2v.models.word2vec.windows import make_windows
+from w2v.models.word2vec.worker import empty_windows
 from w2v.sgd.sampling import alias_table, draw_many
 
 COUNTS = {"a": 40_000, "b": 8000, "c": 1500, "d": 500}

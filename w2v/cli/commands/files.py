@@ -79,9 +79,10 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
     from w2v.formats.output import Outputs
     from w2v.vectors.plotting import loss_curve, write_picture
 
-    with Outputs([settings.log or arguments[0]]) as outputs:
+    with Outputs([*(settings.log or arguments[:1]), *([settings.font] if settings.font else [])]) as outputs:
         output = outputs.add(settings.output)
-        figure, status = (loss_curve(read_loss_curves(settings.log)), 0) if settings.log else _map(settings, arguments)
+        runs = {path: read_loss_curves(path) for path in settings.log}
+        figure, status = (loss_curve(runs, settings.font), 0) if runs else _map(settings, arguments)
         with output.open() as stream:
             write_picture(stream, figure, format)
     return status
@@ -96,4 +97,4 @@ def _map(settings: Plotting, arguments: list[str]) -> tuple["Figure", int]:
     vectors = read_vectors(arguments[0], settings)
     words = argument_words(arguments[1:], vectors)
     known = words_to_draw(vectors, words)
-    return word_map(vectors, known, settings.top), 0 if set(known) == set(words) else SOME_UNKNOWN
+    return word_map(vectors, known, settings.top, settings.font), 0 if set(known) == set(words) else SOME_UNKNOWN

@@ -2,6 +2,7 @@
 
 from w2v.cli.command import command
 from w2v.settings.corpus import PhraseSettings, TokenizeSettings, VocabSettings
+from w2v.settings.general import refuse_shared_stdin
 
 
 @command(
@@ -15,11 +16,12 @@ def tokenize(settings: TokenizeSettings, arguments: list[str]) -> None:
     Prints the words of each line in lower case and NFC, without punctuation. Reads stdin if no file is given.
     """
     paths = arguments or ["-"]
+    refuse_shared_stdin(text="-" if "-" in paths else None, **{f"list {n}": p for n, p in enumerate(settings.lists, 1)})
 
     from w2v.corpus.tokenizer import tokenized_files
     from w2v.formats.output import Outputs
 
-    with Outputs(paths) as outputs, outputs.add(settings.output).open() as stream:
+    with Outputs([*paths, *settings.lists]) as outputs, outputs.add(settings.output).open() as stream:
         stream.writelines(tokenized_files(paths, settings))
 
 
@@ -35,8 +37,14 @@ def phrase(settings: PhraseSettings, arguments: list[str]) -> None:
     from w2v.corpus.phrases import with_phrases
     from w2v.formats.output import Outputs
 
-    with Outputs(paths) as outputs, outputs.add(settings.output).open() as stream:
-        stream.writelines(with_phrases(file_blocks(paths, settings), settings))
+    with Outputs(paths) as outputs:
+        text, joined = outputs.add(settings.output), list[str]()
+        pairs = outputs.add(settings.save_phrases) if settings.save_phrases else None
+        with text.open() as stream:
+            stream.writelines(with_phrases(file_blocks(paths, settings), settings, joined if pairs else None))
+        if pairs:
+            with pairs.open() as stream:
+                stream.writelines(map(str.encode, joined))
 
 
 @command(VocabSettings, "CORPUS...", "w2v vocab -min-count 10 corpus.txt | head")

@@ -1,21 +1,31 @@
 """Query vectors."""
 
 from w2v.cli.command import as_word, command, query_arguments, required
-from w2v.settings.queries import Lookup, Neighbours, NgramListing
+from w2v.errors import UsageError
+from w2v.settings.queries import Distance, Lookup, Neighbours, NgramListing, Recommending
 
 
-@command(Neighbours, "VECTORS [WORD...]", "w2v distance corpus.vec king -top 10\nw2v distance corpus.vec < words.txt")
-def distance(settings: Neighbours, arguments: list[str]) -> int:
+@command(
+    Distance,
+    "VECTORS [WORD...]",
+    "w2v distance corpus.vec king -top 10\nw2v distance corpus.vec < words.txt\nw2v distance corpus.vec -all 1 -top 20",
+)
+def distance(settings: Distance, arguments: list[str]) -> int:
     """List the words nearest to a word or to a sum of words.
 
     Without words, each line of stdin is a query. Results are `query<TAB>word<TAB>cosine` lines, or a table on a
     terminal.
     """
-    from w2v.cli.queries import QueryStyle, list_neighbours
+    from w2v.cli.queries import QueryStyle, list_all_neighbours, list_results
     from w2v.vectors.word_vectors import Query
 
     style = QueryStyle(Query.sum, "Enter word or sentence (EXIT to break): ", "Cosine distance")
-    return list_neighbours(style, settings, *query_arguments(arguments))
+    if not settings.all:
+        return list_results(style, settings, *query_arguments(arguments, settings.among))
+    if arguments[1:]:
+        raise UsageError("-all 1 answers for every word, so it takes none; leave out the words or the flag")
+    list_all_neighbours(style, settings, *required(arguments, "VECTORS"))
+    return 0
 
 
 @command(Neighbours, "VECTORS [A B C]", "w2v analogy corpus.vec man king woman -top 5")
@@ -24,14 +34,28 @@ def analogy(settings: Neighbours, arguments: list[str]) -> int:
 
     Lists the words nearest to B - A + C. Without words, each line of stdin is a query.
     """
-    from w2v.cli.queries import QueryStyle, list_neighbours
+    from w2v.cli.queries import QueryStyle, list_results
     from w2v.vectors.word_vectors import Query
 
-    path, words = query_arguments(arguments)
+    path, words = query_arguments(arguments, settings.among)
     if words:
         Query.analogy(words if len(words) == 3 else " ".join(words).split())  # A mistake is refused before loading.
     style = QueryStyle(Query.analogy, "Enter three words (EXIT to break): ", "Distance", single_words=False)
-    return list_neighbours(style, settings, path, words)
+    return list_results(style, settings, path, words)
+
+
+@command(Recommending, "MODEL [WORD...]", "w2v recommend items.w2v bread butter -top 5")
+def recommend(settings: Recommending, arguments: list[str]) -> int:
+    """List the words that a model predicts beside these.
+
+    MODEL is a whole model, as -save-model writes it. Without words, each line of stdin is a query. Results are
+    `query<TAB>word<TAB>probability` lines, or a table on a terminal.
+    """
+    from w2v.cli.queries import QueryStyle, list_results
+    from w2v.vectors.word_vectors import Query
+
+    style = QueryStyle(Query.sum, "Enter words (EXIT to break): ", "Probability", score="probability")
+    return list_results(style, settings, *query_arguments(arguments, settings.among))
 
 
 @command(
@@ -44,12 +68,18 @@ def vectors(settings: Lookup, arguments: list[str]) -> int:
     """
     from w2v.cli.answering import SOME_UNKNOWN, printing
     from w2v.cli.queries import print_sentence_vectors, print_word_vectors
-    from w2v.formats.loading import read_vectors
+    from w2v.formats.loading import read_model
+    from w2v.vectors.sentences import Whitening
 
     path, words = query_arguments(arguments)
     with printing(settings.output, [path]) as printer:
-        print_vectors = print_sentence_vectors if settings.sentences else print_word_vectors
-        all_known = print_vectors(printer, read_vectors(path, settings), words, settings.json)
+        model = read_model(path, settings)
+        known = model.word_vectors()
+        if settings.sentences:
+            whitening = Whitening.of(known, model.counts) if settings.pooling == "sif" else None
+            all_known = print_sentence_vectors(printer, known, whitening, words, settings.json)
+        else:
+            all_known = print_word_vectors(printer, known, words, settings.json)
     return 0 if all_known else SOME_UNKNOWN
 
 

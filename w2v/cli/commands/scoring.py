@@ -3,7 +3,7 @@
 from w2v.cli.command import command, required
 from w2v.errors import UsageError
 from w2v.settings.general import refuse_shared_stdin
-from w2v.settings.queries import Accuracy, Answering
+from w2v.settings.queries import Accuracy, HitRate, Similarity
 
 
 @command(Accuracy, "VECTORS [THRESHOLD]", "w2v accuracy corpus.vec 30000 < questions-words.txt")
@@ -28,25 +28,59 @@ def accuracy(settings: Accuracy, arguments: list[str]) -> None:
     with printing(settings.output, [path, settings.questions]) as printer:
         sections = read_questions(settings.questions)
         scores = score_analogies(read_vectors(path, settings, int(threshold) or None), sections)
-        print_accuracy(printer, [section.name for section in sections], scores, settings.json)
+        print_accuracy(printer, sections, scores, settings.json)
 
 
-@command(Answering, "VECTORS PAIRS", "w2v similarity corpus.vec wordsim353.tsv")
-def similarity(settings: Answering, arguments: list[str]) -> None:
-    """Score vectors on word pairs that people have rated.
+@command(
+    Similarity,
+    "VECTORS PAIRS...",
+    "w2v similarity corpus.vec wordsim353.tsv simlex999.txt\nw2v similarity corpus.vec sts.tsv -sentences 1 -pooling "
+    "sif",
+)
+def similarity(settings: Similarity, arguments: list[str]) -> None:
+    """Score vectors on pairs of words or sentences that people have rated.
 
     Each line of PAIRS has two words and a score. Among further columns, the score is the one headed mean, average or
     score, or else the first numeric one. Prints how the cosines correlate with the scores. Letter case is ignored, and
     a pair with an unknown word is left out.
     """
     from w2v.cli.answering import printing
-    from w2v.cli.score_reports import print_correlation
-    from w2v.formats.loading import read_vectors
+    from w2v.cli.score_reports import print_correlations
+    from w2v.formats.loading import read_model
     from w2v.formats.questions import read_pairs
-    from w2v.vectors.evaluation import score_pairs
+    from w2v.vectors.evaluation import score_pairs, score_sentence_pairs
+    from w2v.vectors.sentences import Whitening
 
-    path, pairs_path = required(arguments, "VECTORS", "PAIRS")
-    refuse_shared_stdin(vectors=path, pairs=pairs_path)
-    with printing(settings.output, [path, pairs_path]) as printer:
-        pairs = read_pairs(pairs_path)
-        print_correlation(printer, score_pairs(read_vectors(path, settings), pairs), settings.json)
+    path, *names = required(arguments, "VECTORS", "PAIRS", optional=None)
+    refuse_shared_stdin(vectors=path, **{f"pairs {n}" if n > 1 else "pairs": name for n, name in enumerate(names, 1)})
+    with printing(settings.output, arguments) as printer:
+        sets = [read_pairs(name, settings.column, settings.sentences) for name in names]
+        model = read_model(path, settings)
+        vectors = model.word_vectors()
+        whitening = Whitening.of(vectors, model.counts) if settings.pooling == "sif" else None
+        results = [
+            score_sentence_pairs(vectors, whitening, pairs) if settings.sentences else score_pairs(vectors, pairs)
+            for pairs in sets
+        ]
+        print_correlations(printer, names, results, settings.json)
+
+
+@command(HitRate, "MODEL TEST", "w2v hits items.w2v baskets.test -top 20")
+def hits(settings: HitRate, arguments: list[str]) -> None:
+    """Score a model's recommendations on lines that it has not seen.
+
+    Hides the last known word of each line of TEST, and asks recommend with the others. Prints how often the hidden word
+    is among the results, and how often it is among the most frequent words.
+    """
+    from w2v.cli.answering import printing
+    from w2v.cli.score_reports import print_hits
+    from w2v.corpus.blocks import file_lines, words_of
+    from w2v.formats.loading import read_model
+    from w2v.recommending import Recommender
+
+    path, test = required(arguments, "MODEL", "TEST")
+    refuse_shared_stdin(model=path, test=test)
+    with printing(settings.output, arguments) as printer:
+        lines, model = filter(None, map(words_of, file_lines([test], settings))), read_model(path, settings)
+        found = Recommender(model, model.word_vectors()).hits(lines, settings.top)
+        print_hits(printer, found, settings.top, settings.json)

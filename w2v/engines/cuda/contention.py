@@ -31,7 +31,7 @@ def contention(learner: Word2Vec, warps: int) -> Floats:
     tables = learner.tables
     # An input's changes are held back for as long as its word is in the window, and a target's for one position.
     held = {"inputs": tables.window * tables.predictions, "outputs": _sharing(learner), "nodes": _sharing(learner)}
-    pending = [parameter.updates_per_row / tables.steps * held[parameter.name] for parameter in learner.parameters]
+    pending = [parameter.updates_per_row / tables.steps * held[parameter.name] for parameter in learner.parameters[:3]]
     return np.asarray(np.concatenate(pending) * (warps - 1) / _MAX_PENDING, np.float32)
 
 

@@ -20,7 +20,7 @@ class Network:
         """Upload the model, or refuse one that would not leave `reserved` bytes free."""
         settings, weights, sampler = learner.settings, learner.weights, learner.tables.sampler
         self._device, self._kept = device, list[Any]()
-        self._matrices = weights.matrices
+        self._matrices = weights.inputs, weights.outputs, weights.nodes
         paths, contended = learner.tables.paths, contention(learner, warps)
         parts = (weights.parts, weights.trainable_parts)
 

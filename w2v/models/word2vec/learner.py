@@ -2,17 +2,27 @@
 
 import copy
 import math
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+
+import numpy as np
 
 from w2v import report
+from w2v.arrays import Floats
+from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.chunks import Chunk, Chunks
 from w2v.corpus.corpus import Corpus
+from w2v.corpus.scratch import ScratchArray
+from w2v.corpus.vocabulary import Vocabulary
 from w2v.errors import Error
+from w2v.jit.cache import compiling_ahead
 from w2v.jit.rows import round_up
 from w2v.jit.simd import TILE
 from w2v.learner import Parameter, TrainStats, Worker
-from w2v.models.word2vec.kernel import ChunkTrainer
+from w2v.models.word2vec.kernel import train
 from w2v.models.word2vec.tables import make_tables
 from w2v.models.word2vec.weights import Weights, new_weights
+from w2v.models.word2vec.worker import ChunkTrainer, compile_train
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.sgd.private import Matrix, max_workers, worker_matrix
 
@@ -26,10 +36,18 @@ _UNSTABLE, _DIVERGED, _DIVERGED_FROM_INIT = 1.25, 5, 20
 class Word2Vec:
     """A `Learner`. With `learns` off it only measures the loss, on the same examples in every epoch."""
 
-    def __init__(self, settings: Word2VecSettings, corpus: Corpus, weights: Weights, learns: bool = True) -> None:
+    def __init__(
+        self,
+        settings: Word2VecSettings,
+        corpus: Corpus,
+        weights: Weights,
+        learns: bool = True,
+        boosts: Floats | None = None,
+    ) -> None:
+        """`boosts` are further factors on each word's learning rate."""
         self.settings, self.weights, self._learns = settings, weights, learns
         self.vocabulary = corpus.vocabulary
-        tables = self.tables = make_tables(settings, corpus)
+        tables = self.tables = make_tables(settings, corpus, boosts)
         self.max_workers = max_workers(tables.steps)
         guesses = math.log(2) * max(tables.mean_targets, 1)
         self._untrained_loss = math.log(len(corpus.vocabulary)) if settings.softmax else guesses
@@ -43,13 +61,19 @@ class Word2Vec:
 
     @property
     def parameters(self) -> list[Parameter]:
-        """The input vectors, the output vectors and the tree's nodes. An n-gram is updated with each of its words."""
+        """The input and output vectors, the tree's nodes and attention's keys.
+
+        An n-gram is updated with each of its words.
+        """
         weights, uses = self.weights, self.tables.uses
-        inputs, outputs, nodes = (matrix[:, : weights.size] for matrix in weights.matrices)
+        inputs, outputs, nodes = (matrix[:, : weights.size] for matrix in weights.matrices[:3])
+        keys = weights.keys[:, : 2 * weights.window]
+        key_updates = np.append(self.tables.steps, uses.centers[1:])[: len(keys)]
         return [
             Parameter("inputs", inputs, self._input_updates, ("outputs", "nodes")),
             Parameter("outputs", outputs, uses.outputs[: len(outputs)], ("inputs",)),
             Parameter("nodes", nodes, uses.nodes, ("inputs",)),
+            Parameter("attention", keys, key_updates),
         ]
 
     def replica(self) -> "Word2Vec":
@@ -86,7 +110,7 @@ class Word2Vec:
         return worker
 
     def worker_matrices(self, workers: int) -> list[Matrix]:
-        """Return the three matrices as one of so many workers sees them."""
+        """Return the matrices as one of so many workers sees them."""
         updates = {parameter.name: parameter.updates_per_row for parameter in self.parameters}
         if self.weights.composes:  # Composed words are trained in scratch rows, which are private already.
             updates["inputs"] = updates["inputs"][:0]
@@ -95,6 +119,7 @@ class Word2Vec:
             "outputs": 1
             / (self.settings.negatives + 1),  # Noise is mostly told apart with ease, and moves a row little.
             "nodes": 1,
+            "attention": 1 / (2 * self.settings.window),
         }
         predictions, chunks = self.tables.predictions, self.chunks * self.epochs
         return [
@@ -103,9 +128,29 @@ class Word2Vec:
         ]
 
 
-def new_word2vec(settings: Word2VecSettings, corpus: Corpus, frozen_words: int = 0) -> Word2Vec:
+def new_word2vec(
+    settings: Word2VecSettings, corpus: Corpus, frozen_words: int = 0, boosts: Floats | None = None
+) -> Word2Vec:
     """Return a learner with random vectors. It will change no row that the first `frozen_words` words are made of."""
     weights = new_weights(settings, corpus.vocabulary)
     if frozen_words:
         weights.freeze(weights.rows_of_first(frozen_words))
-    return Word2Vec(settings, corpus, weights)
+    return Word2Vec(settings, corpus, weights, boosts=boosts)
+
+
+def compiling_word2vec(settings: Word2VecSettings) -> AbstractContextManager[None]:
+    """Return a context in which, on a first run, the main kernel is compiled by another process."""
+    return (
+        compiling_ahead(train, partial(_rehearse, settings))
+        if settings.device == "cpu" and settings.workers > 1
+        else nullcontext()
+    )
+
+
+def _rehearse(settings: Word2VecSettings) -> None:
+    """Compile the main kernel for a corpus of one sentence, which gives it the same types as any other."""
+    tokens, counts = ScratchArray(np.int32, settings.temp_dir), np.ones(3, np.int64)
+    tokens.append(np.array([1, 2, 0]))
+    corpus = Corpus(Vocabulary([SENTENCE_END, "first", "second"], counts), tokens, counts, 2, None, "drop", 0, [])
+    learner = new_word2vec(settings, corpus, frozen_words=int(settings.freeze))
+    compile_train(settings, learner.tables, learner.chunking, learner.weights, learner.worker_matrices(1))

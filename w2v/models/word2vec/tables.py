@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Doubles, Ids
+from w2v.arrays import Doubles, Floats, Ids
 from w2v.corpus.corpus import Corpus
 from w2v.models.word2vec.windows import Sampler, keep_probabilities
 from w2v.settings.word2vec import Word2VecSettings
@@ -16,6 +16,7 @@ FIRST_OUTPUT = 1
 _SHARED_BATCH = 16
 """The limit on inputs that share their targets. They all push a target from where it stood, so more would overshoot."""
 _USES_OF_A_DRAW = 4
+_SEEN_AT_FULL_RATE, _MAX_BOOST = 1000, 8
 
 
 class Uses(NamedTuple):
@@ -41,10 +42,13 @@ class Tables(NamedTuple):
     """The predictions at an average position."""
     mean_targets: float
     max_targets: int
+    input_rates: Floats
+    """Each word's factor on the learning rate, as `rate_of` reads it."""
+    output_rates: Floats
 
 
-def make_tables(settings: Word2VecSettings, corpus: Corpus) -> Tables:
-    """Work out the tables for a corpus."""
+def make_tables(settings: Word2VecSettings, corpus: Corpus, boosts: Floats | None = None) -> Tables:
+    """Work out the tables for a corpus. `boosts` are further factors on each word's learning rate."""
     counts = corpus.vocabulary.counts
     keep = keep_probabilities(counts, settings.sample)
     noise = sampling.noise_probabilities(counts, settings.ns_exponent, FIRST_OUTPUT)
@@ -64,7 +68,18 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus) -> Tables:
     sampled, depths = settings.negatives + 1 if settings.negatives else 0, paths[:, 0]
     mean_targets = sampled + centers[: len(depths)] @ depths / steps
     max_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
-    return Tables(sampler, paths, window, steps, uses, predictions, mean_targets, max_targets)
+    recipe, seen, boost = settings.recipe, counts * keep * settings.iter, 1.0 if boosts is None else boosts
+    input_rates = _row_rates(seen, recipe.input_exponent, boost)
+    output_rates = _row_rates(seen, recipe.output_exponent, boost * recipe.output_rate)
+    return Tables(
+        sampler, paths, window, steps, uses, predictions, mean_targets, max_targets, input_rates, output_rates
+    )
+
+
+def _row_rates(seen: Doubles, exponent: float, factor: float | Floats) -> Floats:
+    """Return a factor on the rate for each word, which falls with how often the run sees the word."""
+    rates = (factor * np.minimum((_SEEN_AT_FULL_RATE / np.maximum(seen, 1)) ** exponent, _MAX_BOOST)).astype(np.float32)
+    return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2]
 
 
 def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: int) -> Sampler:
@@ -74,7 +89,7 @@ def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: 
         keep=sampling.thresholds(keep),
         noise=sampling.alias_table(noise),
         window=settings.reach,
-        shrinks=settings.context != "line",
+        shrinks=settings.context != "line" and not settings.attention,
         left=settings.context != "right",
         right=settings.context != "left",
         batch=2 * window if settings.cbow else shared,

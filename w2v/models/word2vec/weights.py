@@ -16,13 +16,16 @@ from w2v.system import machine
 
 @dataclass
 class Weights:
-    """The three matrices. They have padded rows, and no rows where the objective has no use for them."""
+    """The matrices. They have padded rows, and no rows where the run has no use for them."""
 
     size: int
     inputs: Floats
     """A row for each word, then one for each of `buckets`."""
     outputs: Floats
     nodes: Floats
+    keys: Floats
+    """Attention's score for each word at each offset."""
+    window: int
     buckets: Ids
     """The n-gram buckets in use, in rising order."""
     parts: SubwordRows
@@ -36,14 +39,14 @@ class Weights:
         return len(self.buckets) > 0 or self.trainable_parts is not self.parts
 
     @property
-    def matrices(self) -> tuple[Floats, Floats, Floats]:
-        """The inputs, the outputs and the nodes."""
-        return self.inputs, self.outputs, self.nodes
+    def matrices(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The inputs, the outputs, the nodes and the keys."""
+        return self.inputs, self.outputs, self.nodes, self.keys
 
     def replica(self) -> "Weights":
         """Return the same weights with matrices of their own."""
-        inputs, outputs, nodes = map(copy_rows, self.matrices)
-        return replace(self, inputs=inputs, outputs=outputs, nodes=nodes)
+        inputs, outputs, nodes, keys = map(copy_rows, self.matrices)
+        return replace(self, inputs=inputs, outputs=outputs, nodes=nodes, keys=keys)
 
     def rows_of_first(self, words: int) -> NDArray[np.bool_]:
         """Return for each row of `inputs` whether it is a part of one of the first `words` words."""
@@ -76,5 +79,6 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
     )
     machine.return_freed_memory()
     inputs, outputs, nodes = (zero_rows(count, width_of(size).floats) for count in rows)
-    randomize(inputs, size, settings.seed)
-    return Weights(size, inputs, outputs, nodes, buckets, parts, parts)
+    keys = zero_rows(words if settings.attention else 0, 2 * settings.window)
+    randomize(inputs, size, settings.seed, settings.recipe.start / size**0.5 if settings.recipe.start else None)
+    return Weights(size, inputs, outputs, nodes, keys, settings.window, buckets, parts, parts)

@@ -105,3 +105,9 @@ def _cut_windows(sampler: Sampler, words: Ids, start: int, stop: int, key: np.ui
             count += 1
             first, unused = batch_stop, unused - taken
     return count
+
+
+@inlined
+def word_at(words: Ids, position: int) -> np.int32:
+    """Return the word at `position`, or the last word if that is past the end."""
+    return np.int32(words[np.uint64(min(position, len(words) - 1))])

@@ -1,0 +1,59 @@
+"""The keywords of `w2v.train`, for type checkers. `python -m scripts.reference` writes this file."""
+
+import os
+from typing import Literal, TypedDict
+
+
+class Flags(TypedDict, total=False):
+    """The flags of all models. A switch takes True and False too, and None leaves a default."""
+
+    alpha: float | None
+    attention: int | None
+    binary: int | None
+    bucket: int | None
+    cbow: int | None
+    checkpoint: str | os.PathLike[str] | None
+    checkpoint_seconds: float | None
+    classes: int | None
+    column: str | None
+    context: Literal["both", "left", "right", "line"] | None
+    debug: int | None
+    deterministic: int | None
+    device: Literal["cpu", "cuda"] | None
+    distance_weighting: int | None
+    encoding: str | None
+    encoding_errors: Literal["strict", "replace", "ignore"] | None
+    eta: float | None
+    format: Literal["text", "binary", "glove", "fasttext"] | None
+    freeze: int | None
+    grad_clip: float | None
+    group_by: str | None
+    hs: int | None
+    iter: int | None
+    log: str | os.PathLike[str] | None
+    matrix: Literal["ppmi", "tfidf"] | None
+    max_vocab: int | None
+    maxn: int | None
+    memory: float | None
+    min_count: int | None
+    minn: int | None
+    mpi: int | None
+    negative: int | None
+    ns_exponent: float | None
+    order_by: str | None
+    output: str | os.PathLike[str] | None
+    preset: Literal["classic", "fast", "best"] | None
+    read_vocab: str | os.PathLike[str] | None
+    sample: float | None
+    save_model: str | os.PathLike[str] | None
+    save_vocab: str | os.PathLike[str] | None
+    seed: int | None
+    share_negatives: int | None
+    size: int | Literal["auto"] | None
+    softmax: int | None
+    symmetric: int | None
+    temp_dir: str | os.PathLike[str] | None
+    threads: int | None
+    vectors: Literal["input", "output", "sum"] | None
+    window: int | None
+    x_max: float | None

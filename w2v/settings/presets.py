@@ -1,0 +1,40 @@
+"""The recipes behind `train -preset`. docs/performance.md has their scores."""
+
+from typing import NamedTuple
+
+
+class Recipe(NamedTuple):
+    """The defaults that a preset gives to flags, and how it starts and paces each row.
+
+    A frequent word is settled long before a rare one has been seen enough. So a row's rate is the run's rate times
+    (1000 / seen)^exponent, where `seen` is how often the run trains on its word.
+    """
+
+    flags: dict[str, object]
+    input_exponent: float = 0
+    output_exponent: float = 0
+    output_rate: float = 1
+    """A factor on the rate of every output vector."""
+    start: float = 0
+    """The input vectors start within ±start / √size. 0 stands for the C tool's ±0.5 / size."""
+
+
+def _flags(epochs: int, alpha: float, sample: float, window: int, ns_exponent: float) -> dict[str, object]:
+    return {
+        "iter": epochs,
+        "alpha": alpha,
+        "sample": sample,
+        "window": window,
+        "ns_exponent": ns_exponent,
+        "vectors": "sum",
+    }
+
+
+CLASSIC = Recipe({})
+RECIPES = {
+    ("fast", True): Recipe(_flags(3, 0.06, 5e-5, 7, 0.6), 0.25, 0.5, 2, 1),
+    ("best", True): Recipe(_flags(7, 0.07, 5e-5, 8, 0.65), 0.25, 0.5, 2, 1),
+    ("fast", False): Recipe(_flags(4, 0.08, 5e-5, 3, 0.55), 0.25, 0.5, 0.5, 1),
+    ("best", False): Recipe(_flags(9, 0.05, 5e-5, 4, 0.6), 0.25, 0.5, 0.5, 1),
+}
+"""By the preset's name, and whether the model is CBOW."""
