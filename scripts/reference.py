@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 
-from w2v.api.training import MODELS
 from w2v.cli.command import Command
 from w2v.cli.main import cli, command_groups
 
@@ -29,6 +28,8 @@ def reference() -> str:
 
 def keywords() -> str:
     """Return the module that gives type checkers the keywords of `w2v.train`."""
+    from w2v.api.training import MODELS
+
     kinds: dict[str, dict[str, None]] = {}
     for settings, _ in MODELS.values():
         for name, flag in settings.flags().items():

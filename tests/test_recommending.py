@@ -28,7 +28,7 @@ def test_probabilities_follow_the_formula_and_among_changes_none(trained):
 
 @pytest.mark.parametrize(
     "flags",
-    [{"vectors": "output", "maxn": 4, "bucket": 999}, {"preset": "best", "sample": 0}, {"model": "glove"}],
+    [{"vectors": "output", "maxn": 4, "bucket": 999}, {"preset": "best", "sample": 0}, {"model": "glove", "iter": 200}],
     ids=str,
 )
 def test_whichever_vectors_a_model_shows_it_recommends_a_word_s_companions(flags):

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import w2v
+from w2v.model import Model
 from w2v.cli import queries
 from w2v.cli.main import _run
 
@@ -93,7 +94,7 @@ def test_queries_on_a_stdin_that_does_not_block_are_waited_for(monkeypatch, capf
 def test_control_characters_break_no_field_and_json_gives_them_exactly(run, monkeypatch):
     words = ["a\x1b[2J", "b\tc\nd", "e\x7f\x9b\u2028"]
     stored = w2v.Embeddings(words, np.ones((3, 1)))
-    monkeypatch.setattr(queries, "read_vectors", lambda *_: stored)
+    monkeypatch.setattr(queries, "read_model", lambda *_: Model.of_vectors(words, stored.matrix))
     assert sorted(line.split("\t") for line in run("distance v.vec", words[0]).out.splitlines()) == [
         [r"a\x1b[2J", r"b\tc\nd", "1.000000"],
         [r"a\x1b[2J", r"e\x7f\x9b\u2028", "1.000000"],
@@ -212,7 +213,7 @@ def test_similarity_prints_both_correlations(run):
         run("similarity v.vec -", pairs).out == "Spearman: 1.0000\nPearson: 1.0000\nPairs seen / total: 3 4   75.00 %\n"
     )
     (found,) = objects(run("similarity v.vec - -json 1", pairs).out)
-    assert found == pytest.approx({"spearman": 1, "pearson": 1, "seen": 3, "total": 4})
+    assert found == pytest.approx({"spearman": 1, "pearson": 1, "seen": 3, "total": 4, "name": "-"})
 
 
 def test_vectors_prints_a_line_for_each_known_word(run):

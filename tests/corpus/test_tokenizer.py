@@ -82,7 +82,7 @@ def test_an_endless_line_is_passed_on_as_it_comes(unit, language):
 
 
 def test_a_word_longer_than_a_step_stays_whole(monkeypatch):
-    monkeypatch.setattr(tokenizer, "STEP_CHARACTERS", 7)
+    monkeypatch.setattr(spacing, "STEP_CHARACTERS", 7)
     assert tokenize("x " + "e\u0301'1.2" * 40 + " y") == "x " + "é'1.2" * 40 + " y"
 
 
@@ -112,7 +112,7 @@ def test_chinese_is_split_into_words_and_sentences(raw, words):
 
 
 def test_chinese_without_punctuation_has_no_word_split_between_steps(monkeypatch):
-    monkeypatch.setattr(tokenizer, "STEP_CHARACTERS", 101)
+    monkeypatch.setattr(spacing, "STEP_CHARACTERS", 101)
     assert tokenize("我们喜欢中华人民共和国" * 200, language="zh").split() == ["我们", "喜欢", "中华人民共和国"] * 200
 
 

@@ -6,7 +6,7 @@ import pytest
 from tests.corpora import settings_and_corpus
 from w2v.engines.threads import Threads
 from w2v.learner import Progress, TrainStats
-from w2v.models.word2vec import kernel as kernel_module
+from w2v.models.word2vec import worker
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
@@ -18,14 +18,14 @@ def test_every_token_is_trained_exactly_once_an_epoch(monkeypatch, threads, line
 
     def recording(kernel, *_):
         def call(*arguments):
-            if kernel is kernel_module.train:
-                examples = arguments[1]
+            if kernel is worker.train:
+                examples = arguments[0]
                 centers.extend(examples.words[examples.bounds[:, 0]].tolist())
             return kernel(*arguments)
 
         return call
 
-    monkeypatch.setattr(kernel_module, "specialized", recording)
+    monkeypatch.setattr(worker, "specialized", recording)
     text = "".join(f"{word}{' ' if (word + 1) % line else chr(10)}" for word in range(7000))
     settings, corpus = settings_and_corpus(text, sample=0, size=4)
     engine = Threads(Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), threads)

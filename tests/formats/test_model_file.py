@@ -44,7 +44,7 @@ def test_a_saved_model_is_the_trained_one(tmp_path, flags, name):
     trained = model_of(w2v.train(sentences, size=5, sample=0, save_model=tmp_path / name, **flags))
     loaded, arrays = load_whole(tmp_path / name)
     assert (loaded.words, loaded.settings) == (trained.words, trained.settings)
-    np.testing.assert_equal((arrays, loaded.counts), (trained.arrays, trained.counts))
+    np.testing.assert_equal((arrays, loaded.counts), (dict(trained.arrays), trained.counts))
 
 
 def test_a_newer_version_is_refused_with_advice_to_upgrade(tmp_path):

@@ -27,7 +27,7 @@ def tile_operations(addresses, x, out):
     store(row_address(out, 0), 0, simd.totals(tile * a + simd.zero_tile()))
     moved, changes = simd.cross_add(address(x) + 4, a, tile, tile)
     store(row_address(out, 1), 0, moved)
-    simd.add_tile(rows, 0, changes)
+    simd.add_tile(rows, 0, address(x), changes)
 
 
 def normal(*shape):
@@ -66,10 +66,10 @@ def test_maximum_lets_nan_through():
 def test_tile_operations_agree_with_numpy(chosen):
     matrix, x, out = normal(8, 2 * LANES), normal(LANES), np.ones((2, LANES), np.float32)
     tile, expected = matrix[chosen, LANES:], matrix.copy()
-    np.add.at(expected[:, :LANES], chosen, tile + np.outer(x[1 : TILE + 1], x))
+    np.add.at(expected[:, :LANES], chosen, x[:TILE, None] * (tile + np.outer(x[1 : TILE + 1], x)))
     tile_operations(np.array([0] + [matrix[row].ctypes.data for row in chosen]), x, out)
     np.testing.assert_allclose(out[0], [*tile @ x, *[0] * (LANES - TILE)], atol=1e-5)
-    np.testing.assert_allclose(out[1], x + x[1 : TILE + 1] @ tile, atol=1e-5)
+    np.testing.assert_allclose(out[1], x[1 : TILE + 1] @ tile, atol=1e-5)
     np.testing.assert_allclose(matrix, expected, atol=1e-5)
 
 

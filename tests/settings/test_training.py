@@ -5,7 +5,7 @@ from w2v.settings.word2vec import Word2VecSettings
 
 STORED = {
     Word2VecSettings: "iter minn maxn bucket deterministic cbow window context sample alpha hs negative ns_exponent "
-    "share_negatives softmax freeze",
+    "share_negatives softmax freeze preset attention",
     GloveSettings: "window iter eta alpha x_max grad_clip symmetric distance_weighting",
     LsaSettings: "window matrix",
 }

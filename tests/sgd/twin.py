@@ -75,7 +75,9 @@ class Twin:
                     / np.exp(self.outputs[self.first_output :] @ hidden).sum()
                 )
             for (matrix, row, label), probability in zip(decisions, predicted, strict=True):
-                error += rate * (label - probability) * matrix[row]
+                # As in the C tool, a lone input finds a target that was drawn twice already moved.
+                moved = sum(step for other, at, step in changes if other is matrix and at == row and len(hiddens) == 1)
+                error += rate * (label - probability) * (matrix[row] + moved)
                 own = self.output_rates[row] if matrix is self.outputs and self.output_rates is not None else 1
                 changes.append((matrix, row, own * rate * (label - probability) * hidden))
         # Every row that went into a mean gets `share` of its error: all of it in the C tool.

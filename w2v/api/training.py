@@ -39,12 +39,12 @@ _GENSIM_KEYWORDS = {
     "vector_size": "size", "sg": "cbow, with 0 for skip-gram", "epochs": "iter", "workers": "threads",
     "max_final_vocab": "max_vocab", "max_vocab_size": "max_vocab", "min_n": "minn", "max_n": "maxn",
     "callbacks": "on_epoch", "compute_loss": "on_epoch, whose record has the loss", "num_topics": "topics",
-    "passes": "iter", "random_state": "seed", "sentences": "the first argument", "corpus_file": "the first argument",
+    "passes": "iter", "random_state": "seed",
 }  # fmt: skip
 
 
 def train(
-    corpus: Text | None = None,
+    corpus: Text,
     *,
     model: Literal["word2vec", "glove", "lsa"] = "word2vec",
     init: Path | Embeddings | None = None,

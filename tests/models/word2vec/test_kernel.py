@@ -102,10 +102,14 @@ def test_attention_agrees_with_the_twin(flags):
     compare_with_twin(size=12, attention=1, alpha=1e-4, tolerance=0.02, **flags)
 
 
+@pytest.mark.parametrize("flags", [{}, {"hs": 1, "negative": 0}, {"attention": 1}, {"preset": "fast"}], ids=str)
+def test_examples_in_batches_agree_with_the_twin(monkeypatch, flags):
+    monkeypatch.setattr("w2v.models.word2vec.worker._WORDS_FOR_AN_EXAMPLE", 1)
+    compare_with_twin(size=12, alpha=2e-5, tolerance=0.02, **flags)
+
+
 @pytest.mark.parametrize("mode", MODES)
-def test_with_no_repeated_word_the_agreement_is_exact_at_a_real_rate(monkeypatch, mode):
-    """In a batch, a row that several examples share is read again for its update. So here each goes alone."""
-    monkeypatch.setattr("w2v.models.word2vec.worker._BATCH_BYTES", 0)
+def test_with_no_repeated_word_the_agreement_is_exact_at_a_real_rate(mode):
     compare_with_twin(" ".join(map(str, range(40))), alpha=0.05, tolerance=1e-4, size=16, **MODES[mode])
 
 

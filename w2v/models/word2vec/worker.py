@@ -30,6 +30,8 @@ It is a multiple of the lanes, so that no step reads the signs of the next.
 """
 _BATCH_BYTES = 24 << 10
 """The limit on the targets of a batch, which have to stay in the core's first cache from one stage to the next."""
+_WORDS_FOR_AN_EXAMPLE = 100
+"""With a smaller vocabulary, the examples of a batch would all make the same correction to the same rows."""
 
 
 class ChunkTrainer:
@@ -42,7 +44,7 @@ class ChunkTrainer:
         self._copied = [matrix for matrix in matrices if len(matrix.copies)]
         self._tables, self._input_matrix, self._windows = tables, matrices[0], empty_windows(settings, tables, chunks)
         self._inputs = empty_inputs(len(self._windows.words) + tables.window + GROUP)
-        self._arguments = (self._inputs, *_buffers(settings, tables, weights, matrices))
+        self._buffers = _buffers(settings, tables, weights, matrices)
         # The kernels are compiled now, while a signal can still interrupt that. `train` may be under way elsewhere.
         no_chunk = Chunk(self._windows.words[:0], 0, 0, 0, np.uint64(0))
         self._make_windows = specialized(make_windows, tables.sampler, no_chunk, self._windows)
@@ -50,7 +52,7 @@ class ChunkTrainer:
             list_positions, matrices[0], tables.input_rates, no_chunk.tokens, self._inputs
         )
         self._pull, self._push = specialized(pull, matrices[0]), specialized(push, matrices[0], 0.0, 0.0)
-        self._train = specialized(train, self._windows, (0.0, 0.0), *self._arguments)
+        self._train = specialized(train, self._windows, (0.0, 0.0), self._inputs, *self._buffers)
 
     def train(self, chunk: Chunk, rates: tuple[float, float]) -> TrainStats:
         """Train on one chunk, while the rate falls from the first of `rates` to the second."""
@@ -62,7 +64,7 @@ class ChunkTrainer:
         for matrix in self._copied:
             self._pull(matrix)
         totals = self._train(
-            Windows(words, self._windows.bounds[:count], self._windows.negatives), rates, *self._arguments
+            Windows(words, self._windows.bounds[:count], self._windows.negatives), rates, self._inputs, *self._buffers
         )
         for matrix in self._copied:
             self._push(matrix, rates[0], 1.0)
@@ -116,7 +118,7 @@ def batch_size(settings: Word2VecSettings, tables: Tables, weights: Weights) -> 
     if not settings.cbow or settings.softmax or weights.composes or tables.max_targets > _TARGETS_IN_A_STEP:
         return 1
     fitting = _BATCH_BYTES / (4 * weights.size * max(tables.mean_targets, 1))
-    return 1 << int(np.log2(np.clip(fitting, 1, GROUP)))
+    return 1 << int(np.log2(np.clip(min(fitting, len(weights.inputs) / _WORDS_FOR_AN_EXAMPLE), 1, GROUP)))
 
 
 def empty_windows(settings: Word2VecSettings, tables: Tables, chunks: Chunks) -> Windows:
