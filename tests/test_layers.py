@@ -13,7 +13,7 @@ import w2v
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "errors", "parallel", "report", "system"},
-    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"formats", "recommending"},
+    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"classifier", "recommending"}, {"formats"},
     {"learner"}, {"sgd"},
     {"models"}, {"engines"}, {"training"}, {"api"}, {"cli", "embeddings", "fasttext"}, {"__init__", "__main__"},
 ]  # fmt: skip

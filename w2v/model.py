@@ -1,7 +1,9 @@
 """A trained model of any kind. Training and every reader return one, and every writer takes one."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,8 +21,11 @@ from w2v.vectors.word_vectors import WordVectors, shortened
 class LazyArray(Protocol):
     """An array that stays in its file until it is used. Indexing reads only the rows asked for."""
 
-    dtype: np.dtype[Any]
-    shape: tuple[int, ...]
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
 
     @property
     def nbytes(self) -> int: ...
@@ -36,6 +41,29 @@ class LazyArray(Protocol):
 
 
 Array = NDArray[Any] | LazyArray
+
+
+class Derived:
+    """The `LazyArray` of a float32 matrix that is worked out when it is first used."""
+
+    dtype: np.dtype[Any] = np.dtype(np.float32)
+
+    def __init__(self, shape: tuple[int, ...], work_out: Callable[[], Floats]) -> None:
+        self.shape, self._work_out = shape, work_out
+
+    @property
+    def nbytes(self) -> int:
+        return 4 * math.prod(self.shape)
+
+    @cached_property
+    def whole(self) -> Floats:
+        return self._work_out()
+
+    def __getitem__(self, rows: slice | Rows) -> Floats:
+        return self.whole[rows]
+
+    def check(self) -> None:
+        """Do nothing, since what it is made from is checked."""
 
 
 class LazyArrays(Mapping[str, NDArray[Any]]):
@@ -150,17 +178,24 @@ class Model:
 
     def ngram_vectors(self, spellings: list[str]) -> Floats:
         """Return a row for each n-gram, which is zeros if training never touched it."""
-        buckets: Ids = np.array([ngram_hash(ngram) % self.settings["bucket"] for ngram in spellings], np.int32)
-        indices, present = buckets.astype(np.intp), np.ones(len(buckets), np.bool_)
-        if "buckets" in self.arrays:  # Without the list, there is a row for every bucket.
-            stored = self.arrays["buckets"]
-            indices = np.searchsorted(stored, buckets)
-            present = np.searchsorted(stored, buckets, "right") > indices
-        inputs = self.unread("inputs")
+        return self.bucket_vectors(
+            np.array([ngram_hash(each) % self.settings["bucket"] for each in spellings], np.int32)
+        )
+
+    def bucket_vectors(self, buckets: Ids) -> Floats:
+        """Return the row of each bucket, which is zeros if the model has none for it."""
+        rows, inputs = self.bucket_rows(buckets), self.unread("inputs")
         vectors = np.zeros((len(buckets), inputs.shape[1]), np.float32)
-        if spellings:
-            vectors[present] = inputs[len(self.words) + indices[present]]
+        if (rows >= 0).any():
+            vectors[rows >= 0] = inputs[rows[rows >= 0]]
         return vectors
+
+    def bucket_rows(self, buckets: Ids) -> Rows:
+        """Return the row of `inputs` that each bucket has, or -1."""
+        if "buckets" not in self.arrays:  # Without the list, there is a row for every bucket.
+            return len(self.words) + buckets.astype(np.intp)
+        indices = np.searchsorted(stored := self.arrays["buckets"], buckets)
+        return np.where(np.searchsorted(stored, buckets, "right") > indices, len(self.words) + indices, -1)
 
     def ngram_lengths(self) -> tuple[int, int]:
         """Return the shortest and the longest n-gram's length, and refuse a model without subwords."""

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import w2v
-from w2v.model import Model
 from w2v.cli import queries
 from w2v.cli.main import _run
+from w2v.model import Model
 
 VECTORS = """7 3
 </s> 1 0 1

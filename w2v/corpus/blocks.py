@@ -43,6 +43,24 @@ def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     return _joined(_pieces(paths, decoding), "", BLOCK_LENGTH)
 
 
+def line_blocks(pieces: Iterable[bytes], length: int = BLOCK_LENGTH) -> Iterator[bytes]:
+    """Join and cut pieces of text into blocks of whole lines, of about `length` bytes.
+
+    An unfinished last line is ended.
+    """
+    held: list[bytes] = []
+    size = 0
+    for piece in pieces:
+        start = 0
+        while cut := piece.find(b"\n", start + max(length - size - 1, 0)) + 1:
+            yield b"".join([*held, piece[start:cut]])
+            held, size, start = [], 0, cut
+        held.append(piece[start:])
+        size += len(piece) - start
+    if last := b"".join(held):
+        yield last if last.endswith(b"\n") else last + b"\n"
+
+
 def file_lines(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     """Return the lines of files and folders, without their ends."""
     return _whole_lines(_pieces(paths, decoding))

@@ -62,7 +62,7 @@ class Chunks:
 
     def _plan_epoch(self, epoch: int) -> Plan:
         """Shuffle the chunks for an epoch."""
-        key, order = _shuffle(self._seed, self.count, epoch)
+        key, order = shuffle(self._seed, self.count, epoch)
         whole, part = divmod(len(self.tokens), self.count)  # A chunk's number times the length could overflow.
         return Plan(key, *(number * whole + number * part // self.count for number in (order, order + 1)))
 
@@ -90,7 +90,7 @@ class LineChunks:
         self.lines = len(self._offsets) - 1
         self._bounds = _line_bounds(self._offsets, _chunk_length(len(self._tokens) + self.lines, products_per_word))
         self.count = len(self._bounds) - 1
-        self._shuffled = functools.lru_cache(2)(functools.partial(_shuffle, seed, self.count))
+        self._shuffled = functools.lru_cache(2)(functools.partial(shuffle, seed, self.count))
 
     def read(self, epoch: int, index: int) -> LineChunk:
         """Read the chunk at this index of an epoch's order."""
@@ -113,7 +113,7 @@ def _chunk_length(tokens: int, products_per_word: int) -> int:
     return max(1, min(_MAX_LENGTH, _MAX_PRODUCTS // products_per_word, max(tokens // _MIN_CHUNKS, _MIN_LENGTH)))
 
 
-def _shuffle(seed: int, count: int, epoch: int) -> tuple[np.uint64, Ints]:
+def shuffle(seed: int, count: int, epoch: int) -> tuple[np.uint64, Ints]:
     """Return an epoch's random stream, and the order in which it takes `count` chunks."""
     key = stream_key(seed, epoch)
     return key, np.random.default_rng(int(key)).permutation(count)

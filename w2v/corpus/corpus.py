@@ -25,7 +25,7 @@ Unknown = Literal["drop", "map", "keep"]
 """What becomes of a word that the vocabulary lacks.
 
 "drop" removes it, as word2vec does. "map" replaces it with `<unk>`, which the vocabulary must have, as a language
-model does. "keep" gives it a number past the vocabulary's rows, so that a classifier can hash its spelling.
+model does. "keep" gives it a number past the vocabulary's rows, so that its spelling is not lost.
 """
 
 
@@ -141,11 +141,8 @@ def encode(
         rows[rows == _DROPPED] = row
         counts[row] += unknown_count
     elif unknown == "keep":
-        others, prefix = np.flatnonzero(rows == _DROPPED), vocabulary.label_prefix
-        for id_, word in zip(others.tolist(), table.words(others), strict=True):
-            if prefix is None or not word.startswith(prefix):  # An unknown label is dropped, as in fastText.
-                rows[id_] = len(vocabulary) + len(unknown_words)
-                unknown_words.append(word)
+        others = np.flatnonzero(rows == _DROPPED)
+        rows[others], unknown_words = len(vocabulary) + np.arange(len(others)), table.words(others)
     longest = _rewrite(text, rows)
     rare = NO_RARE_WORDS if rare is None else rare.updated(table, ids)
     return Corpus(

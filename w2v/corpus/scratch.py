@@ -56,6 +56,14 @@ class ScratchArray:
                 if not files.read_at(self._file.fileno(), values.view(np.uint8).data, start * self._dtype.itemsize):
                     raise OSError(errno.EIO, "it was cut short")
 
+    def mapped(self) -> NDArray[Any]:
+        """Return the whole array for reading in any order.
+
+        The system keeps as much of it in memory as there is room for.
+        """
+        with self._explained():
+            return np.asarray(np.memmap(self._file, self._dtype, "r", shape=self._length))
+
     def write(self, start: int, values: NDArray[Any]) -> None:
         data = np.ascontiguousarray(values, self._dtype).view(np.uint8).data
         with self._explained():

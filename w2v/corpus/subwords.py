@@ -11,6 +11,7 @@ import numpy as np
 from w2v.arrays import Bytes, Doubles, Floats, Ids, Ints
 from w2v.corpus.ngrams import FNV_BASIS, FNV_PRIME, wrapped
 from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import part
 
 
 class SubwordRows(NamedTuple):
@@ -63,23 +64,40 @@ def compose(matrix: Floats, subwords: SubwordRows) -> Floats:
 @kernel
 def _hash_ngrams(text: Bytes, bounds: Ints, limits: tuple[int, int, int], ngrams: SubwordRows) -> None:
     """Fill `ngrams.offsets`, and also `ngrams.rows` unless that is empty."""
-    minn, maxn, buckets = limits
     found = 0
     for word in range(len(bounds) - 1):
-        first, end = bounds[word], bounds[word + 1]
-        for start in range(first, end):
-            hashed, at, length = np.uint32(FNV_BASIS), start, 0
-            while at < end and length < maxn and not _continues(text[start]):
-                hashed = np.uint32((hashed ^ np.uint32(np.int8(text[at]))) * np.uint32(FNV_PRIME))
-                at += 1
-                if at < end and _continues(text[at]):
-                    continue
-                length += 1
-                if length >= minn and not (length == 1 and (start == first or at == end)):
-                    if len(ngrams.rows):
-                        ngrams.rows[found] = hashed % np.uint32(buckets)
-                    found += 1
-        ngrams.offsets[word + 1] = found
+        found = ngrams.offsets[word + 1] = list_ngrams(
+            part(text, bounds[word], bounds[word + 1]), limits, 0, ngrams.rows, found
+        )
+
+
+@inlined
+def list_ngrams(word: Bytes, limits: tuple[int, int, int], first_row: int, rows: Ids, found: int) -> int:
+    """Write `first_row` + the bucket of each n-gram of a wrapped word to `rows[found:]`, and return the new `found`.
+
+    `limits` are the shortest and the longest length, and the number of buckets. With no `rows`, it only counts.
+    """
+    minn, maxn, buckets = limits
+    end = len(word)
+    for start in range(end):
+        hashed, at, length = np.uint32(FNV_BASIS), start, 0
+        while at < end and length < maxn and not _continues(word[np.uint64(start)]):
+            hashed = hash_byte(hashed, word[np.uint64(at)])
+            at += 1
+            if at < end and _continues(word[np.uint64(at)]):
+                continue
+            length += 1
+            if length >= minn and not (length == 1 and (start == 0 or at == end)):
+                if len(rows):
+                    rows[np.uint64(found)] = first_row + np.uint32(hashed % np.uint32(buckets))
+                found += 1
+    return found
+
+
+@inlined
+def hash_byte(hashed: np.uint32, byte: int) -> np.uint32:
+    """Return the hash of a text after one more byte."""
+    return np.uint32((hashed ^ np.uint32(np.int8(byte))) * np.uint32(FNV_PRIME))
 
 
 @inlined

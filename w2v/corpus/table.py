@@ -29,7 +29,7 @@ class Spans(NamedTuple):
     stops: Ints
 
 
-class _Table(NamedTuple):
+class Table(NamedTuple):
     """A view of the words with ids below `size`. Later ones are added to the same arrays, but move nothing there."""
 
     size: int
@@ -65,6 +65,11 @@ class WordTable:
         """How often each id has occurred."""
         return self._counts[: len(self)]
 
+    @property
+    def view(self) -> Table:
+        """The table as `find` takes it."""
+        return self._table
+
     def look_up(self, spans: Spans) -> LookedUp:
         """Find the ids of words, which is most of the work of `add`. Many threads may do this while one adds."""
         ids = np.empty(len(spans.starts), np.int32)
@@ -74,13 +79,13 @@ class WordTable:
 
     def add(self, words: Spans | LookedUp) -> Ids:
         """Count each word once, and return the ids. It does not matter how long ago the words were looked up."""
-        ids = self._assign_ids(words)
-        _count(ids, self._counts)
+        ids = self.assign_ids(words)
+        count_ids(ids, self._counts)
         return ids
 
     def merge(self, other: "WordTable") -> Ids:
         """Add the words and counts of `other`, and return the id here of each of its ids."""
-        ids = self._assign_ids(other._spans())
+        ids = self.assign_ids(other._spans())
         self._counts[ids] += other.counts
         return ids
 
@@ -89,7 +94,7 @@ class WordTable:
         encoded = [b"" if word == SENTENCE_END else word.encode() for word in words]
         offsets = np.cumsum([0, *map(len, encoded)])
         text = np.frombuffer(b"".join(encoded) + bytes(PADDING), np.uint8)
-        return self._assign_ids(Spans(text, offsets[:-1], offsets[1:]))
+        return self.assign_ids(Spans(text, offsets[:-1], offsets[1:]))
 
     def words(self, ids: NDArray[np.integer[Any]]) -> list[str]:
         """Return the spelling of each id."""
@@ -112,7 +117,7 @@ class WordTable:
         text.flags.writeable = False  # Like every other text, so that one compiled kernel serves.
         return Spans(text, offsets[:size], offsets[1 : size + 1])
 
-    def _assign_ids(self, words: Spans | LookedUp) -> Ids:
+    def assign_ids(self, words: Spans | LookedUp) -> Ids:
         """Return the id of each word, adding the new ones to the table without counting them."""
         ids, new_positions, new_words = self.look_up(words) if isinstance(words, Spans) else words
         needed = self._table.offsets[len(self)] + len(new_words.text) + PADDING
@@ -135,8 +140,8 @@ class WordTable:
         self._table = larger._replace(size=size)  # Only now, since other threads may be looking words up.
 
 
-def _empty(capacity: int, letters: Bytes) -> _Table:
-    return _Table(1, np.zeros((2 * capacity, 2), np.uint64), letters, np.zeros(capacity + 1, np.int64))
+def _empty(capacity: int, letters: Bytes) -> Table:
+    return Table(1, np.zeros((2 * capacity, 2), np.uint64), letters, np.zeros(capacity + 1, np.int64))
 
 
 def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
@@ -146,7 +151,7 @@ def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 @kernel
-def _look_up(table: _Table, spans: Spans, ids: Ids) -> None:
+def _look_up(table: Table, spans: Spans, ids: Ids) -> None:
     """Write each word's id to `ids`, or `_UNKNOWN` if the table lacks it."""
     words = np.uint64(len(ids))
     # Until a word has its id, `ids` holds the slot where its search starts, to be fetched ahead.
@@ -161,7 +166,7 @@ def _look_up(table: _Table, spans: Spans, ids: Ids) -> None:
 
 
 @kernel
-def _insert(table: _Table, spans: Spans, first: int, ids: Ids) -> tuple[int, int]:
+def _insert(table: Table, spans: Spans, first: int, ids: Ids) -> tuple[int, int]:
     """Find or insert the words from `first` on, until the table is full. Return the next word and the table's size."""
     size, slots, letters, offsets = table
     for word in range(first, len(ids)):
@@ -182,7 +187,13 @@ def _insert(table: _Table, spans: Spans, first: int, ids: Ids) -> tuple[int, int
 
 
 @inlined
-def _search(table: _Table, size: int, slot: np.uint64, address: int, length: int) -> tuple[int | np.int64, np.uint64]:
+def find(table: Table, address: int, length: int) -> int:
+    """Return the id of the word at an address, or -1 if the table lacks it."""
+    return int(_search(table, table.size, _first_slot(table, address, length), address, length)[0]) if length else 0
+
+
+@inlined
+def _search(table: Table, size: int, slot: np.uint64, address: int, length: int) -> tuple[int | np.int64, np.uint64]:
     """Return a word's id and slot, or else `_UNKNOWN` and the free slot where the search ended."""
     _, slots, letters, offsets = table
     head, tag = _key(address, length)
@@ -200,7 +211,7 @@ def _search(table: _Table, size: int, slot: np.uint64, address: int, length: int
 
 
 @inlined
-def _prefetch(table: _Table, slot: np.uint64) -> None:
+def _prefetch(table: Table, slot: np.uint64) -> None:
     prefetch_shared(np.int64(table.slots.ctypes.data) + table.slots.strides[0] * np.int64(slot))
 
 
@@ -225,7 +236,7 @@ def _key(address: int, length: int) -> tuple[np.uint64, np.uint64]:
 
 
 @inlined
-def _first_slot(table: _Table, address: int, length: int) -> np.uint64:
+def _first_slot(table: Table, address: int, length: int) -> np.uint64:
     """Return the slot where the search for a word starts."""
     mixed, half = np.uint64(0), np.uint64(32)
     while True:
@@ -245,6 +256,7 @@ def _same(one: int, other: int, length: int) -> bool:
 
 
 @kernel
-def _count(ids: Ids, counts: Ints) -> None:
+def count_ids(ids: Ids, counts: Ints) -> None:
+    """Add 1 to the count of each of `ids`."""
     for id_ in ids:
         counts[np.uint32(id_)] += 1

@@ -26,10 +26,6 @@ class Vocabulary:
 
     words: list[str]
     counts: Ints
-    labels: int = 0
-    """How many of the last rows are a classifier's labels."""
-    label_prefix: str | None = None
-    """A token that starts with this and is not in the vocabulary is an unknown label, and not an unknown word."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -85,20 +81,6 @@ def frequent_words(
     return Vocabulary([vocabulary.words[row] for row in rows], counts[rows])
 
 
-def words_and_labels(table: WordTable, settings: Counting, label_prefix: str, min_label_count: int) -> Vocabulary:
-    """Return a classifier's vocabulary: the frequent words, and then the labels, each by falling count.
-
-    As in fastText (Joulin et al. 2017), a label is a token that starts with `label_prefix`.
-    """
-    ids = np.arange(1, len(table))
-    is_label = np.array([word.startswith(label_prefix) for word in table.words(ids)], np.bool_)
-    _require_words(table.counts[ids[~is_label]], settings, "the corpus")
-    words = _by_falling_count(table, ids[~is_label], settings.min_count)[: settings.max_vocab]
-    labels = _by_falling_count(table, ids[is_label], min_label_count)
-    kept = np.concatenate([[0], words, labels])
-    return Vocabulary(table.words(kept), table.counts[kept], len(labels), label_prefix)
-
-
 def extended(old: Vocabulary, table: WordTable, settings: Counting, rare: RareWords = NO_RARE_WORDS) -> Vocabulary:
     """Return `old` with the counts of `table` added, followed by those of its other words that the settings keep.
 
@@ -113,12 +95,6 @@ def extended(old: Vocabulary, table: WordTable, settings: Counting, rare: RareWo
     new_ids = new_ids[np.argsort(-totals[new_ids], kind="stable")][:capacity]
     counts = np.concatenate([old.counts + table.counts[old_ids], totals[new_ids]])
     return Vocabulary(old.words + table.words(new_ids), counts)
-
-
-def _by_falling_count(table: WordTable, ids: Ints, min_count: int) -> Ints:
-    """Return those of `ids` that occur, and at least `min_count` times, with the most frequent first."""
-    ids = ids[table.counts[ids] >= max(min_count, 1)]
-    return ids[np.argsort(-table.counts[ids], kind="stable")]
 
 
 def _require_words(counts: Ints, settings: Counting, source: str) -> None:

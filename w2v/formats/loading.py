@@ -9,6 +9,7 @@ from functools import partial
 from w2v.errors import Error
 from w2v.formats import fasttext, model_file
 from w2v.formats.binary_vectors import read_binary
+from w2v.formats.fasttext_parts import is_fasttext
 from w2v.formats.reading import Header, Source
 from w2v.formats.text_row import count_values
 from w2v.formats.text_vectors import read_text_vectors
@@ -59,7 +60,7 @@ def read_vectors(path: str, decoding: Decoding, limit: int | None = None) -> Wor
 
 
 def _reader_for(source: Source) -> Reader:
-    if fasttext.is_fasttext(source.head):
+    if is_fasttext(source.head):
         return fasttext.read_fasttext
     for signature, reader in _READERS_BY_SIGNATURE.items():
         if source.head.startswith(signature):

@@ -124,9 +124,15 @@ def _fits_together(model: Model) -> bool:
     shapes = {name: model.unread(name).shape for name in model.arrays}
     words, (_, size) = len(model.words), shapes["vectors"]
     rows = {"vectors": words, "inputs": words, "outputs": words}
-    if model.has_subwords:
+    if "dictionary" in shapes:
+        rows["outputs"] = shapes["label_counts"][0] or words
+    if model.has_subwords or model.kind == "supervised":
         minn, maxn, bucket = limits = [model.settings[name] for name in ("minn", "maxn", "bucket")]
-        if not all(isinstance(limit, int) for limit in limits) or min(minn, maxn) < 0 or not 0 < bucket < 2**31:
+        if (
+            not all(isinstance(limit, int) for limit in limits)
+            or min(minn, maxn) < 0
+            or not model.has_subwords <= bucket < 2**31
+        ):
             return False
         rows["inputs"] += shapes.get("buckets", [bucket])[0]
     if "inputs" not in shapes and (model.has_subwords or model.kind == "word2vec"):

@@ -1,31 +1,28 @@
 """fastText's own flags and defaults, and their translation to those of `w2v train`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import ClassVar
 
-from w2v.errors import UsageError
+from w2v.errors import Error, UsageError
 from w2v.settings.corpus import Columns
 from w2v.settings.flags import ABOVE_ZERO, Group, bare_switch, choice, integer, like, number, spelling, text
 from w2v.settings.word2vec import Word2VecSettings as Train
 
-_TRAIN_NAMES = {
+TRAIN_NAMES = {
     "input": "train", "dim": "size", "ws": "window", "epoch": "iter", "minCount": "min_count", "lr": "alpha",
     "neg": "negative", "t": "sample", "thread": "threads", "verbose": "debug", "pretrainedVectors": "init",
 }  # fmt: skip
+CLASSIFIER_NAMES = {"wordNgrams": "word_ngrams", "minCountLabel": "min_count_label"}
 _SAME_NAMES = ("minn", "maxn", "bucket", "seed", "temp_dir", "mpi", "deterministic", *Columns.flags())
-_CLASSIFICATION = "serves only classification, and w2v trains word vectors"
+_CLASSIFICATION = "serves only classification, as in w2v supervised"
 
 
 @dataclass(frozen=True, kw_only=True)
-class FastTextSettings(Columns):
-    """The flags of `w2v skipgram` and `w2v cbow`."""
-
-    refused: ClassVar[dict[str, str]] = dict.fromkeys(
-        ("label", "minCountLabel", "wordNgrams", "cutoff", "retrain", "qnorm", "qout", "dsub", "autotune_validation",
-         "autotune_metric", "autotune_predictions", "autotune_duration", "autotune_modelsize"),
-        _CLASSIFICATION,
-    )  # fmt: skip
+class SharedFlags(Columns):
+    """The flags that all of fastText's trainers have."""
 
     input: str | None = text(
         Group.INPUT, None, "The corpus: a file, a folder, or - for stdin.", default_text="required"
@@ -58,6 +55,23 @@ class FastTextSettings(Columns):
     )
     saveOutput: bool = bare_switch(Group.OUTPUT, "Also write the output matrix as PREFIX.output.")
     temp_dir: str | None = like(Train, "temp_dir")
+
+    @property
+    def debug(self) -> int:
+        """`-verbose`, under the name that all other commands use."""
+        return self.verbose
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastTextSettings(SharedFlags):
+    """The flags of `w2v skipgram` and `w2v cbow`."""
+
+    refused: ClassVar[dict[str, str]] = dict.fromkeys(
+        ("label", "minCountLabel", "wordNgrams", "cutoff", "retrain", "qnorm", "qout", "dsub", "autotune_validation",
+         "autotune_metric", "autotune_predictions", "autotune_duration", "autotune_modelsize"),
+        _CLASSIFICATION,
+    )  # fmt: skip
+
     mpi: bool = like(Train, "mpi")
     deterministic: bool = like(Train, "deterministic")
 
@@ -67,22 +81,12 @@ class FastTextSettings(Columns):
             return f"-loss {value} {_CLASSIFICATION}; use ns, hs or softmax"
         return super().refusal(name, value)
 
-    def check(self) -> None:
-        super().check()
-        if not self.output:
-            raise UsageError("-output is missing; -output model writes model.bin and model.vec")
-
-    @property
-    def debug(self) -> int:
-        """`-verbose`, under the name that all other commands use."""
-        return self.verbose
-
     def for_training(self, cbow: bool) -> Train:
         """Return the settings of `w2v train` that mean the same."""
-        flags = {ours: getattr(self, theirs) for theirs, ours in _TRAIN_NAMES.items()}
+        flags = {ours: getattr(self, theirs) for theirs, ours in TRAIN_NAMES.items()}
         flags |= {name: getattr(self, name) for name in _SAME_NAMES}
         flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
-        flags |= {"output": f"{self.output}.bin"}
+        flags |= {"output": self.output and f"{self.output}.bin"}
         flags |= {"ns_exponent": 0.5} if self.loss == "ns" else {"negative": 0}
         left_out = [
             ours
@@ -93,7 +97,24 @@ class FastTextSettings(Columns):
         return Train.parse(flags | dict.fromkeys(left_out + ([] if self.maxn else ["minn", "bucket"])))
 
 
+def require_output(prefix: str | None) -> str:
+    """Return `-output`, which the commands need and a Python caller does not."""
+    if not prefix:
+        raise UsageError("-output is missing; -output model writes model.bin and model.vec")
+    return prefix
+
+
+@contextmanager
+def spelled_as_in_fasttext() -> Iterator[None]:
+    """Rename the flags in an `Error` of the block to fastText's."""
+    try:
+        yield
+    except Error as error:
+        error.args = (in_fasttext_spelling(str(error)),)
+        raise
+
+
 def in_fasttext_spelling(message: str) -> str:
     """Return a message of the trainer with each flag in it renamed to fastText's."""
-    theirs = {spelling(ours): spelling(name) for name, ours in _TRAIN_NAMES.items()}
+    theirs = {spelling(ours): spelling(name) for name, ours in (TRAIN_NAMES | CLASSIFIER_NAMES).items()}
     return re.sub(r"(?<!\S)-[a-z-]+\b", lambda flag: theirs.get(flag[0], flag[0]), message)

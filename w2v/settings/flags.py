@@ -20,6 +20,7 @@ class Group(Enum):
     MODEL = "Model"
     SUBWORDS = "Subwords"
     TRAINING = "Training"
+    AUTOTUNE = "Autotune"
     CHANGES = "Changes to make"
     INPUT = "Input"
     VOCABULARY = "Vocabulary"

@@ -50,7 +50,9 @@ class ExampleTrainer:
 
     def __init__(self, inputs: Matrix, objective: Objective, size: int, one_vs_all: bool = False) -> None:
         """With `one_vs_all`, the objective lists every output as for the softmax, but each has a logistic loss."""
-        self._copied = [matrix for matrix in (inputs, objective.outputs, objective.nodes) if len(matrix.copies)]
+        self._copied = [
+            matrix for matrix in {id(each): each for each in (inputs, *objective[:2])}.values() if len(matrix.copies)
+        ]
         width, capacity = width_of(size), target_capacity(objective)
         hidden, scores = zero_buffers((1, width.floats), (1, capacity))
         buffers = _Buffers(width, empty_targets(capacity), np.array([hidden.ctypes.data]), scores)

@@ -51,13 +51,15 @@ def max_workers(steps: float) -> int:
     return max(4, int(steps / 50 / _MIN_UPDATES))
 
 
-def worker_matrix(shared: Floats, updates: Doubles, stiffness: float, chunks: int, workers: int) -> Matrix:
+def worker_matrix(
+    shared: Floats, updates: Doubles, stiffness: float, chunks: int, workers: int, min_updates: int = _MIN_UPDATES
+) -> Matrix:
     """Return one worker's view of a matrix whose busiest rows come first. A lone worker copies nothing.
 
     `updates` says how many steps write each row in a run of `chunks` chunks. `stiffness`, times the rate, is roughly
     the share of a row's error that one such step corrects.
     """
-    is_busy = (updates >= _UPDATES_TO_PAY * chunks) & (updates >= _MIN_UPDATES * workers)
+    is_busy = (updates >= _UPDATES_TO_PAY * chunks) & (updates >= min_updates * workers)
     rows = int(np.flatnonzero(is_busy[:_MAX_ROWS]).max(initial=-1)) + 1 if workers > 1 else 0
     contention = updates[:rows] / chunks * stiffness * (workers - 1) / _MAX_UNSEEN
     copies, originals = (zero_rows(rows, shared.shape[1]) for _ in range(2))

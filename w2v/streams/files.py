@@ -113,6 +113,15 @@ class Input:
         del self._ahead[:size]
         return data
 
+    def read_arrived(self) -> bytes:
+        """Return the bytes that a pipe holds now, waiting only if it holds none. At the end there are none."""
+        data, self._ahead = bytes(self._ahead), bytearray()
+        return data or self._read_some(BLOCK_BYTES)
+
+    def unread(self, data: bytes) -> None:
+        """Put bytes back, to be read again."""
+        self._ahead[:0] = data
+
     def readinto(self, buffer: Any) -> int:
         """Fill `buffer` as a binary file does, and return the number of bytes read."""
         data = self.read(len(buffer))

@@ -47,6 +47,12 @@ def compression(head: bytes) -> str | None:
     return _look_up(_COMPRESSIONS, head)
 
 
+def may_be_lines(head: bytes) -> bool:
+    """Return whether a stream that starts with `head` can be taken for plain lines, without waiting for more of it."""
+    signs = (compression, foreign_format, model_format, marked_encoding, TAR.match, ZIP.match)
+    return not any(sign(head) for sign in signs) and head[:1] not in (b"\x1f", b"\xfd")
+
+
 def foreign_format(head: bytes) -> str | None:
     """Return a description and a remedy if `head` starts a file that no command reads."""
     return _look_up(_FOREIGN_FORMATS, head)

@@ -45,7 +45,7 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None) -> I
 
     `span` holds byte offsets, and limits the reading to some whole lines of a plain file.
     """
-    _require_text(source, decoding.encoding)
+    require_text(source, decoding.encoding)
     decoder = codecs.getincrementaldecoder(decoding.encoding)(decoding.encoding_errors)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     line, left = 1, len(span) if span else sys.maxsize
@@ -71,7 +71,7 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None) -> I
             return
 
 
-def _require_text(source: Input, encoding: str) -> None:
+def require_text(source: Input, encoding: str) -> None:
     """Refuse a file whose first bytes show that it is not text in `encoding`, even if its errors would be replaced."""
     head = source.peek(signatures.HEAD_BYTES)
     if signatures.is_wide(encoding):

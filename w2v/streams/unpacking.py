@@ -34,15 +34,16 @@ def open_files(path: str, parquet: bool = False) -> Iterator[Input]:
     A Parquet file is refused like other binary formats, unless the caller can read `parquet`.
     """
     with open_stored(path) as stored:
-        yield from _files_in(stored, parquet)
+        yield from files_in(stored, parquet)
 
 
-def _files_in(source: Input, parquet: bool) -> Iterator[Input]:
+def files_in(source: Input, parquet: bool = False) -> Iterator[Input]:
+    """Do as `open_files` does, for an input that is open already."""
     source, members = _unpack(source, parquet)
     if members is None:
         yield source
     for member in members or ():
-        yield from _files_in(_open_member(source, member), parquet)
+        yield from files_in(_open_member(source, member), parquet)
 
 
 @contextmanager

@@ -108,3 +108,8 @@ def _file_system(folder: str) -> str:
     types = {Path(point): type_ for _, point, type_, *_ in mounts}  # A later mount covers an earlier one.
     path = Path(folder).resolve()
     return next((types[point] for point in (path, *path.parents) if point in types), "")
+
+
+def has_data(descriptor: int) -> bool:
+    """Return whether reading a pipe would return at once."""
+    return bool(select.select([descriptor], [], [], 0)[0])

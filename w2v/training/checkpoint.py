@@ -66,10 +66,23 @@ class Checkpoint:
         self._saved: Model | None = None
         self._position = Position()
         if os.path.exists(path) and os.path.getsize(path):
-            self._saved, self._position = self._load(settings)
+            self._saved, self._position = self._load()
+            self.require_settings(settings)
         elif os.path.exists(path):  # A file has to exist before it can be mounted into a container.
             report.summary(f"The checkpoint {path} is empty, so the run starts from the beginning")
         job.outputs.after_commit.append(self._remove)
+
+    def require_settings(self, settings: Mapping[str, Any]) -> None:
+        """Refuse a file that was left by a run with other settings."""
+        if (saved := self._saved) is None:
+            return
+        if saved.settings["model"] != settings["model"]:
+            raise self._refusal(f"belongs to a {saved.settings['model']} run", "run that command")
+        settings = {**_OFF_UNLESS_NAMED, **settings}
+        for name, value in {**_OFF_UNLESS_NAMED, **saved.settings}.items():
+            if settings.get(name, value) != value:
+                then, now = (_shown(each) for each in (value, settings[name]))
+                raise self._refusal(f"was made with {spelling(name)} {then}, not {now}", "pass the same")
 
     def require_inputs(self, fingerprints: Mapping[str, str]) -> None:
         """Refuse a file that was made from another corpus, `-init` or `-valid`."""
@@ -100,8 +113,8 @@ class Checkpoint:
         finally:
             self._output.discard()
 
-    def _load(self, settings: Mapping[str, Any]) -> tuple[Model, Position]:
-        """Read the file, and check that a run with these settings saved it."""
+    def _load(self) -> tuple[Model, Position]:
+        """Read the file, and check that a run saved it."""
         try:
             saved = read_model(self.path, Decoding())
             list(saved.arrays.values())  # A model checks each array as it is first used.
@@ -112,13 +125,6 @@ class Checkpoint:
         position = Position.stored_in(saved.run)
         if position is None or position.epoch > saved.settings.get("iter", 0) or "model" not in saved.settings:
             raise self._unusable("its record of the run is damaged")
-        if saved.settings["model"] != settings["model"]:
-            raise self._refusal(f"belongs to a {saved.settings['model']} run", "run that command")
-        settings = {**_OFF_UNLESS_NAMED, **settings}
-        for name, value in {**_OFF_UNLESS_NAMED, **saved.settings}.items():
-            if settings.get(name, value) != value:
-                then, now = (_shown(each) for each in (value, settings[name]))
-                raise self._refusal(f"was made with {spelling(name)} {then}, not {now}", "pass the same")
         return saved, position
 
     def _refusal(self, cause: str, remedy: str) -> Error:

@@ -4,27 +4,23 @@ from collections.abc import Sequence
 from functools import partial
 from typing import BinaryIO
 
-from w2v.errors import Error
 from w2v.formats.fasttext import output_matrix
 from w2v.formats.word2vec import write_vectors
 from w2v.model import Model
-from w2v.settings.fasttext import FastTextSettings, in_fasttext_spelling
+from w2v.settings.fasttext import FastTextSettings, spelled_as_in_fasttext
 from w2v.training.job import VectorJob
 from w2v.training.word2vec import train_word2vec
 
 
-def run_fasttext(flags: FastTextSettings, arguments: Sequence[str], cbow: bool) -> None:
-    """Train CBOW or skip-gram, and write NAME.bin and NAME.vec. Errors name the flags as fastText spells them."""
-    try:
+def run_fasttext(flags: FastTextSettings, arguments: Sequence[str], cbow: bool) -> Model:
+    """Train CBOW or skip-gram, and with `-output` write NAME.bin and NAME.vec."""
+    with spelled_as_in_fasttext():
         settings = flags.for_training(cbow)
         with VectorJob(settings, settings.corpus_paths(arguments), settings.output) as job:
-            job.add(f"{flags.output}.vec", partial(write_vectors, format="text"), settings.init)
-            if flags.saveOutput:
+            job.add(flags.output and f"{flags.output}.vec", partial(write_vectors, format="text"), settings.init)
+            if flags.output and flags.saveOutput:
                 job.add(f"{flags.output}.output", _write_output_vectors)
-            train_word2vec(settings, job)
-    except Error as error:
-        error.args = (in_fasttext_spelling(str(error)),)
-        raise
+            return train_word2vec(settings, job)
 
 
 def _write_output_vectors(stream: BinaryIO, model: Model) -> None:

@@ -9,7 +9,7 @@ from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error, UsageError
-from w2v.formats import fasttext, model_file
+from w2v.formats import fasttext_parts, model_file
 from w2v.formats.fasttext import write_fasttext
 from w2v.formats.loading import read_model
 from w2v.formats.model_file import write_model
@@ -206,16 +206,16 @@ def _holds_more(path: str, settings: OutputSettings) -> bool:
             model = read_model(path, Decoding(encoding_errors="replace"), 1)
     except Error:
         return _starts_like_a_model(path)
-    if model.format == settings.layout == "fasttext":
+    if model.format == settings.layout == "fasttext" and "dictionary" not in model.arrays:
         return model.has_subwords and not settings.buckets
     return model.format in ("w2v", "fasttext")
 
 
 def _starts_like_a_model(path: str) -> bool:
-    """Recognise the models that w2v cannot open, such as fastText's classifiers and those of a later release."""
+    """Recognise the models that w2v cannot open, such as damaged ones and those of a later release."""
     try:
         with open_input(path) as source:
-            return source.read(len(model_file.SIGNATURE)).startswith((model_file.SIGNATURE, fasttext.SIGNATURE))
+            return source.read(len(model_file.SIGNATURE)).startswith((model_file.SIGNATURE, fasttext_parts.SIGNATURE))
     except Error:
         return False
 

@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
-from typing import Any, BinaryIO, TypeVar
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, BinaryIO, Protocol, TypeVar
 
 from w2v import report
 from w2v.corpus.corpus import Corpus
@@ -17,6 +17,13 @@ from w2v.training.engines import choose_engine, uses_ranks
 from w2v.training.job import Job, Record
 
 L = TypeVar("L", bound=Learner)
+
+
+class Text(Protocol):
+    """What a learner trains on, such as a `Corpus`."""
+
+    def fingerprint(self) -> str:
+        """Return a short text that differs between two that would train differently."""
 
 
 class Monitor:
@@ -49,14 +56,16 @@ class Loop:
     Make it before the corpus is read, so that a wrong `-log`, `-checkpoint` or `-device` is refused at once.
     """
 
-    def __init__(self, settings: Engines, job: Job) -> None:
+    def __init__(self, settings: Engines, job: Job, unsettled: Collection[str] = ()) -> None:
+        """The flags named `unsettled` are left for `settle`."""
         self._settings, self._job = settings, job
         self._start_engine = choose_engine(settings)
         self._log = job.outputs.add(settings.log, live=True) if settings.log else None
         if self._log:
             job.outputs.lock(self._log)
         self._log_stream: BinaryIO | None = None
-        self._checkpoint = Checkpoint(job, settings.checkpoint, settings.stored()) if settings.checkpoint else None
+        stored = {name: value for name, value in settings.stored().items() if name not in unsettled}
+        self._checkpoint = Checkpoint(job, settings.checkpoint, stored) if settings.checkpoint else None
         self._position = Position()
         self._monitor = Monitor()
         self._engine: Engine | None = None
@@ -76,7 +85,7 @@ class Loop:
     def run(
         self,
         learner: Learner,
-        corpus: Corpus,
+        corpus: Text,
         snapshot: Callable[[], Model],
         validator: Learner | None = None,
         fingerprints: Mapping[str, str] = {},
@@ -110,6 +119,19 @@ class Loop:
         engine.synchronize()
         if all(record.get("loss", 0) is None for record in position.history):
             report.warning("subsampling left no pair of words, so nothing was learned; pass -sample 0 or use more text")
+
+    def settle(self, settings: Engines) -> None:
+        """Take the flags that a run could choose only once it had read its text.
+
+        A checkpoint has to agree with them.
+        """
+        if self._checkpoint:
+            self._checkpoint.require_settings(settings.stored())
+
+    def log(self, record: Record) -> None:
+        """Add a line to the log, for a run that does not go through `run`."""
+        self._position.history.append(record)
+        self._write_log()
 
     @property
     def history(self) -> list[Record]:

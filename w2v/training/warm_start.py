@@ -40,6 +40,8 @@ class WarmStart:
         self._path = path
         with utf8_only("convert it with w2v convert -encoding"):
             self.model = dataclasses.replace(model or read_model(path, Decoding()), run=None)
+        if "dictionary" in self.model.arrays:  # Of a classifier or a quantised model, only the word vectors carry over.
+            self.model = dataclasses.replace(self.model, settings={}, arrays={"vectors": self.model.vectors})
         arrays = self.model.arrays
         self.rare = RareWords(arrays["rare_words"], arrays["rare_counts"]) if "rare_words" in arrays else NO_RARE_WORDS
         self._size = self.model.vectors.shape[1]

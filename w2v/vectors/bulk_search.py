@@ -12,6 +12,7 @@ import numpy as np
 from w2v.arrays import Floats, Ints
 from w2v.jit.compiler import inlined, kernel
 from w2v.jit.functions import maximum
+from w2v.jit.heap import replace_worst
 from w2v.jit.operations import keep_rolled
 from w2v.jit.rows import address, round_up, row_address, zero_rows
 from w2v.jit.simd import LANES, TILE, largest, load, load_splat, splat
@@ -77,7 +78,7 @@ def _search(
                             keep_rolled()
                             at, score = panel * width.floats + lane, scale * tile[offset, lane]
                             if score > worst[at]:
-                                _replace_worst(scores[at], rows[at], score, first + offset)
+                                replace_worst(scores[at], rows[at], score, first + offset)
                                 worst[at] = scores[at, 0]
 
 
@@ -101,16 +102,3 @@ def _multiply(matrix: int, first: int, last: int, panel: Floats, width: Width, t
     store_strip(row_address(tile, 3), 0, sum_d)
     store_strip(row_address(tile, 4), 0, sum_e)
     store_strip(row_address(tile, 5), 0, sum_f)
-
-
-@inlined
-def _replace_worst(scores: Floats, rows: Ints, score: np.float32, row: int) -> None:
-    """Put a result in place of a heap's first, and sink it. Of two equal scores, that of the later row is worse."""
-    at = 0
-    while (child := 2 * at + 1) < len(scores):
-        if child + 1 < len(scores) and (scores[child + 1], rows[child]) < (scores[child], rows[child + 1]):
-            child += 1
-        if scores[child] >= score:
-            break
-        scores[at], rows[at], at = scores[child], rows[child], child
-    scores[at], rows[at] = score, row

@@ -2,7 +2,7 @@
 
 from w2v.cli.command import command
 from w2v.settings.counts import GloveSettings, LsaSettings
-from w2v.settings.fasttext import FastTextSettings
+from w2v.settings.fasttext import FastTextSettings, require_output
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.system import machine
 
@@ -24,6 +24,8 @@ def train(settings: Word2VecSettings, arguments: list[str]) -> None:
 @command(FastTextSettings, "", "w2v skipgram -input corpus.txt -output model -dim 100")
 def skipgram(settings: FastTextSettings, arguments: list[str]) -> None:
     """Train skip-gram with subwords, with fastText's flags and files."""
+    require_output(settings.output)
+
     from w2v.training.fasttext import run_fasttext
 
     run_fasttext(settings, arguments, cbow=False)
@@ -32,6 +34,8 @@ def skipgram(settings: FastTextSettings, arguments: list[str]) -> None:
 @command(FastTextSettings, "", "w2v cbow -input corpus.txt -output model -dim 100")
 def cbow(settings: FastTextSettings, arguments: list[str]) -> None:
     """Train CBOW with subwords, with fastText's flags and files."""
+    require_output(settings.output)
+
     from w2v.training.fasttext import run_fasttext
 
     run_fasttext(settings, arguments, cbow=True)
