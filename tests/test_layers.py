@@ -13,9 +13,9 @@ import w2v
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "errors", "parallel", "report", "system"},
-    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"classifier", "recommending"}, {"formats"},
-    {"learner"}, {"sgd"},
-    {"models"}, {"engines"}, {"training"}, {"api"}, {"cli", "embeddings", "fasttext"}, {"__init__", "__main__"},
+    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"classifier", "recommending", "topics"},
+    {"formats"}, {"learner"}, {"sgd"}, {"models"}, {"engines", "perplexity"}, {"training"}, {"api"},
+    {"cli", "embeddings", "fasttext"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 FILES = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}

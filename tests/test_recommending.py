@@ -52,3 +52,17 @@ def test_hits_counts_what_recommend_lists(trained, cli, tmp_path):
 def test_plain_vectors_cannot_recommend(trained):
     with pytest.raises(w2v.Error, match="-save-model"):
         w2v.Embeddings(trained.words, trained.matrix).recommend(WORD)
+
+
+def test_attention_learns_which_offset_tells_the_word_and_shows_it(cli, tmp_path):
+    random = np.random.default_rng(0)
+    lines = [
+        [f"n{noise}", f"a{key}", f"b{key}", f"n{more}"] for key, noise, more in random.integers(20, size=(4000, 3))
+    ]
+    model = w2v.train(lines, attention=1, sample=0, size=16, threads=1, save_model=tmp_path / "m.w2v")
+    weights = model.attention(["n1", "a3", "unknown", "b3", "n2"])
+    assert weights.sum(axis=1) == pytest.approx([1, 1, 0, 1, 1])
+    assert weights[3, 1] > 0.6
+    assert f"b3\ta3\t-1\t{weights[3, 1]:.4f}"[:-1] in cli("attention", "m.w2v", "n1 a3 b3 n2").stdout
+    updated = w2v.train(lines[:9], init=model, window=3)
+    np.testing.assert_allclose(updated.attention(["n1", "a3", "b3"]), model.attention(["n1", "a3", "b3"]), atol=0.01)

@@ -7,9 +7,14 @@ threads, checkpoints, `-deterministic` and `-mpi`.
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from w2v.arrays import Doubles, Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Doubles
+
+_NO_UPDATES = np.zeros(0)
 
 
 class TrainStats(NamedTuple):
@@ -35,20 +40,20 @@ class Parameter(NamedTuple):
 
     name: str
     """Its name in a model file."""
-    array: Floats
+    array: NDArray[Any]
     """A view of the live values, with a vector or a single number in each row.
 
     Kernels work on whole SIMD vectors, so a row's vector must be followed by enough padding that never changes.
     """
-    updates_per_row: Doubles
-    """How many steps of the whole run are expected to write each row."""
+    updates_per_row: Doubles = _NO_UPDATES
+    """How many steps of the whole run are expected to write each row. Only the merging of replicas needs it."""
     partners: tuple[str, ...] = ()
     """The parameters whose rows make up this one's gradient, such as the output vectors for the input vectors."""
     is_sum: bool = False
     """Whether it is a running total, like AdaGrad's, to which the changes of all replicas simply add."""
 
 
-def named_arrays(parameters: Iterable[Parameter]) -> dict[str, Floats]:
+def named_arrays(parameters: Iterable[Parameter]) -> dict[str, NDArray[Any]]:
     """Return the arrays as a model file holds them: by name, and without those that have no rows."""
     return {parameter.name: parameter.array for parameter in parameters if len(parameter.array)}
 

@@ -104,6 +104,29 @@ class Recommender:
         return hidden, scores
 
 
+def attention_weights(
+    model: Model, vectors: WordVectors, words: Sequence[str]
+) -> list[tuple[int, list[int], list[float]]]:
+    """Return for each known word its position, those of its context, and their weights in its prediction.
+
+    As in training, unknown words are left out before the windows are cut.
+    """
+    if "attention" not in model.arrays:
+        raise Error(f"{model.name} has no attention; train with -attention 1 and -save-model")
+    keys, side = model.arrays["attention"], model.settings["context"]
+    places = [at for at, word in enumerate(words) if word in vectors and word != SENTENCE_END]
+    rows, window, found = np.array(known_rows(vectors, (words[at] for at in places))), keys.shape[1] // 2, []
+    for center, place in enumerate(places):
+        first, stop = center - window * (side != "right"), center + window * (side != "left") + 1
+        context = np.array([at for at in range(max(first, 0), min(stop, len(places))) if at != center], np.intp)
+        if len(context):
+            columns = context - center + window - (context > center)
+            scores = (keys[rows[context], columns] + keys[0, columns]).astype(np.float64)
+            weights = np.exp(scores - scores.max())
+            found.append((place, [places[at] for at in context], (weights / weights.sum()).tolist()))
+    return found
+
+
 def _rank(scores: NDArray[Any], row: int, given: list[int]) -> float:
     """Return the place from 1 at which `recommend` lists a row, or infinity if it never does."""
     if row in given or not np.isfinite(scores[row]):

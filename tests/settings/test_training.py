@@ -1,5 +1,6 @@
 import pytest
 
+import w2v
 from w2v.settings.counts import GloveSettings, LsaSettings
 from w2v.settings.word2vec import Word2VecSettings
 
@@ -14,3 +15,21 @@ STORED = {
 @pytest.mark.parametrize("settings", STORED)
 def test_model_files_list_their_flags_in_the_order_of_the_first_release(settings):
     assert " ".join(settings.parse({}).stored()) == f"model min_count max_vocab vectors size seed {STORED[settings]}"
+
+
+def test_a_preset_changes_only_defaults_and_is_stored_resolved():
+    stored = Word2VecSettings.parse({"preset": "best", "window": 2}).stored()
+    assert (stored["preset"], stored["window"], stored["vectors"]) == ("best", 2, "sum")
+    assert stored["sample"] < Word2VecSettings.sample
+    assert Word2VecSettings.parse({"preset": "fast", "format": "fasttext"}).vectors == "input"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [{"preset": "fast", "hs": 1}, {"preset": "best", "device": "cuda"}, {"attention": 1, "cbow": 0},
+     {"attention": 1, "context": "line"}, {"attention": 1, "device": "cuda"}],
+    ids=str,
+)  # fmt: skip
+def test_presets_and_attention_are_refused_where_they_do_not_apply(flags):
+    with pytest.raises(w2v.Error, match=f"-{next(iter(flags))}"):
+        Word2VecSettings.parse(flags)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from w2v.arrays import Floats, Ints
+from w2v.arrays import Doubles, Floats, Ints
 from w2v.corpus.blocks import has_fields, require_collection
 from w2v.errors import Error, UsageError
 from w2v.formats import model_file
@@ -20,9 +20,10 @@ from w2v.formats.output import Outputs
 from w2v.formats.questions import read_pairs, read_questions
 from w2v.formats.saving import VectorOutput
 from w2v.model import LazyArrays, Model
-from w2v.recommending import Recommender
+from w2v.recommending import Recommender, attention_weights
 from w2v.settings.general import Decoding
 from w2v.settings.queries import Pooling, Saving
+from w2v.topics import TopicModel
 from w2v.vectors.evaluation import Pair, Section, accuracy_record, score_analogies, score_pairs, score_sentence_pairs
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.terms import Word, as_word, as_words, checked_top, is_collection
@@ -111,6 +112,22 @@ class Embeddings(WordVectors):
         )
         return {**found._asdict(), "name": name}
 
+    def topics(self, top: int = 10) -> list[dict[str, Any]]:
+        """Return a topic model's topics as the JSON of `w2v topics` has them, largest first."""
+        return self._topic_model.topics(checked_top(top))
+
+    def mixes(self, token_lists: Iterable[Iterable[Word]]) -> Doubles:
+        """Return a matrix with each list's shares of a topic model's topics, by topic number."""
+        return self._topic_model.mixes(map(as_words, _token_lists(token_lists)))
+
+    def attention(self, tokens: Iterable[Word]) -> Floats:
+        """Return a square matrix whose row i has the weight of each token in the prediction of token i."""
+        words = as_words(next(_token_lists([tokens])))
+        matrix = np.zeros((len(words), len(words)), np.float32)
+        for center, context, weights in attention_weights(model_of(self), self, words):
+            matrix[center, context] = weights
+        return matrix
+
     def to_gensim(self) -> "KeyedVectors":
         """Return a copy as gensim's `KeyedVectors`, with the counts. It has no vectors for unknown words."""
         try:
@@ -126,6 +143,10 @@ class Embeddings(WordVectors):
     @cached_property
     def _recommender(self) -> Recommender:
         return Recommender(model_of(self), self)
+
+    @cached_property
+    def _topic_model(self) -> TopicModel:
+        return TopicModel(model_of(self))
 
     @cached_property
     def _whitening(self) -> Whitening:

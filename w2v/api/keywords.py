@@ -24,7 +24,7 @@ class Flags(TypedDict, total=False):
     encoding: str | None
     encoding_errors: Literal["strict", "replace", "ignore"] | None
     eta: float | None
-    format: Literal["text", "binary", "glove", "fasttext"] | None
+    format: Literal["text", "binary", "glove", "fasttext"] | Literal["text", "binary", "glove"] | None
     freeze: int | None
     grad_clip: float | None
     group_by: str | None
@@ -50,10 +50,13 @@ class Flags(TypedDict, total=False):
     seed: int | None
     share_negatives: int | None
     size: int | Literal["auto"] | None
+    skip_top: int | None
     softmax: int | None
+    stop_words: str | os.PathLike[str] | None
     symmetric: int | None
     temp_dir: str | os.PathLike[str] | None
     threads: int | None
+    topics: int | None
     vectors: Literal["input", "output", "sum"] | None
     window: int | None
     x_max: float | None

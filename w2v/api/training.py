@@ -15,11 +15,13 @@ from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
 from w2v.model import Model
 from w2v.settings.counts import GloveSettings, LsaSettings
+from w2v.settings.topics import LdaSettings
 from w2v.settings.training import Engines, OutputSettings
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.training.cluster import follow
 from w2v.training.glove import train_glove
 from w2v.training.job import Record, VectorJob
+from w2v.training.lda import train_lda
 from w2v.training.lsa import train_lsa
 from w2v.training.word2vec import train_word2vec
 
@@ -34,6 +36,7 @@ MODELS: dict[str, tuple[type[OutputSettings], Callable[[Any, VectorJob], Model]]
     "word2vec": (Word2VecSettings, train_word2vec),
     "glove": (GloveSettings, train_glove),
     "lsa": (LsaSettings, train_lsa),
+    "lda": (LdaSettings, train_lda),
 }
 _GENSIM_KEYWORDS = {
     "vector_size": "size", "sg": "cbow, with 0 for skip-gram", "epochs": "iter", "workers": "threads",
@@ -46,7 +49,7 @@ _GENSIM_KEYWORDS = {
 def train(
     corpus: Text,
     *,
-    model: Literal["word2vec", "glove", "lsa"] = "word2vec",
+    model: Literal["word2vec", "glove", "lsa", "lda"] = "word2vec",
     init: Path | Embeddings | None = None,
     valid: Path | Iterable[Iterable[object]] | None = None,
     on_epoch: Callable[[Record, Embeddings], object] | None = None,

@@ -14,9 +14,13 @@ from typing import BinaryIO
 from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.command import as_word
+from w2v.corpus.blocks import file_texts
 from w2v.errors import Error
 from w2v.formats.output import Outputs
 from w2v.formats.word2vec import printed_lines
+from w2v.settings.corpus import Columns
+from w2v.settings.general import STDIN
+from w2v.streams.arriving import arriving_lines
 
 SOME_UNKNOWN = 3
 """The exit status when some words were unknown, and the other queries were answered."""
@@ -66,6 +70,19 @@ def printing(path: str, inputs: Sequence[str]) -> Iterator[Printer]:
     """Open `-output`, which may be none of `inputs`, nor the file on stdin. Call it first, to refuse a bad path."""
     with Outputs([*inputs, "-"]) as outputs, outputs.add(path).open() as stream:
         yield Printer(stream)
+
+
+def input_batches(path: str, settings: Columns, printer: Printer, any_bytes: bool = False) -> Iterator[Iterator[bytes]]:
+    """Yield the lines of a file as batches of UTF-8 in pieces, and flush the answers to each.
+
+    From stdin, a batch is what has arrived. Its bytes are taken as they are, and with `any_bytes` so are a file's.
+    """
+    if settings.column or settings.given & {"encoding", "encoding_errors"} or not (any_bytes or path in STDIN):
+        yield map(str.encode, file_texts([path], settings))
+        return
+    for pieces in arriving_lines(path):
+        yield pieces
+        printer.flush()
 
 
 def argument_words(arguments: list[str], known: Container[str]) -> list[str]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v import report
-from w2v.cli.answering import printing
+from w2v.cli.answering import input_batches, printing
 from w2v.corpus.blocks import file_texts, line_blocks
 from w2v.formats.loading import read_model
 from w2v.models.classifier.predictor import Predictions, Predictor
@@ -17,7 +17,6 @@ from w2v.models.classifier.scores import Scores
 from w2v.parallel import ordered_map
 from w2v.settings.classifier import Predicting
 from w2v.settings.general import Decoding
-from w2v.streams.arriving import arriving_lines
 
 
 def print_predictions(
@@ -28,11 +27,7 @@ def print_predictions(
         predictor = Predictor(read_model(path, Decoding()))
         names = [label.decode(errors="backslashreplace") for label in predictor.labels]
         shown, length = np.array([report.printable(name) for name in names], object), predictor.block_bytes(k)
-        if settings.column or settings.given & {"encoding", "encoding_errors"}:
-            batches: Iterator[Iterator[bytes]] = iter([map(str.encode, file_texts([file], settings))])
-        else:
-            batches = arriving_lines(file)
-        for pieces in batches:
+        for pieces in input_batches(file, settings, printer, any_bytes=True):
             blocks = line_blocks(pieces, length)
             for found in ordered_map(lambda block: predictor.predict(block, k, threshold), blocks, settings.workers):
                 if settings.json:
@@ -42,7 +37,6 @@ def print_predictions(
                         )
                 else:
                     printer.text(_text(found, shown, with_probabilities))
-            printer.flush()
 
 
 def _pairs(found: Predictions) -> Iterator[tuple[list[int], list[float]]]:

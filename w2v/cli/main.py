@@ -23,7 +23,17 @@ from w2v.settings.flags import near_miss
 from w2v.system import machine
 from w2v.system.signals import fatal_signals, kill_self, raise_on_stop_signals
 
-_GROUP_ORDER = ["training", "preparing", "querying", "scoring", "files", "classifying", "spellings"]
+_GROUP_ORDER = [
+    "training",
+    "preparing",
+    "querying",
+    "scoring",
+    "files",
+    "classifying",
+    "topics",
+    "language",
+    "spellings",
+]
 
 
 class CommandGroup(NamedTuple):

@@ -13,8 +13,8 @@ from w2v.corpus.word_lists import read_word_list
 from w2v.errors import Error, UsageError
 from w2v.formats.loading import read_model
 from w2v.model import Model
-from w2v.recommending import Recommender
-from w2v.settings.queries import Neighbours
+from w2v.recommending import Recommender, attention_weights
+from w2v.settings.queries import Answering, Neighbours
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.word_vectors import (
     Query,
@@ -22,6 +22,7 @@ from w2v.vectors.word_vectors import (
     WordVectors,
     all_neighbours,
     answer,
+    shortened,
     subset,
     unknown_words,
     word_index,
@@ -174,6 +175,29 @@ def print_sentence_vectors(
 def _listed(vector: Floats) -> list[float]:
     """Return the values with the fewest digits that give the same float32, not the 17 of a float64."""
     return [float(text) for text in vector.astype(str)]
+
+
+def print_attention(settings: Answering, path: str, arguments: list[str]) -> int:
+    """Print the weights in the sentence of `arguments`, or in each line on stdin, and return the exit status."""
+    status = 0
+    with printing(settings.output, [path]) as printer:
+        model = read_model(path, settings)
+        vectors = model.word_vectors()
+        attention_weights(model, vectors, [])  # A model without attention is refused before any line is awaited.
+        for words in (words for batch in query_batches(arguments, vectors, printer, "") for words in batch):
+            if unknown := [word for word in words if word not in vectors]:
+                report.warning(f"unknown words are left out, such as '{shortened(unknown[0])}'")
+                status = SOME_UNKNOWN
+            found = [
+                {"word": words[center], "context": words[at], "offset": at - center, "weight": round(weight, 6)}
+                for center, context, weights in attention_weights(model, vectors, words)
+                for at, weight in zip(context, weights, strict=True)
+            ]
+            if settings.json:
+                printer.json(sentence=" ".join(words), weights=found)
+            else:
+                printer.fields(map(str, each.values()) for each in found)
+    return status
 
 
 def print_ngrams(printer: Printer, word: str, ngrams: list[str], rows: Floats | None, as_json: bool) -> None:

@@ -13,7 +13,7 @@ from w2v.settings.corpus import Columns
 from w2v.settings.general import Decoding
 from w2v.streams import list_files, open_files, read_text
 
-SENTENCE_END = "</s>"
+SENTENCE_START, SENTENCE_END = "<s>", "</s>"
 LONGEST_WORD_BYTES = 1000
 BLOCK_LENGTH = 1 << 19
 _BATCH_CHARACTERS = 1 << 14

@@ -76,6 +76,8 @@ class LineChunk(NamedTuple):
     """The number of the first line, counted from 0 through all files."""
     key: np.uint64
     """The epoch's random stream."""
+    offset: int
+    """The position of `tokens[0]` in the corpus."""
 
 
 class LineChunks:
@@ -84,11 +86,13 @@ class LineChunks:
     Chunks are about as long as those of `Chunks`, but one that ends in a long line holds all of that line.
     """
 
-    def __init__(self, corpus: Corpus, products_per_word: int, seed: int) -> None:
+    def __init__(self, corpus: Corpus, products_per_word: int, seed: int, max_length: int | None = None) -> None:
         assert corpus.line_offsets is not None, "the corpus must be read with keep_lines"
         self._tokens, self._offsets, self._seed = corpus.tokens, corpus.line_offsets, seed
         self.lines = len(self._offsets) - 1
-        self._bounds = _line_bounds(self._offsets, _chunk_length(len(self._tokens) + self.lines, products_per_word))
+        self._bounds = _line_bounds(
+            self._offsets, _chunk_length(len(self._tokens) + self.lines, products_per_word, max_length)
+        )
         self.count = len(self._bounds) - 1
         self._shuffled = functools.lru_cache(2)(functools.partial(shuffle, seed, self.count))
 
@@ -105,12 +109,16 @@ class LineChunks:
     def _read(self, number: int, key: np.uint64) -> LineChunk:
         first = self._bounds.item(number)
         offsets = self._offsets.read(first, self._bounds.item(number + 1) + 1)
-        return LineChunk(self._tokens.read(offsets.item(0), offsets.item(-1)), offsets - offsets[0], first, key)
+        return LineChunk(
+            self._tokens.read(offsets.item(0), offsets.item(-1)), offsets - offsets[0], first, key, offsets.item(0)
+        )
 
 
-def _chunk_length(tokens: int, products_per_word: int) -> int:
+def _chunk_length(tokens: int, products_per_word: int, max_length: int | None = None) -> int:
     """Return a length at which a chunk is quick to train, and a short corpus still has enough chunks to shuffle."""
-    return max(1, min(_MAX_LENGTH, _MAX_PRODUCTS // products_per_word, max(tokens // _MIN_CHUNKS, _MIN_LENGTH)))
+    return max(
+        1, min(max_length or _MAX_LENGTH, _MAX_PRODUCTS // products_per_word, max(tokens // _MIN_CHUNKS, _MIN_LENGTH))
+    )
 
 
 def shuffle(seed: int, count: int, epoch: int) -> tuple[np.uint64, Ints]:

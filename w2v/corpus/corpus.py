@@ -92,6 +92,8 @@ def read_corpus(
     pool_rare = unknown == "map"
     given = read_vocabulary(settings.read_vocab, settings, pool_rare) if settings.read_vocab else None
     table, text = scan(blocks, settings, count, keep_lines=keep_lines)
+    if pool_rare:
+        forget_start_marks(table)
     corpus = encode(
         table,
         text,
@@ -138,7 +140,7 @@ def encode(
     unknown_words: list[str] = []
     if unknown == "map":
         row = vocabulary.words.index(UNKNOWN_WORD)
-        rows[rows == _DROPPED] = row
+        rows[(rows == _DROPPED) & (table.counts > 0)] = row
         counts[row] += unknown_count
     elif unknown == "keep":
         others = np.flatnonzero(rows == _DROPPED)
@@ -148,6 +150,12 @@ def encode(
     return Corpus(
         vocabulary, text.tokens, counts, longest, text.line_offsets, unknown, unknown_count, unknown_words, rare
     )
+
+
+def forget_start_marks(table: WordTable) -> None:
+    """Have `encode` drop each `<s>`, with which some texts for language models mark the starts of their sentences."""
+    marks = table.ids([SENTENCE_START])
+    table.counts[marks] = 0
 
 
 def summarize(corpus: Corpus, table: WordTable) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from w2v.errors import Error, reason
-from w2v.settings.counts import CountSettings
+from w2v.settings.counts import Memory
 from w2v.system import files, machine
 
 _owner: ContextVar[ExitStack | None] = ContextVar("owner", default=None)
@@ -56,13 +56,13 @@ class ScratchArray:
                 if not files.read_at(self._file.fileno(), values.view(np.uint8).data, start * self._dtype.itemsize):
                     raise OSError(errno.EIO, "it was cut short")
 
-    def mapped(self) -> NDArray[Any]:
-        """Return the whole array for reading in any order.
+    def mapped(self, writable: bool = False) -> NDArray[Any]:
+        """Return the whole array for use in any order.
 
         The system keeps as much of it in memory as there is room for.
         """
         with self._explained():
-            return np.asarray(np.memmap(self._file, self._dtype, "r", shape=self._length))
+            return np.asarray(np.memmap(self._file, self._dtype, "r+" if writable else "r", shape=self._length))
 
     def write(self, start: int, values: NDArray[Any]) -> None:
         data = np.ascontiguousarray(values, self._dtype).view(np.uint8).data
@@ -108,7 +108,7 @@ class Budget(NamedTuple):
     """The folder for the scratch files that take the rest."""
 
     @classmethod
-    def of(cls, settings: CountSettings) -> "Budget":
+    def of(cls, settings: Memory) -> "Budget":
         """Return a budget with a third each for the text being counted, the threads' bands, and the results."""
         third = int(min(settings.memory * 1e9, machine.memory_bytes() / 2)) // 3
         segment = min(max(third // _BYTES_PER_TOKEN, _SHORTEST_SEGMENT), _LONGEST_SEGMENT)

@@ -79,22 +79,27 @@ class WordTable:
 
     def add(self, words: Spans | LookedUp) -> Ids:
         """Count each word once, and return the ids. It does not matter how long ago the words were looked up."""
-        ids = self.assign_ids(words)
+        ids = self._assign_ids(words)
         count_ids(ids, self._counts)
         return ids
 
     def merge(self, other: "WordTable") -> Ids:
         """Add the words and counts of `other`, and return the id here of each of its ids."""
-        ids = self.assign_ids(other._spans())
+        ids = self._assign_ids(other._spans())
         self._counts[ids] += other.counts
         return ids
 
     def ids(self, words: Sequence[str]) -> Ids:
         """Return the id of each word. One that was never seen gets a new id, with a count of 0."""
-        encoded = [b"" if word == SENTENCE_END else word.encode() for word in words]
+        return self.ids_of_bytes([word.encode() for word in words])
+
+    def ids_of_bytes(self, words: Sequence[bytes]) -> Ids:
+        """Do as `ids` does, for words that need not be UTF-8."""
+        end = SENTENCE_END.encode()
+        encoded = [b"" if word == end else word for word in words]
         offsets = np.cumsum([0, *map(len, encoded)])
         text = np.frombuffer(b"".join(encoded) + bytes(PADDING), np.uint8)
-        return self.assign_ids(Spans(text, offsets[:-1], offsets[1:]))
+        return self._assign_ids(Spans(text, offsets[:-1], offsets[1:]))
 
     def words(self, ids: NDArray[np.integer[Any]]) -> list[str]:
         """Return the spelling of each id."""
@@ -117,7 +122,7 @@ class WordTable:
         text.flags.writeable = False  # Like every other text, so that one compiled kernel serves.
         return Spans(text, offsets[:size], offsets[1 : size + 1])
 
-    def assign_ids(self, words: Spans | LookedUp) -> Ids:
+    def _assign_ids(self, words: Spans | LookedUp) -> Ids:
         """Return the id of each word, adding the new ones to the table without counting them."""
         ids, new_positions, new_words = self.look_up(words) if isinstance(words, Spans) else words
         needed = self._table.offsets[len(self)] + len(new_words.text) + PADDING

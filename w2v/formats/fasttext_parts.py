@@ -13,6 +13,7 @@ from w2v.errors import Error
 from w2v.formats.stored import Content, StoredArray
 from w2v.model import Array
 from w2v.streams import BLOCK_BYTES
+from w2v.system.files import write_behind
 from w2v.vectors.search import blocks
 
 SIGNATURE = struct.pack("<i", 793712314)
@@ -27,7 +28,7 @@ _CODES = struct.Struct("<2b2qi")  # Quantised, whether it has norms, its rows an
 _CODEBOOK = struct.Struct("<4i")  # The columns, the parts, the size of a part, and that of the last one.
 HS, NS, SOFTMAX, ONE_VS_ALL = 1, 2, 3, 4
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
-_BLOCK_FLOATS = 1 << 18
+_BLOCK_FLOATS = 1 << 20
 
 
 class Header(NamedTuple):
@@ -204,6 +205,7 @@ def _write_buckets(stream: BinaryIO, matrix: Floats, used: Ids, buckets: int) ->
         block[used[first:last] - start] = matrix[first:last]
         stream.write(block[: buckets - start].data)
         block[used[first:last] - start] = 0
+        write_behind(stream)
 
 
 def _misshapen(content: Content, at: int) -> Error:

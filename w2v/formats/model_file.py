@@ -119,6 +119,11 @@ def _fits_together(model: Model) -> bool:
     """Return whether the shapes and settings are those that queries and `-init` rely on."""
     if model.counts.shape != (len(model.words),):
         return False
+    if model.kind == "ngram":
+        slots = model.unread("slots")
+        return (
+            slots.dtype == np.uint64 and slots.shape[1:] == (2,) and slots.shape[0] > 1 and model.settings["order"] > 0
+        )
     if not model.has_vectors:
         return model.kind not in _KINDS_WITH_VECTORS
     shapes = {name: model.unread(name).shape for name in model.arrays}

@@ -5,21 +5,28 @@ from typing import ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, like, number, switch
+from w2v.settings.general import Resources
 from w2v.settings.training import Engines, Epochs, OutputSettings
 from w2v.settings.word2vec import LONGEST_WINDOW
 
 
 @dataclass(frozen=True, kw_only=True)
-class CountSettings(OutputSettings):
+class Memory(Resources):
+    """The flag of a command whose counts may outgrow the memory."""
+
+    memory: float = number(
+        Group.HARDWARE, 2, "Memory for the counts, in GB. What does not fit goes to scratch files.", ABOVE_ZERO,
+        1_000_000,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountSettings(Memory, OutputSettings):
     """The flags for counting which words occur near each other."""
 
     window: int = integer(
         Group.MODEL, 5, "Greatest distance between a word and a word of its context.", 1, LONGEST_WINDOW
     )
-    memory: float = number(
-        Group.HARDWARE, 2, "Memory for the counts, in GB. What does not fit goes to scratch files.", ABOVE_ZERO,
-        1_000_000,
-    )  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,11 +11,21 @@ from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switc
 from w2v.settings.general import STDIN, Resources, uncompressed_name
 
 _NOT_STORED = {
-    "train", "read_vocab", "init", "valid", "encoding", "encoding_errors", "column", "group_by", "order_by",
+    "train", "read_vocab", "stop_words", "init", "valid",
+    "encoding", "encoding_errors", "column", "group_by", "order_by",
     "output", "binary", "format", "classes", "save_model", "save_vocab", "log", "checkpoint", "checkpoint_seconds",
     "debug", "threads", "temp_dir", "memory", "device", "mpi",
 }  # fmt: skip
 """The flags that have no bearing on the vectors, or that name files."""
+
+
+def default_path(corpus: str, suffix: str) -> str:
+    """Return a result's name in the current folder, made from that of `corpus`, or `-` if that is a stream."""
+    if corpus in STDIN or (os.path.exists(corpus) and not (os.path.isfile(corpus) or os.path.isdir(corpus))):
+        return "-"
+    path = os.path.abspath(corpus)
+    name = PurePath(path).name if os.path.isdir(path) else uncompressed_name(path).stem
+    return ".".join(filter(None, (name, suffix)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +81,9 @@ class OutputSettings(Reading):
 
     def other_inputs(self) -> dict[str, str]:
         """Return the files besides the corpus that the run reads, by the name of their flag."""
-        return {name: path for name in ("read_vocab", "init", "valid") if (path := getattr(self, name, None))}
+        return {
+            name: path for name in ("read_vocab", "init", "valid", "stop_words") if (path := getattr(self, name, None))
+        }
 
     def stored(self) -> dict[str, object]:
         """Return the flags that shape the vectors, which a model file records and a checkpoint has to agree with.
@@ -85,15 +97,11 @@ class OutputSettings(Reading):
         return self.size if isinstance(self.size, int) else next(n for n in range(1, words + 1) if n**4 >= words)
 
     def output_path(self, corpus: str, model: str = "") -> str:
-        """Return `-output`, or else a name in the current folder made from `corpus`, or `-` if that is a stream."""
+        """Return `-output`, or else the default name for this `corpus`."""
         if self.output:
             return self.output
-        if corpus in STDIN or (os.path.exists(corpus) and not (os.path.isfile(corpus) or os.path.isdir(corpus))):
-            return "-"
-        path = os.path.abspath(corpus)
-        name = PurePath(path).name if os.path.isdir(path) else uncompressed_name(path).stem
         suffix = "classes" if self.classes else "bin" if self.layout in ("binary", "fasttext") else "vec"
-        return ".".join(filter(None, (name, model, suffix)))
+        return default_path(corpus, f"{model}.{suffix}" if model else suffix)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -137,3 +145,27 @@ class Engines(Epochs, OutputSettings):
     def asked_threads(self) -> int:
         """The number that `-threads` gives, even above this machine's cores, or else `workers`."""
         return self.threads or self.workers
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeModel(Engines):
+    """The flags of a trainer whose result is a model, with word vectors as a by-product. It runs on threads only."""
+
+    output: str | None = text(Group.OUTPUT, None, "Also write the word vectors to this file.")
+    save_model: str | None = text(
+        Group.OUTPUT, None, "Write the model to this file.", default_text="the corpus's name, the command's, and .w2v"
+    )
+    format: str | None = choice(
+        Group.OUTPUT, None, "Format of -output. glove is text without a header.", "text", "binary", "glove",
+        default_text="from -binary",
+    )  # fmt: skip
+    save_vocab: str | None = text(Group.VOCABULARY, None, "Write the words and their counts to this file.")
+    # These are no flags here.
+    classes: int = 0
+    vectors: str = "input"
+    mpi: bool = False
+    deterministic: bool = False
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.output, "without -output", "binary", "format")

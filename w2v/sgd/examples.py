@@ -13,11 +13,16 @@ from w2v.jit.compiler import kernel, specialized
 from w2v.jit.operations import keep_rolled, part
 from w2v.jit.rows import zero_buffers
 from w2v.jit.simd import LANES, load, splat, total
-from w2v.jit.strips import Width, width_of
+from w2v.jit.strips import Width, prefetch_strips, width_of
 from w2v.sgd.mean import Rows, take_mean
 from w2v.sgd.private import Matrix, pull, push, worker_row
 from w2v.sgd.step import Step, gradients, score, update_lone
 from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, some_targets, target_capacity
+
+_CACHED_ROWS = 1024
+"""The first input rows are the busiest, and need no fetching."""
+_SETTLING = 0.05
+"""How far an example brings an output row to its optimum, for a rate of 1 and a mean of length 1."""
 
 
 class Examples(NamedTuple):
@@ -78,9 +83,6 @@ class ExampleTrainer:
         return predictions, loss
 
 
-_SETTLING = 0.05
-
-
 @kernel
 def _train(
     inputs: Matrix,
@@ -103,6 +105,8 @@ def _train(
             continue
         for index, row in enumerate(rows):
             addresses[index], shares[index] = worker_row(inputs, row), share
+            if row >= _CACHED_ROWS:
+                prefetch_strips(addresses[index], width)
         context = part(addresses, 0, len(rows))
         take_mean(Rows(context, 0, 1), None, hidden[0], width)
         for column in range(0, width.floats, LANES):

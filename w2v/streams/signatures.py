@@ -34,6 +34,7 @@ _FOREIGN_FORMATS = {
 _MODELS = {
     re.compile(rb"\x89W2V\r\n"): "a w2v model",
     re.compile(rb"\xba\x16\x4f\x2f"): "a fastText model",
+    re.compile(rb"mmap lm http"): "a binary model of KenLM",
     re.compile(rb"\x93NUMPY[\x01-\x09]"): "a NumPy array",
     re.compile(rb"\x80[\x02-\x05]"): "a Python pickle",
 }

@@ -4,8 +4,10 @@ import fcntl
 import os
 import resource
 import select
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from w2v import report
 
@@ -14,6 +16,7 @@ CAN_READ_AT = hasattr(os, "preadv")
 _TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
 _MOUNTS = Path("/proc/self/mounts")
 _OWN_DESCRIPTORS = "/proc/self/fd"
+_BYTES_BEHIND = 1 << 26
 
 
 def lock(descriptor: int) -> bool:
@@ -113,3 +116,14 @@ def _file_system(folder: str) -> str:
 def has_data(descriptor: int) -> bool:
     """Return whether reading a pipe would return at once."""
     return bool(select.select([descriptor], [], [], 0)[0])
+
+
+def write_behind(stream: BinaryIO) -> None:
+    """Have what was last written to a large file sent to the disk now, and then dropped from the system's cache.
+
+    Gigabytes that nobody reads soon would otherwise each claim fresh memory, which can take longer than the writing.
+    """
+    with suppress(OSError, AttributeError):
+        end = os.lseek(stream.fileno(), 0, os.SEEK_CUR)
+        start = max(end - _BYTES_BEHIND, 0)
+        os.posix_fadvise(stream.fileno(), start, end - start, os.POSIX_FADV_DONTNEED)

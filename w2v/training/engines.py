@@ -22,7 +22,12 @@ def uses_ranks(settings: Engines) -> bool:
 
 def choose_engine(settings: Engines) -> Callable[[Any], Engine]:
     """Return what starts the engine for a learner. An engine that cannot do this run is refused here, at once."""
-    if "mpi" not in settings.given and machine.launch().among_others and machine.launch().first_here:
+    if (
+        "mpi" in settings.flags()
+        and "mpi" not in settings.given
+        and machine.launch().among_others
+        and machine.launch().first_here
+    ):
         report.warning("each process of this job trains on its own; pass -mpi 1 to train one model, or -mpi 0")
     if isinstance(settings, Word2VecSettings) and settings.device == "cuda":
         from w2v.engines.cuda.engine import prepare

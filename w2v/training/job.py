@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 from w2v import report
@@ -19,7 +20,7 @@ from w2v.model import Model
 from w2v.settings.corpus import Counting
 from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding, refuse_shared_stdin, uncompressed_name
-from w2v.settings.training import OutputSettings
+from w2v.settings.training import OutputSettings, WholeModel, default_path
 from w2v.streams import open_input
 from w2v.training.engines import choose_counter
 from w2v.vectors.clustering import classes
@@ -155,6 +156,14 @@ def run_command(
     else:
         with VectorJob(settings, paths, settings.output_path(paths[0], name)) as job:
             train(settings, job)
+
+
+def run_model_command(settings: WholeModel, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model]) -> None:
+    """Run a command whose main result is the whole model."""
+    paths = settings.corpus_paths(arguments)
+    settings = replace(settings, save_model=settings.save_model or default_path(paths[0], f"{settings.model}.w2v"))
+    with VectorJob(settings, paths, settings.output) as job:
+        train(settings, job)
 
 
 def _save_vocabulary(settings: OutputSettings, paths: Sequence[str], path: str) -> None:

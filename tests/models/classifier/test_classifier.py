@@ -119,7 +119,23 @@ def test_the_curves_are_fasttext_s(files, tmp_path, theirs):
 
 
 def test_the_commands_print_fasttext_s_shapes(cli, files, tmp_path):
-    flags = ["-output", "m", "-dim", 12, "-maxn", 3, "-minn", 3, "-bucket", 50, "-saveOutput", "-json", 1, "-log", "log"]
+    flags = [
+        "-output",
+        "m",
+        "-dim",
+        12,
+        "-maxn",
+        3,
+        "-minn",
+        3,
+        "-bucket",
+        50,
+        "-saveOutput",
+        "-json",
+        1,
+        "-log",
+        "log",
+    ]
     trained = cli("supervised", "-input", "-", *flags, stdin=(tmp_path / "train").read_text())
     assert "Chose" in trained.stderr
     assert json.loads(trained.stdout)["epoch"] == len((tmp_path / "log").read_text().splitlines())
@@ -127,7 +143,9 @@ def test_the_commands_print_fasttext_s_shapes(cli, files, tmp_path):
     cli("quantize", "-output", "m", "-qnorm")
     assert cli("test", "m.ftz", "test", 7).stdout == "N\t200\nP@7\t0.143\nR@7\t1\n"
     assert cli("test-label", "m.bin", "test").stdout.startswith("F1-Score : 1.000000  Precision : 1.000000  Recall : 1")
-    printed = cli("predict-prob", "m.bin", "-", -1, 0.9, stdin=b"\xff\r \n\n" + labelled(1, 4)[0].strip().encode()).stdout
+    printed = cli(
+        "predict-prob", "m.bin", "-", -1, 0.9, stdin=b"\xff\r \n\n" + labelled(1, 4)[0].strip().encode()
+    ).stdout
     assert [len(line.split()) for line in printed.splitlines()] == [0, 0, 2]
     word = w2v.load(tmp_path / "m.bin").words[5]
     assert cli("nn", "m.bin", 2, stdin=word).stdout.count("Query word? ") == 2
@@ -201,7 +219,9 @@ def test_a_stopped_run_resumes_to_the_same_bytes(cli, files, tmp_path, monkeypat
 def test_autotune_keeps_given_flags_and_fits_the_size(files, tmp_path):
     tuning = {"autotuneValidationFile": files[1], "autotuneDuration": 1, "autotuneModelSize": "16K"}
     metric = "precisionAtRecall:50:__label__1"
-    model = ours.train_supervised(files[0], output=tmp_path / "m", wordNgrams=2, autotuneMetric=metric, **tuning, **SMALL)
+    model = ours.train_supervised(
+        files[0], output=tmp_path / "m", wordNgrams=2, autotuneMetric=metric, **tuning, **SMALL
+    )
     assert (model.dim, model.wordNgrams, model.is_quantized()) == (12, 2, True)
     assert 15_000 < (tmp_path / "m.ftz").stat().st_size <= 16_000
     assert model.test(files[1])[1] > 0.7

@@ -58,15 +58,15 @@ def convert(settings: Conversion, arguments: list[str]) -> None:
 
 @command(
     Plotting,
-    "VECTORS WORD...",
+    "VECTORS [WORD...]",
     "w2v plot corpus.vec king paris guitar -output map.png\nw2v plot -log train.jsonl -output loss.svg",
 )
 def plot(settings: Plotting, arguments: list[str]) -> int:
-    """Draw a map of words and their neighbours, or a loss curve.
+    """Draw a map of words and their neighbours, a loss curve, or topics.
 
-    Needs the plot extra.
+    A topic model without words gets a chart of its topics. Needs the plot extra.
     """
-    required(arguments, *(() if settings.log else ("VECTORS", "WORD")), optional=0 if settings.log else None)
+    required(arguments, *(() if settings.log else ("VECTORS",)), optional=0 if settings.log else None)
     format = os.path.splitext(settings.output or "")[1][1:].lower()
     if not settings.output or format not in ("png", "svg"):
         raise UsageError("-output must name the picture, ending in .png or .svg")
@@ -89,12 +89,17 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
 
 
 def _map(settings: Plotting, arguments: list[str]) -> tuple["Figure", int]:
-    """Return the map of the words in the arguments, and the exit status."""
+    """Return the map of the words in the arguments or else a model's topics, and the exit status."""
     from w2v.cli.answering import SOME_UNKNOWN, argument_words
-    from w2v.formats.loading import read_vectors
-    from w2v.vectors.plotting import word_map, words_to_draw
+    from w2v.formats.loading import read_model
+    from w2v.topics import TopicModel
+    from w2v.vectors.plotting import topic_chart, word_map, words_to_draw
 
-    vectors = read_vectors(arguments[0], settings)
+    model = read_model(arguments[0], settings)
+    if model.kind == "lda" and not arguments[1:]:
+        return topic_chart(TopicModel(model).topics(max(settings.top, 1)), settings.font), 0
+    required(arguments, "VECTORS", "WORD", optional=None)
+    vectors = model.word_vectors()
     words = argument_words(arguments[1:], vectors)
     known = words_to_draw(vectors, words)
     return word_map(vectors, known, settings.top, settings.font), 0 if set(known) == set(words) else SOME_UNKNOWN

@@ -2,7 +2,7 @@
 
 from w2v.cli.command import as_word, command, query_arguments, required
 from w2v.errors import UsageError
-from w2v.settings.queries import Distance, Lookup, Neighbours, NgramListing, Recommending
+from w2v.settings.queries import Answering, Distance, Lookup, Neighbours, NgramListing, Recommending
 
 
 @command(
@@ -81,6 +81,18 @@ def vectors(settings: Lookup, arguments: list[str]) -> int:
         else:
             all_known = print_word_vectors(printer, known, words, settings.json)
     return 0 if all_known else SOME_UNKNOWN
+
+
+@command(Answering, "MODEL [WORD...]", "w2v attention model.w2v the cat sat on the mat")
+def attention(settings: Answering, arguments: list[str]) -> int:
+    """Show how much each word of a sentence counts in predicting its neighbours.
+
+    MODEL is from train -attention 1. Without words, each line of stdin is a sentence. Results are
+    `predicted word<TAB>context word<TAB>offset<TAB>weight` lines.
+    """
+    from w2v.cli.queries import print_attention
+
+    return print_attention(settings, *query_arguments(arguments))
 
 
 @command(NgramListing, "WORD...", "w2v ngrams hello -minn 2 -maxn 4")

@@ -33,15 +33,17 @@ _BYTES_AT_ONCE = 1 << 18
 _REDRAWS = 20
 _DIVERGED = 20
 """A loss, in units of the untrained model's."""
-SHARE_EXPONENT = 0.5
-_CHOSEN_RATE = 0.3
-_CHOSEN_EXAMPLES, _CHOSEN_EPOCHS = 200_000, (5, 50)
+_SHARE_EXPONENT = 0.75
+"""When w2v chooses how to train, each of a line's n rows gets n^-0.75 of the mean's change, and not fastText's 1/n."""
+_CHOSEN_RATES = {"one-vs-all": 0.25}
+"""Other losses get 1. Here all labels push a line at once, which at that rate diverges if they are many."""
+_CHOSEN_EXAMPLES, _CHOSEN_EPOCHS = 300_000, (5, 50)
 
 
 def chosen(settings: ClassifierSettings, lines: int) -> ClassifierSettings:
     """Return the settings with the epochs and the rate for a text of so many lines, where the user gave neither."""
     epochs = int(np.clip(math.ceil(_CHOSEN_EXAMPLES / lines), *_CHOSEN_EPOCHS))
-    return replace(settings, iter=epochs, alpha=_CHOSEN_RATE)
+    return replace(settings, iter=epochs, alpha=_CHOSEN_RATES.get(settings.loss, 1.0))
 
 
 class Classifier:
@@ -84,7 +86,8 @@ class Classifier:
             needed, f"a model of {len(stored):,} words and n-grams", "lower -dim or -bucket, or raise -minCount"
         )
         self._inputs, self._outputs = zero_rows(len(self._busy) + len(stored), floats), zero_rows(labels, floats)
-        randomize(self._inputs, settings.size, settings.seed, 1 / settings.size)
+        # The words' random vectors are enough to get learning started, so the many buckets are left at zero.
+        randomize(self._inputs[: len(self._busy) + words], settings.size, settings.seed, 1 / settings.size)
         self._input_updates = np.append(uses[self._busy], uses).astype(np.float64) * settings.iter
 
         label_counts = dictionary.counts[words:]
@@ -165,7 +168,7 @@ class Classifier:
             lines = order[index * self._lines : (index + 1) * self._lines]
             examples = lister.examples(lines, key)
             lengths = np.maximum(np.diff(examples.input_offsets), 1)
-            examples.shares[:] = lengths ** -(SHARE_EXPONENT if settings.scaled else 1.0)
+            examples.shares[:] = lengths ** -(_SHARE_EXPONENT if settings.scaled else 1.0)
             if negatives:
                 answers = np.append(examples.output_ids, 0)[examples.output_offsets[:-1]]
                 examples = examples._replace(negatives=self._draw(answers, np.random.default_rng([int(key), index])))

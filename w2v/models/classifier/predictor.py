@@ -27,7 +27,6 @@ from w2v.models.classifier.features import (
     new_scratch,
     split_line,
 )
-from w2v.models.classifier.text import ids_of
 from w2v.settings.classifier import LABEL_PREFIX
 from w2v.sgd.mean import Rows, take_mean
 from w2v.sgd.step import score
@@ -89,7 +88,7 @@ class Predictor:
         self._outputs = zero_rows(len(self.labels) + TILE, self.size)
         self._outputs[: len(self.labels), : self.size] = model.unread("outputs")[:]
         table = WordTable()
-        ids = ids_of(table, classifier.spellings_of(model))
+        ids = table.ids_of_bytes(classifier.spellings_of(model))
         entries = np.full(len(table), UNKNOWN_WORD, np.int32)
         entries[ids] = np.arange(len(ids))
         loss = {"softmax": _SOFTMAX, "hs": _TREE}.get(settings["loss"], _LOGISTIC)

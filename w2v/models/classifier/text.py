@@ -27,15 +27,6 @@ class Dictionary(NamedTuple):
     labels: int
 
 
-def ids_of(table: WordTable, spellings: Sequence[bytes]) -> Ids:
-    """Return the id of each of some tokens in a table, to which the new ones are added."""
-    spellings = [b"" if each == SENTENCE_END.encode() else each for each in spellings]
-    offsets = np.cumsum([0, *map(len, spellings)])
-    return table.assign_ids(
-        Spans(np.frombuffer(b"".join(spellings) + bytes(PADDING), np.uint8), offsets[:-1], offsets[1:])
-    )
-
-
 def spans_of(block: bytes) -> Spans:
     """Return the tokens of some whole lines, with an empty one at the end of each."""
     text, spans = np.frombuffer(block + bytes(PADDING), np.uint8), np.empty((len(block), 3), np.int64)
@@ -86,7 +77,7 @@ class LabelledText:
 
         Refuse a text that cannot train a classifier.
         """
-        further = ids_of(self.table, further_words)
+        further = self.table.ids_of_bytes(further_words)
         is_label, counts = self._are_labels(), self.table.counts
         is_word = ~is_label & (counts >= max(settings.min_count, 1))
         is_word[0], is_word[further] = True, ~is_label[further]
@@ -109,7 +100,7 @@ class LabelledText:
 
     def types(self, spellings: Sequence[bytes]) -> Ints:
         """Return for each id (start among the table's letters, stop, entry) in a dictionary of these `spellings`."""
-        ids = ids_of(self.table, spellings)
+        ids = self.table.ids_of_bytes(spellings)
         entries = np.where(self._are_labels(), UNKNOWN_LABEL, UNKNOWN_WORD)
         entries[ids] = np.arange(len(ids))
         offsets = self.table.view.offsets[: len(self.table) + 1]

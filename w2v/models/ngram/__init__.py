@@ -1,0 +1,1 @@
+"""N-gram language models: estimating them from counts, and their ARPA files and lookup table."""

@@ -1,0 +1,107 @@
+"""An n-gram model as one hash table, and scoring text with it.
+
+As in KenLM (Heafield 2011), a slot holds a 64-bit hash of an n-gram's words and not the words. The chance that a
+lookup finds another n-gram's slot is about one in 10^18.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v.arrays import Bits, Doubles, Floats, Ids, Ints
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import prefetch, prefetch_shared
+from w2v.jit.random import random_bits
+from w2v.jit.rows import row_address
+from w2v.model import Model
+from w2v.system import machine
+
+KIND = "ngram"
+UNKNOWN_LOG10 = -100.0
+"""What KenLM gives a word that a model without <unk> lacks."""
+_SLOTS_FOR_AN_NGRAM = 1.4
+_AHEAD = 16
+
+
+class NgramTable:
+    """Collects the n-grams of a model. A slot is (key, the two float32 of probability and backoff), or zeros."""
+
+    def __init__(self, sizes: Sequence[int], name: str) -> None:
+        self._order, slots = len(sizes), int(_SLOTS_FOR_AN_NGRAM * sum(sizes)) + 2
+        machine.require_memory(16 * slots, f"{name}, with its {sum(sizes):,} n-grams,", "prune it, or lower its order")
+        self._slots = np.ndarray((slots, 2), np.uint64, machine.zeroed_pages(16 * slots))
+
+    def add(self, words: Ids, probabilities: Floats, backoffs: Floats) -> int:
+        """Add some n-grams, and return the place of the first that the table has already, or -1."""
+        values = np.column_stack([probabilities, np.nan_to_num(backoffs)]).view(np.uint64).ravel()
+        return _insert(self._slots, words, np.empty(len(words), np.uint64), values)
+
+    def model(self, words: list[str]) -> Model:
+        """Return the model whose n-grams are made of these words' numbers."""
+        return Model(
+            words, np.zeros(len(words), np.int64), {"model": KIND, "order": self._order}, {"slots": self._slots}
+        )
+
+
+def log10_probabilities(model: Model, tokens: Ids, is_start: NDArray[np.bool_]) -> Doubles:
+    """Return log10 p of each token, given those before it in its sentence. `is_start` marks each <s>."""
+    slots, scores = model.arrays["slots"], np.full(len(tokens), UNKNOWN_LOG10)
+    keys, backoffs = np.zeros(len(tokens), np.uint64), np.zeros(len(tokens), np.float32)
+    starts = np.maximum.accumulate(np.where(is_start, np.arange(len(tokens)), 0))
+    for back in range(model.settings["order"]):
+        _score(slots, slots.view(np.float32), tokens, starts, back, keys, backoffs, scores)
+    return scores
+
+
+@inlined
+def _extended(key: np.uint64, word: int) -> np.uint64:
+    """Return the key of an n-gram with one more word before it. It is never 0."""
+    return random_bits(key, word + 2) | np.uint64(1)
+
+
+@inlined
+def _first_slot(slots: Bits, key: np.uint64) -> np.int64:
+    return np.int64((key >> np.uint64(11)) * 2.0**-53 * (len(slots) - 1))
+
+
+@inlined
+def _find(slots: Bits, key: np.uint64) -> np.int64:
+    """Return the slot that holds `key`, or else the free one where it belongs."""
+    slot = _first_slot(slots, key)
+    while slots[slot, 0] and slots[slot, 0] != key:
+        slot = slot + 1 if slot + 1 < len(slots) else np.int64(0)
+    return slot
+
+
+@kernel
+def _insert(slots: Bits, words: Ids, keys: Bits, values: Bits) -> int:
+    for row in range(len(keys)):
+        keys[row] = 0
+        for column in range(words.shape[1] - 1, -1, -1):
+            keys[row] = _extended(keys[row], words[row, column])
+    for row, key in enumerate(keys):
+        prefetch(row_address(slots, _first_slot(slots, keys[min(row + _AHEAD, len(keys) - 1)])))
+        slot = _find(slots, key)
+        if slots[slot, 0]:
+            return row
+        slots[slot, 0], slots[slot, 1] = key, values[row]
+    return -1
+
+
+@kernel
+def _score(
+    slots: Bits, floats: Floats, tokens: Ids, starts: Ints, back: int, keys: Bits, backoffs: Floats, scores: Doubles
+) -> None:
+    """Bring `keys`, `backoffs` and `scores` from the n-grams with `back` - 1 words of context to those with `back`."""
+    for at in range(back, len(tokens)):
+        keys[at] = _extended(keys[at], tokens[at - back])
+    for at in range(len(tokens) - 1, -1, -1):  # Backwards, so that the position before still has its shorter backoff.
+        prefetch_shared(row_address(slots, _first_slot(slots, keys[max(at - _AHEAD, 0)])))
+        backoffs[at] = 0
+        if at - back >= starts[at]:
+            slot = _find(slots, keys[at])
+            if slots[slot, 0]:
+                scores[at], backoffs[at] = floats[slot, 2], floats[slot, 3]
+            elif back:
+                scores[at] += backoffs[at - 1]
