@@ -28,11 +28,11 @@ def test_probabilities_follow_the_formula_and_among_changes_none(trained):
 
 @pytest.mark.parametrize(
     "flags",
-    [{"vectors": "output", "maxn": 4, "bucket": 999}, {"preset": "best", "sample": 0}, {"model": "glove", "iter": 200}],
+    [{"vectors": "output", "maxn": 4, "bucket": 999}, {"preset": "best", "sample": 0}, {"softmax": 1}],
     ids=str,
 )
 def test_whichever_vectors_a_model_shows_it_recommends_a_word_s_companions(flags):
-    model = w2v.train(SENTENCES, size=16, threads=1, **({} if "model" in flags else {"sample": 0}) | flags)
+    model = w2v.train(SENTENCES, size=16, threads=1, **{"sample": 0} | flags)
     assert {GROUP_OF[word] for word, _ in model.recommend(WORD, 5)} == {GROUP_OF[WORD]}
 
 

@@ -38,18 +38,15 @@ class Recommender:
     """The predictions of one model. `vectors` are its word vectors."""
 
     def __init__(self, model: Model, vectors: WordVectors) -> None:
-        if model.kind not in ("word2vec", "glove") or "outputs" not in model.arrays or not model.counts.any():
+        if model.kind != "word2vec" or "outputs" not in model.arrays or not model.counts.any():
             raise Error(
-                f"{model.name} lacks the output vectors or counts to recommend by; train with negative sampling, "
+                f"{model.name} lacks word2vec's output vectors or counts to recommend by; train with negative sampling, "
                 "and keep the whole model with -save-model"
             )
         self._vectors, self._outputs, self._counts = vectors, model.arrays["outputs"], model.counts
         self._inputs = vectors if model.settings.get("vectors", "input") == "input" else model.input_vectors()
-        if model.kind == "glove":
-            self._biases = model.arrays["output_biases"].copy()
-        else:
-            exponent = 0 if model.settings.get("softmax") else model.settings["ns_exponent"]
-            self._biases = (exponent * np.log(np.maximum(model.counts, 1))).astype(np.float32)
+        exponent = 0 if model.settings.get("softmax") else model.settings["ns_exponent"]
+        self._biases = (exponent * np.log(np.maximum(model.counts, 1))).astype(np.float32)
         # A word that was never seen has never been noise either, so nothing has lowered its score.
         self._biases[model.counts == 0] = self._biases[known_rows(vectors, [SENTENCE_END])] = -np.inf
         self._step = max(1, _SCORES_AT_ONCE // len(vectors))

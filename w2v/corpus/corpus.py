@@ -9,6 +9,7 @@ import numpy as np
 
 from w2v import report
 from w2v.arrays import Ids, Ints
+from w2v.corpus.blocks import SENTENCE_START
 from w2v.corpus.counting import Counter, ScannedText, count_words
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.table import WordTable

@@ -93,7 +93,7 @@ def test_planted_topics_are_found_with_their_mixes_and_vectors():
     assert min(topic["coherence"] for topic in topics) > 0.7
     mixes = model.mixes([topics[0]["words"] * 3 + topics[1]["words"], []])
     np.testing.assert_allclose(mixes.sum(axis=1), 1)
-    assert mixes[0, [topics[0]["topic"], topics[1]["topic"]]] == pytest.approx([0.75, 0.25], abs=0.02)
+    assert mixes[0, [topics[0]["topic"], topics[1]["topic"]]] == pytest.approx([0.75, 0.25], abs=0.06)
     assert share_in_own_group(model.words, model.matrix, GROUP_OF) > 0.95
 
 

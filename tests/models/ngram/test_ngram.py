@@ -50,7 +50,7 @@ def plain_kneser_ney(order):
         n = Counter(
             count for context, counts in following.items() if len(context) == length for count in counts.values()
         )
-        found = [k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k] for k in (1, 2, 3)]
+        found = [k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k] if n[k] else 0 for k in (1, 2, 3)]
         discounts[length] = [0, *(found if min(found) > 0 else (0.5, 1, 1.5))]
 
     def p(word, context):

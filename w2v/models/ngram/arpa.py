@@ -101,7 +101,8 @@ class _Reader:
         """
         order = 0
         for block in blocks:
-            for number, part in enumerate(_MARK.split(b"\n" + block) if b"\\" in block else [b"\n" + block]):
+            parts = _MARK.split(b"\n" + block) if b"\\" in block else [b"\n" + block]
+            for number, part in enumerate(parts):
                 if number % 2:
                     self._ends[order], order = line, order + 1
                     expected = b"\\%d-grams:" % order if order <= max(len(self._sizes), 1) else b"\\end\\"
@@ -115,7 +116,7 @@ class _Reader:
                         self._table = NgramTable(self._sizes, self._name)
                     line += 1
                     continue
-                lines = part[1:] + (b"" if part.endswith(b"\n") or not part else b"\n")
+                lines = part[1:] if number == len(parts) - 1 else (part + b"\n")[1:]  # A mark took the last line's end.
                 if order <= 1:
                     self._read_head(order, line, lines)
                 if order and lines:
