@@ -18,7 +18,7 @@ COLOURS = {"w2v": "#1f6fb2", "gensim": "#a9a9a9"}
 def measurements() -> dict[tuple[str, str], list[str]]:
     """The cells after each (mode, trainer) of the table that `scripts.bench.training` prints."""
     rows = (re.split(r" *\| *", line)[1:-1] for line in (DOCS / "performance.md").read_text("utf-8").splitlines())
-    return {(row[0], row[1]): row[2:] for row in rows if len(row) == 7}
+    return {(row[0], row[1]): row[2:] for row in rows if len(row) >= 7}
 
 
 def main() -> None:

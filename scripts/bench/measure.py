@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import w2v
+
 W2V = [sys.executable, "-m", "w2v"]
 
 # A child's peak memory starts from its parent's, so a small go-between starts and measures the real process.
@@ -60,13 +62,14 @@ def test_set(name: str) -> Path:
     return Path(datapath(name))
 
 
-def scores(vectors: Path) -> tuple[float, float]:
-    """gensim's verdict on text vectors: percent of analogies right among 30,000 words, and Spearman on WordSim-353."""
-    from gensim.models import KeyedVectors
+def scores(vectors: Path, pairs: Sequence[Path] = ()) -> tuple[float, ...]:
+    """Return the percentage of analogies right among 30,000 words, and Spearman's correlation on each set of pairs.
 
-    loaded = KeyedVectors.load_word2vec_format(vectors, unicode_errors="replace")
-    analogy = loaded.evaluate_word_analogies(test_set("questions-words.txt"), restrict_vocab=30_000)[0]
-    return 100 * analogy, loaded.evaluate_word_pairs(test_set("wordsim353.tsv"))[1][0]
+    Without `pairs` that is WordSim-353. A test holds w2v's scores to those of gensim, which takes far longer.
+    """
+    loaded = w2v.load(vectors, encoding_errors="replace")
+    correlations = (loaded.correlation(each)["spearman"] for each in pairs or [test_set("wordsim353.tsv")])
+    return 100 * loaded.accuracy(test_set("questions-words.txt"), 30_000)["accuracy"], *correlations
 
 
 def print_row(*cells: object) -> None:

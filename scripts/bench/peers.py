@@ -21,6 +21,7 @@ def gensim(flags: dict[str, str]) -> None:
         vector_size=int(flags.get("-size", 100)),
         window=int(flags.get("-window", 5)),
         sample=float(flags.get("-sample", 1e-3)),
+        min_count=int(flags.get("-min-count", 5)),
         epochs=int(flags.get("-iter", 5)),
         alpha=alpha,
         min_alpha=alpha * 1e-4,

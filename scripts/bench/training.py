@@ -16,7 +16,7 @@ from pathlib import Path
 
 from xopen import xopen
 
-from scripts.bench.measure import W2V, c_tool, median, print_header, print_row, run, scores
+from scripts.bench.measure import W2V, c_tool, median, print_header, print_row, run, scores, test_set
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.system.machine import default_threads
 
@@ -26,6 +26,12 @@ WORD2VEC = {
     "cbow-hs": "-cbow 1 -hs 1 -negative 0",
     "skipgram-hs": "-cbow 0 -hs 1 -negative 0",
     "size-300": "-cbow 1 -size 300",
+    "large": "-cbow 1 -size 300 -min-count 1 -iter 2",
+    "cbow-fast": "-cbow 1 -preset fast",
+    "cbow-best": "-cbow 1 -preset best",
+    "skipgram-fast": "-cbow 0 -preset fast",
+    "skipgram-best": "-cbow 0 -preset best",
+    "attention": "-cbow 1 -attention 1",
     "c-demo": "-cbow 1 -size 200 -window 8 -negative 25 -sample 1e-4 -iter 3",
 }
 FASTTEXT = {"fasttext-skipgram": "skipgram", "fasttext-cbow": "cbow"}
@@ -44,6 +50,8 @@ def command(mode: str, trainer: str, corpus: Path, vectors: Path, threads: int, 
     peer = [sys.executable, "-m", "scripts.bench.peers", trainer, *flags, "-seed", seed]
     if mode in WORD2VEC:
         own = WORD2VEC[mode].split()
+        if trainer != "w2v" and {"-preset", "-attention"} & set(own):
+            return None
         if trainer == "c":
             return [c_tool("word2vec"), *own, *flags]
         return {"w2v": [*W2V, "train", *own, *flags, "-seed", seed], "gensim": peer + own}.get(trainer)
@@ -61,14 +69,14 @@ def compare(mode: str, options: argparse.Namespace, corpus: Path, sample: Path) 
         for trainer in ["w2v", *(options.peers if seed <= (options.peer_repeats or options.repeats) else [])]:
             if words := command(mode, trainer, corpus, vectors, options.threads, seed):
                 costs[trainer].append(run(words))
-                marks[trainer].append(scores(vectors))
+                marks[trainer].append(scores(vectors, options.pairs))
     for trainer, each in costs.items():
         cost = median(each)
-        analogy, similarity = map(statistics.mean, zip(*marks[trainer], strict=True))
+        analogy, *similarities = map(statistics.mean, zip(*marks[trainer], strict=True))
         ratio = f"{cost.seconds / median(costs['w2v']).seconds:.1f}x" if trainer != "w2v" else ""
         spread = f" ({min(each).seconds:.1f} to {max(each).seconds:.1f})" if len(each) > 1 else ""
-        cells = (f"{cost.seconds:.1f}{spread}", ratio, f"{cost.megabytes:,.0f}", f"{analogy:.1f}", f"{similarity:.2f}")
-        print_row(mode, trainer, *cells)
+        cells = (f"{cost.seconds:.1f}{spread}", ratio, f"{cost.megabytes:,.0f}", f"{analogy:.1f}")
+        print_row(mode, trainer, *cells, *(f"{each:.3f}" for each in similarities))
 
 
 def plain_copy(corpus: Path, folder: Path) -> tuple[Path, Path]:
@@ -90,11 +98,20 @@ def main() -> None:
     )
     parser.add_argument("-repeats", type=int, default=1)
     parser.add_argument("-peer-repeats", type=int, help="fewer than -repeats, since peers take minutes")
+    parser.add_argument("-pairs", nargs="+", type=Path, default=[test_set("wordsim353.tsv"), test_set("simlex999.txt")])
     parser.add_argument("-threads", type=int, default=default_threads())
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         corpus, sample = plain_copy(options.corpus, Path(folder))
-        print_header("Mode", "Trainer", "Seconds", "w2v is faster by", "Peak MB", "Analogy", "WordSim-353")
+        print_header(
+            "Mode",
+            "Trainer",
+            "Seconds",
+            "w2v is faster by",
+            "Peak MB",
+            "Analogy",
+            *(each.stem for each in options.pairs),
+        )
         for mode in options.modes:
             compare(mode, options, corpus, sample)
 

@@ -53,7 +53,7 @@ class NeuralSettings(WholeModel):
     order: int = integer(Group.MODEL, 5, "A word is predicted from one fewer than so many words before it.", 2, 20)
     size: int = integer(Group.MODEL, 100, "Dimensions of a word's vector.", 1, 10_000)
     hidden: int = integer(Group.MODEL, 400, "Units of the tanh layer.", 1, 10_000)
-    iter: int = like(Epochs, "iter", 15)
+    iter: int = like(Epochs, "iter", 10)
     alpha: float = number(Group.TRAINING, 0.003, "Learning rate at the start.", ABOVE_ZERO, 1_000_000)
     dropout: float = number(
         Group.TRAINING, 0.2, "Share of the inputs and units that each example loses. Use 0 for a large corpus.", 0, 0.9

@@ -1,7 +1,6 @@
 """The neural language model as a `Learner`. Each thread takes minibatches of its own, and updates without locks."""
 
 import math
-import os
 from itertools import count
 from typing import NoReturn
 
@@ -17,12 +16,12 @@ from w2v.models.neural.network import Minibatch, Network, contexts_at, gradients
 from w2v.settings.language import NeuralSettings
 from w2v.system import machine
 
-_BATCH, _BATCHES_IN_A_CHUNK, _MIN_BATCHES = 512, 8, 64
+_BATCH, _BATCHES_IN_A_CHUNK, _MIN_BATCHES = 256, 16, 64
 _FREQUENT, _DRAWN = 256, 256
 """The softmax's sum always has so many of the most frequent words, and so many draws from the others."""
 _NOISE_EXPONENT = 0.75
 _SQUARES_DECAY = 0.99
-_WEIGHT_DECAY = float(os.environ.get("WD", 0.05))
+_WEIGHT_DECAY = 0.05
 _MAX_WORKERS = 16
 _DIVERGED = 3
 """A loss, in units of the untrained model's."""
