@@ -6,15 +6,15 @@ import re
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
-from dataclasses import replace
 import numpy as np
 import pytest
-from w2v.api.embeddings import embeddings_of, model_of
 
 import w2v
 from tests.corpora import as_text, planted_groups
+from w2v.api.embeddings import embeddings_of, model_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = (DOCS / "batch-jobs.md").read_text("utf-8")
@@ -69,7 +69,11 @@ def test_the_warmed_cache_serves_a_later_run_without_being_written(recipe):
 
 def test_an_event_log_becomes_a_table_of_recommendations_that_beat_popularity(recipe):
     baskets = [[f"{list(GROUP_OF).index(word):03}" for word in dict.fromkeys(line)] for line in SENTENCES]
-    rows = [f"{at},{item},2017-01-01 11:{place:02}:00\n" for at, basket in enumerate(baskets[200:]) for place, item in enumerate(basket)]
+    rows = [
+        f"{at},{item},2017-01-01 11:{place:02}:00\n"
+        for at, basket in enumerate(baskets[200:])
+        for place, item in enumerate(basket)
+    ]
     Path("events.csv").write_text("basket_id,product_id,transaction_timestamp\n" + "".join(rows))
     Path("baskets.test").write_text(as_text(baskets[:200]))
     printed = output_of("bash", "-eo", "pipefail", "-c", blocks_of("recommending.md", "sh")[0]).stdout
@@ -96,7 +100,10 @@ def test_each_call_of_gensim_has_the_counterpart_that_the_manual_gives(recipe):
     rename = dict(zip(list(GROUP_OF)[::7], ("king", "man", "woman"), strict=False))
     e = w2v.train([[rename.get(word, word) for word in line] for line in SENTENCES], size=16, sample=0)
     e = embeddings_of(replace(model_of(e), words=e.words[1:], counts=e.counts[1:], arrays={"vectors": e.matrix[1:]}))
-    questions = [[a, b, c, e.analogy(a, b, c)[number % 2][0]] for number, (a, b, c) in enumerate(zip(*[iter(e.words)] * 3, strict=False))]
+    questions = [
+        [a, b, c, e.analogy(a, b, c)[number % 2][0]]
+        for number, (a, b, c) in enumerate(zip(*[iter(e.words)] * 3, strict=False))
+    ]
     Path("questions.txt").write_text(": all\n" + as_text(questions))
     Path("pairs.tsv").write_text("".join(f"{a}\t{b}\t{score}\n" for score, (a, b, *_) in enumerate(questions)))
     names = {"e": e, "kv": e.to_gensim()}

@@ -40,7 +40,8 @@ class Recommender:
     def __init__(self, model: Model, vectors: WordVectors) -> None:
         if model.kind != "word2vec" or "outputs" not in model.arrays or not model.counts.any():
             raise Error(
-                f"{model.name} lacks word2vec's output vectors or counts to recommend by; train with negative sampling, "
+                f"{model.name} lacks word2vec's output vectors or counts to recommend by; "
+                "train with negative sampling, "
                 "and keep the whole model with -save-model"
             )
         self._vectors, self._outputs, self._counts = vectors, model.arrays["outputs"], model.counts

@@ -86,8 +86,8 @@ def test_a_native_model_and_plain_vectors_convert(tmp_path):
     ("offset", "layout", "value", "message"),
     [
         (4, "<i", 13, "version 13"),
-        (36, "<i", 3, "supervised"),
-        (84, "<q", 0, "quantised"),
+        (36, "<i", 3, "without labels"),
+        (84, "<q", 0, "damaged"),
         (8, "<i", 2**31 - 1, "damaged"),
         (40, "<i", 2**31 - 1, "damaged"),
         (64, "<i", 2**31 - 1, "damaged"),

@@ -125,16 +125,3 @@ def bytes_between(builder: Any, address: Any, lowest: Any, highest: Any) -> Any:
 def lowest_bit(builder: Any, mask: Any) -> Any:
     """Return the position of the lowest bit that is set."""
     return call(builder, "llvm.cttz.i64", int64, mask, ir.IntType(1)(0))
-
-
-@operation(types.boolean, types.intp)
-def try_lock(builder: Any, address: Any) -> Any:
-    """Take the lock that is the 32-bit number at an address, and return whether it was free."""
-    before = builder.atomic_rmw("xchg", builder.inttoptr(address, int32.as_pointer()), int32(1), "acquire")
-    return builder.icmp_signed("==", before, int32(0))
-
-
-@operation(types.void, types.intp)
-def unlock(builder: Any, address: Any) -> None:
-    """Release a lock. The next thread to take it sees all that was written before."""
-    builder.store_atomic(int32(0), builder.inttoptr(address, int32.as_pointer()), "release", 4)

@@ -6,6 +6,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from w2v import report
 from w2v.arrays import Doubles, Floats, Ids, Ints
@@ -72,12 +73,13 @@ class Pooler:
         except TypeError:
             raise UsageError("a sentence holds a list or an array; pass each as one flat list of tokens") from None
         table, counted = self._table(numbers, np.bincount(tokens))
-        lengths = np.diff(np.append(0, np.cumsum(counted[tokens]))[offsets])
+        left_out = np.flatnonzero(~counted[tokens])
+        lengths = np.diff(offsets - np.searchsorted(left_out, offsets))
         sums = _sums(table, tokens, offsets)
         sums /= np.maximum(lengths, 1).astype(np.float32)[:, None]
         return sums
 
-    def _table(self, tokens: Iterable[Word], uses: Ints) -> tuple[Floats, Ints]:
+    def _table(self, tokens: Iterable[Word], uses: Ints) -> tuple[Floats, NDArray[np.bool_]]:
         """Return the weighted vector of each distinct token, and whether it counts towards a mean."""
         vectors, words = self._vectors, list(map(as_word, tokens))
         index = vectors._rows.get
@@ -96,7 +98,7 @@ class Pooler:
             shares, mean, transform = self._whitening
             weights = counted * _SMOOTHING / (_SMOOTHING + np.where(rows < 0, 0, shares[rows]))
             table = unit((table - mean) @ transform) * weights.astype(np.float32)[:, None]
-        return table, np.asarray(counted, np.int64)
+        return table, np.asarray(counted)
 
     def warn_of_unknown_words(self) -> None:
         """Give one warning about all the unknown words so far, if there were any."""

@@ -239,3 +239,8 @@ def test_word_vectors_train_quantize_and_reduce(files, tmp_path, theirs):
     model.save_model(tmp_path / "m.ftz")
     for module in (ours, theirs):
         np.testing.assert_allclose(module.load_model(str(tmp_path / "m.ftz"))["unseen"], before, atol=0.01)
+
+
+def test_the_rate_of_fasttext_s_tutorial_trains_with_a_warning(files, caplog):
+    assert ours.train_unsupervised(files[0], lr=0.5, epoch=1, **SMALL).lr == 0.2
+    assert "diverge above -lr 0.2" in caplog.text

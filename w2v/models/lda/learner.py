@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NoReturn
 
 import numpy as np
@@ -41,7 +42,8 @@ class Lda:
         self.alpha = np.full(settings.topics, settings.alpha or _FIRST_ALPHA_SUM / settings.topics)
         self.eta = np.array([settings.eta or _FIRST_ETA])
         self._lists, self._totals = empty_lists(corpus.counts, settings.topics), np.zeros(settings.topics, np.int64)
-        self._topics, self._lock = ScratchArray(np.int16, settings.temp_dir), threading.Lock()
+        self._topics = ScratchArray(np.int16, settings.temp_dir)
+        self._turns, self._busy_groups = threading.Condition(), set[int]()
         for start in range(0, length := round_up(len(corpus.tokens), _ROW_TOKENS), _ROW_TOKENS**2):
             self._topics.append(np.zeros(min(_ROW_TOKENS**2, length - start), np.int16))
 
@@ -70,22 +72,28 @@ class Lda:
         """Do nothing, since sampling cannot diverge."""
 
     def worker(self, workers: int) -> Worker:
-        """Return a worker that sweeps a chunk's documents."""
-        nothing = np.zeros(0, np.int32), np.zeros(1, np.int64), np.zeros(0, np.int16), np.uint64(0)
+        """Return a worker that sweeps a chunk's documents once for each group of words, in whichever order they are
+        free.
+        """
+        ints = np.zeros(1, np.int64)
+        nothing = np.zeros(0, np.int32), ints, np.zeros(0, np.int16), (0, 1), np.uint64(0), np.zeros((1, 2), np.int64)
         compiled = specialized(sweep, self._lists, new_state(self.alpha, self._totals, 1.0, 1), *nothing)
 
         def worker(epoch: int, index: int) -> TrainStats:
             chunk = self.chunking.read(epoch, index)
             topics = self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens))
-            with self._lock:
+            with self._turns:
                 before = self._totals.copy()
-            state, bits = (
-                new_state(self.alpha, before, self.eta.item(), self._vocabulary),
-                stream_key(int(chunk.key), index),
-            )
-            drawn = compiled(self._lists, state, chunk.tokens, chunk.offsets, topics, bits)
+            state = new_state(self.alpha, before, self.eta.item(), self._vocabulary)
+            places, left, drawn = np.empty((len(topics) + 1, 2), np.int64), set(range(workers)), 0
+            while left:
+                with self._free_group(left) as group:
+                    bits = stream_key(int(chunk.key), index, group)
+                    drawn += compiled(
+                        self._lists, state, chunk.tokens, chunk.offsets, topics, (group, workers), bits, places
+                    )
             self._topics.write(chunk.offset, topics)
-            with self._lock:
+            with self._turns:
                 self._totals += state.totals - before
             return TrainStats(drawn, drawn)
 
@@ -115,6 +123,20 @@ class Lda:
         counts, places = np.zeros((len(starts) - 1, self._settings.topics), np.int32), np.flatnonzero(is_count)
         counts[np.searchsorted(starts, places) - 1, entries[places, 0]] = entries[places, 1]
         return counts
+
+    @contextmanager
+    def _free_group(self, left: set[int]) -> Iterator[int]:
+        """Take a group of words out of `left`, as soon as there is one that no other thread is at."""
+        with self._turns:
+            group = min(self._turns.wait_for(lambda: left - self._busy_groups))
+            self._busy_groups.add(group)
+        left.remove(group)
+        try:
+            yield group
+        finally:
+            with self._turns:
+                self._busy_groups.remove(group)
+                self._turns.notify_all()
 
     def _assignments(self) -> Iterator[tuple[Ints, Topics]]:
         for chunk in self.chunking.in_order():

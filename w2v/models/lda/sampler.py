@@ -8,7 +8,7 @@ n counts the tokens of the word w, of the document d, and of all that have topic
 McCallum 2009) the sum is split: Σ n_wk c_k has a term only for the few topics in the word's list, and η Σ c_k is kept
 as a running total. A token changes only two of the c_k.
 
-Threads share the words' lists, and lock each for the moment that they use it. Each has its own n_k for a chunk.
+A sweep takes only one group of the words, so that threads with different groups never touch the same list.
 """
 
 from typing import Any, NamedTuple
@@ -18,20 +18,21 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.jit.compiler import inlined, kernel
-from w2v.jit.operations import keep_rolled, part, prefetch, try_lock, unlock
+from w2v.jit.operations import keep_rolled, part, prefetch
 from w2v.jit.random import next_bits
-from w2v.jit.rows import row_address
+from w2v.jit.rows import address, round_up, row_address
+from w2v.jit.simd import LANES, load, splat, store, total
 
 Topics = NDArray[np.int16]
 """For each token, its topic + 1, or 0 before the first sweep has given it one."""
 
-_TOKENS_AHEAD = 3
+_TOKENS_AHEAD = 6
 _BLOCK = 32
 """The running total is also kept for each so many topics, so that a draw from it need not pass them all."""
 
 
 class WordTopics(NamedTuple):
-    """n_wk. Word w has a header (lock, length) at `entries[starts[w]]`, and after it (topic, count), largest first."""
+    """n_wk. Word w has a header (0, length) at `entries[starts[w]]`, and after it (topic, count), largest first."""
 
     starts: Ints
     entries: Ids
@@ -44,124 +45,169 @@ def empty_lists(counts: Ints, topics: int) -> WordTopics:
 
 
 class State(NamedTuple):
-    """One thread's numbers for each topic."""
+    """One thread's numbers for each topic. Those in float32 are padded to whole blocks."""
 
-    alpha: Doubles
     totals: Ints
     """n_k."""
-    in_document: Doubles
-    """n_dk + α_k."""
+    alpha: Floats
+    inverses: Floats
+    """1 / (n_k + V η)."""
+    in_document: Floats
+    """n_dk."""
     factors: Floats
     """c_k."""
-    block_sums: Doubles
+    block_sums: Floats
     eta: float
     smoothing: float
     """V η."""
 
 
 def new_state(alpha: Doubles, totals: Ints, eta: float, words: int) -> State:
-    """Return the state between two documents."""
-    factors = (alpha / (totals + words * eta)).astype(np.float32)
-    block_sums = np.add.reduceat(factors, np.arange(0, len(alpha), _BLOCK), dtype=np.float64)
-    return State(alpha, totals.copy(), alpha.copy(), factors, block_sums, eta, words * eta)
+    """Return the state for these priors and these n_k, which are copied."""
+    padded, inverses, in_document, factors = np.zeros((4, round_up(len(alpha), _BLOCK)), np.float32)
+    padded[: len(alpha)], inverses[: len(alpha)] = alpha, 1 / (totals + words * eta)
+    block_sums = np.zeros(len(factors) // _BLOCK, np.float32)
+    return State(totals.copy(), padded, inverses, in_document, factors, block_sums, eta, words * eta)
 
 
 @kernel
-def sweep(lists: WordTopics, state: State, tokens: Ids, offsets: Ints, topics: Topics, bits: np.uint64) -> int:
-    """Draw new `topics` for the tokens of the documents at `offsets`, and return the number of tokens."""
-    drawn, total = 0, state.block_sums.sum()
-    for document in range(len(offsets) - 1):
-        own = part(topics, offsets[document], offsets[document + 1])
-        for topic in own:
-            if topic:
-                total += _change(state, topic - 1, 1, 0)
-        for at in range(offsets[document], offsets[document + 1]):
-            upcoming = row_address(lists.entries, lists.starts[tokens[min(at + _TOKENS_AHEAD, len(tokens) - 1)]])
-            for line in (0, 64, 128):
-                prefetch(upcoming + line)
-            if not tokens[at]:
-                continue
-            old, head, bits = topics[at] - 1, np.uint64(lists.starts[np.uint32(tokens[at])]), next_bits(bits)
-            if old >= 0:
-                total += _change(state, old, -1, -1)
-            while not try_lock(row_address(lists.entries, np.int64(head))):
-                keep_rolled()
-            new = _draw(lists.entries, head, state, old, total, (bits >> np.uint64(11)) * 2.0**-53)
-            unlock(row_address(lists.entries, np.int64(head)))
-            total += _change(state, new, 1, 1)
-            topics[at] = new + 1
-            drawn += 1
-        for topic in own:
-            if topic:
-                total += _change(state, topic - 1, -1, 0)
-    return drawn
+def sweep(
+    lists: WordTopics, state: State, tokens: Ids, offsets: Ints, topics: Topics, group: tuple[int, int], bits: np.uint64,
+    places: Ints,
+) -> int:  # fmt: skip
+    """Draw new `topics` in the documents at `offsets`, for the words w with w % `group[1]` = `group[0]`. Return how
+    many.
+
+    `places` is space for the position of each token and the start of its list.
+    """
+    count = 0
+    for at, word in enumerate(tokens):
+        places[np.uint64(count), 0], places[np.uint64(count), 1] = at, lists.starts[np.uint32(word)]
+        count += (np.uint32(word) % np.uint32(group[1]) == group[0]) & (word > 0)
+    document, all_factors = 0, 0.0
+    for number in range(count):
+        at, head = places[np.uint64(number), 0], places[np.uint64(number), 1]
+        upcoming = row_address(lists.entries, places[np.uint64(min(number + _TOKENS_AHEAD, count - 1)), 1])
+        prefetch(upcoming)
+        prefetch(upcoming + 64)
+        if at >= offsets[np.uint64(document)]:
+            while at >= offsets[document]:
+                document += 1
+            all_factors = _enter(state, part(topics, offsets[document - 1], offsets[document]))
+        old, bits = topics[np.uint64(at)] - 1, next_bits(bits)
+        uniform = np.int64(bits >> np.uint64(11)) * 2.0**-53
+        if old < 0:
+            new = int(uniform * len(state.totals))
+        else:
+            new = _draw(lists.entries, np.uint64(head), state, old, all_factors, uniform)
+        if new != old:
+            _move(lists.entries, np.uint64(head), old, new)
+            all_factors += _change(state, new, 1) + (_change(state, old, -1) if old >= 0 else np.float32(0))
+            topics[np.uint64(at)] = new + 1
+    return count
 
 
 @inlined
-def _change(state: State, topic: int, in_document: int, in_all: int) -> float:
+def _enter(state: State, topics: Topics) -> float:
+    """Set up the state for a document whose tokens have these topics, and return Σ c_k."""
+    counts, whole = address(state.in_document), 0.0
+    for first in range(0, len(state.factors), LANES):
+        store(counts, first, splat(0))
+    for topic in topics:
+        if topic:
+            state.in_document[np.uint32(topic - 1)] += 1
+    for block in range(len(state.block_sums)):
+        sums = splat(0)
+        for first in range(block * _BLOCK, (block + 1) * _BLOCK, LANES):
+            factors = (load(counts, first) + load(address(state.alpha), first)) * load(address(state.inverses), first)
+            store(address(state.factors), first, factors)
+            sums += factors
+        state.block_sums[block] = total(sums)
+        whole += state.block_sums[block]
+    return whole
+
+
+@inlined
+def _change(state: State, topic: int, step: int) -> np.float32:
     """Add to a topic's two counts, and return the change of its c_k."""
     at = np.uint64(topic)
-    state.in_document[at] += in_document
-    state.totals[at] += in_all
-    factor = np.float32(state.in_document[at]) / np.float32(state.totals[at] + state.smoothing)
-    change = np.float64(factor) - state.factors[at]
-    state.factors[at] = factor
+    state.in_document[at] += np.float32(step)
+    state.totals[at] += step
+    state.inverses[at] = np.float32(1) / (np.float32(state.totals[at]) + np.float32(state.smoothing))
+    factor = (state.in_document[at] + state.alpha[at]) * state.inverses[at]
+    change, state.factors[at] = factor - state.factors[at], factor
     state.block_sums[at // np.uint64(_BLOCK)] += change
-    return float(change)
+    return np.float32(change)
 
 
 @inlined
-def _draw(entries: Ids, head: Any, state: State, old: int, total: float, uniform: float) -> int:
-    """Return a token's new topic, and move it from `old` to that in its word's list. `total` is Σ c_k."""
-    one, two = np.uint64(1), np.uint64(2)
-    first = head + one
-    end = first + np.uint64(entries[head, 1])
-    own = first
-    if old >= 0:
-        while entries[own, 0] != old:
-            own += one
-        entries[own, 1] -= 1
+def _draw(entries: Ids, head: Any, state: State, old: int, all_factors: float, uniform: float) -> int:
+    """Return the new topic of a token that has the topic `old` and the list at `head`. `all_factors` is Σ c_k.
+
+    Most tokens keep their topic. So that is tried first, and the token is left out of the counts only by arithmetic.
+    """
+    one, at_old, factors = np.uint64(1), np.uint64(old), state.factors
+    end, count = head + one + np.uint64(entries[head, 1]), np.int32(0)
     even = odd = np.float32(0)
-    for at in range(first, end, two):  # Two sums finish sooner than one. An entry past the end has a count of 0.
+    for at in range(head + one, end, np.uint64(2)):  # Two sums finish sooner. An entry past the end has a count of 0.
         keep_rolled()
-        even += np.float32(entries[at, 1]) * state.factors[np.uint32(entries[at, 0])]
-        odd += np.float32(entries[at + one, 1]) * state.factors[np.uint32(entries[at + one, 0])]
-    listed = np.float64(even + odd)
-    left, place = uniform * (listed + state.eta * total), first
-    if left < listed:
-        while place + one < end:
-            left -= np.float32(entries[place, 1]) * state.factors[np.uint32(entries[place, 0])]
-            if left < 0:
-                break
+        even += np.float32(entries[at, 1]) * factors[np.uint32(entries[at, 0])]
+        odd += np.float32(entries[at + one, 1]) * factors[np.uint32(entries[at + one, 0])]
+        count += entries[at, 1] * (entries[at, 0] == old) + entries[at + one, 1] * (entries[at + one, 0] == old)
+    own_factor = (state.in_document[at_old] - 1 + state.alpha[at_old]) / (state.totals[at_old] - 1 + state.smoothing)
+    own, listed = (count - 1 + state.eta) * own_factor, even + odd - np.float32(count) * factors[at_old]
+    left = uniform * (own + listed + state.eta * (all_factors - factors[at_old])) - own
+    if left < 0:
+        return old
+    if left >= listed:
+        return _draw_unlisted(state, old, (left - listed) / state.eta)
+    at = head + one
+    while at + one < end:
+        left -= np.float32(entries[at, 1] * (entries[at, 0] != old)) * factors[np.uint32(entries[at, 0])]
+        if left < 0:
+            break
+        at += one
+    return int(np.int64(entries[at, 0]))
+
+
+@inlined
+def _draw_unlisted(state: State, old: int, left: float) -> int:
+    """Return the topic at which the running sum of the c_k, without that of `old`, passes `left`."""
+    block = 0
+    while block + 1 < len(state.block_sums):
+        share = state.block_sums[block] - (state.factors[old] if block == old // _BLOCK else 0)
+        if left < share:
+            break
+        left, block = left - share, block + 1
+    topic, last = block * _BLOCK, min((block + 1) * _BLOCK, len(state.totals)) - 1
+    while topic < last:
+        left -= state.factors[np.uint64(topic)] if topic != old else 0
+        if left < 0:
+            break
+        topic += 1
+    return topic
+
+
+@inlined
+def _move(entries: Ids, head: Any, old: int, new: int) -> None:
+    """Move one count of the list at `head` from the topic `old`, unless that is -1, to `new`."""
+    one = np.uint64(1)
+    first = place = head + one
+    end = first + np.uint64(entries[head, 1])
+    if old >= 0:
+        while entries[place, 0] != old:
             place += one
-        new = int(np.int64(entries[place, 0]))
-    else:
-        new = _draw_unlisted(state, (left - listed) / state.eta)
-        while place < end and entries[place, 0] != new:
-            place += one
-    if old >= 0 and not entries[own, 1] and place != own:  # The last entry fills the gap.
-        end -= one
-        entries[own, 0], entries[own, 1] = entries[end, 0], entries[end, 1]
-        entries[end, 1] = 0
-        place = own if place == end else min(place, end)
+        entries[place, 1] -= 1
+        if not entries[place, 1]:  # The last entry fills the gap.
+            end -= one
+            entries[place, 0], entries[place, 1] = entries[end, 0], entries[end, 1]
+            entries[end, 1] = 0
+    place = first
+    while place < end and entries[place, 0] != new:
+        place += one
     entries[place, 0] = new
     entries[place, 1] += 1
     entries[head, 1] = max(end, place + one) - first
     if place > first and entries[place, 1] > entries[place - one, 1]:  # One swap at a time keeps it nearly sorted.
         for column in range(2):
             entries[place, column], entries[place - one, column] = entries[place - one, column], entries[place, column]
-    return new
-
-
-@inlined
-def _draw_unlisted(state: State, left: float) -> int:
-    """Return the topic at which the running sum of the c_k passes `left`."""
-    block = 0
-    while block + 1 < len(state.block_sums) and left >= state.block_sums[block]:
-        left -= state.block_sums[block]
-        block += 1
-    topic, last = block * _BLOCK, min((block + 1) * _BLOCK, len(state.factors)) - 1
-    while topic < last and left >= state.factors[topic]:
-        left -= state.factors[topic]
-        topic += 1
-    return topic
