@@ -18,7 +18,8 @@ OURS = """import sys, time
 from w2v.corpus.blocks import line_blocks
 from w2v.perplexity import LanguageModel, read_language_model
 model, start = LanguageModel(read_language_model(sys.argv[1], 2)), time.perf_counter()
-log10 = sum(model.score(block).log10.sum() for block in line_blocks([open(sys.argv[2], "rb").read()], model.block_bytes))
+blocks = line_blocks([open(sys.argv[2], "rb").read()], model.block_bytes)
+log10 = sum(model.score(block).log10.sum() for block in blocks)
 print(f"log10 {log10:.0f}, after {time.perf_counter() - start:.1f} s of scoring on one thread")"""
 
 

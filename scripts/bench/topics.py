@@ -30,7 +30,8 @@ model.train({SWEEPS}, workers=2)
 print(json.dumps([model.ll_per_word, [[word for word, _ in model.get_topic_words(n)] for n in range(k)]]))""",
     "gensim": f"""from gensim import corpora, models
 index = corpora.Dictionary(documents)
-model = models.LdaMulticore([index.doc2bow(each) for each in documents], k, index, 2, passes=10, alpha=[{ALPHA}] * k, eta={ETA})
+bags = [index.doc2bow(each) for each in documents]
+model = models.LdaMulticore(bags, k, index, 2, passes=10, alpha=[{ALPHA}] * k, eta={ETA})
 print(json.dumps([None, [[word for word, _ in model.show_topic(n)] for n in range(k)]]))""",
 }
 START = "import json, sys; k = int(sys.argv[2]); documents = list(filter(None, map(str.split, open(sys.argv[1]))))\n"

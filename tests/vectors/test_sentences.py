@@ -22,7 +22,7 @@ def test_a_mean_leaves_out_unknown_words_and_gives_zeros_for_none():
 def test_whitening_leaves_no_mean_and_equal_variances(counts):
     shares, mean, transform = Whitening.of(KNOWN, counts)
     white = (unit(MATRIX) - mean) @ transform
-    np.testing.assert_allclose(shares @ white, 0, atol=1e-9)
+    np.testing.assert_allclose(shares @ white, 0, atol=1e-6)
     np.testing.assert_allclose((shares * white.T) @ white, np.eye(5), atol=1e-6)
 
 

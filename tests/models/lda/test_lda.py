@@ -41,11 +41,9 @@ def test_the_sampler_visits_each_state_as_often_as_the_exact_posterior_says():
         Counter(),
     )
     places = np.zeros((8, 2), np.int64)
-    for bits in np.random.default_rng(0).integers(2**63, size=100_000, dtype=np.uint64):
+    for bits in np.random.default_rng(0).integers(2**63, size=(100_000, 2), dtype=np.uint64):
         for group in range(2):
-            sweep(
-                lists, state, tokens, offsets, topics, (group, 2), bits + np.uint64(group * 0x9E3779B97F4A7C1), places
-            )
+            sweep(lists, state, tokens, offsets, topics, (group, 2), bits[group], places)
         visits[tuple(topics[tokens > 0] - 1)] += 1
     states = list(itertools.product(range(3), repeat=5))
     exact = np.exp([log_joint(documents, each, alpha, eta, 2) for each in states])

@@ -8,10 +8,10 @@ from w2v.settings.queries import Accuracy, HitRate, Similarity
 
 @command(Accuracy, "VECTORS [THRESHOLD]", "w2v accuracy corpus.vec 30000 < questions-words.txt")
 def accuracy(settings: Accuracy, arguments: list[str]) -> None:
-    """Score vectors on analogy questions, as C compute-accuracy does.
+    """Score vectors on analogy questions.
 
-    A THRESHOLD above 0 uses only so many of the first words. Letter case is ignored, and a question with an unknown
-    word is left out.
+    The rules are those of C compute-accuracy. A THRESHOLD above 0 uses only so many of the first words. Letter case is
+    ignored, and a question with an unknown word is left out.
     """
     from w2v.cli.answering import printing
     from w2v.cli.score_reports import print_accuracy

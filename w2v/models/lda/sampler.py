@@ -78,7 +78,7 @@ def sweep(
     """Draw new `topics` in the documents at `offsets`, for the words w with w % `group[1]` = `group[0]`. Return how
     many.
 
-    `places` is space for the position of each token and the start of its list.
+    Return their number. `places` is space for the position of each token and the start of its list.
     """
     count = 0
     for at, word in enumerate(tokens):
@@ -102,7 +102,7 @@ def sweep(
             new = _draw(lists.entries, np.uint64(head), state, old, all_factors, uniform)
         if new != old:
             _move(lists.entries, np.uint64(head), old, new)
-            all_factors += _change(state, new, 1) + (_change(state, old, -1) if old >= 0 else np.float32(0))
+            all_factors += float(_change(state, new, 1)) + (float(_change(state, old, -1)) if old >= 0 else 0.0)
             topics[np.uint64(at)] = new + 1
     return count
 
