@@ -72,8 +72,8 @@ def new_state(alpha: Doubles, totals: Ints, eta: float, words: int) -> State:
 
 @kernel
 def sweep(
-    lists: WordTopics, state: State, tokens: Ids, offsets: Ints, topics: Topics, group: tuple[int, int], bits: np.uint64,
-    places: Ints,
+    lists: WordTopics, state: State, tokens: Ids, offsets: Ints, topics: Topics, group: tuple[int, int],
+    bits: np.uint64, places: Ints,
 ) -> int:  # fmt: skip
     """Draw new `topics` in the documents at `offsets`, for the words w with w % `group[1]` = `group[0]`. Return how
     many.
