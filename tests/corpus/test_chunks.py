@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from w2v.corpus import blocks, chunks
 from w2v.corpus import corpus as corpus_module
 from w2v.corpus.chunks import LineChunks
-from w2v.corpus.corpus import encode, read_corpus, scan
+from w2v.corpus.corpus import encode, read_corpus
 from w2v.corpus.counting import ScannedText, count_words
 from w2v.corpus.table import WordTable
-from w2v.corpus.vocabulary import Vocabulary, words_and_labels
+from w2v.corpus.vocabulary import Vocabulary
 from w2v.settings.corpus import Reading
 
 KNOWN = ["</s>", "a", "<unk>", "é", "#yes"]
@@ -29,7 +29,7 @@ def naive_line(line, unknown):
     for word in [*line.split(), "</s>"]:
         if len(word) > 1000 or (word == "</s>" and tokens[-1:] in ([], ["</s>"])):
             continue
-        if word in KNOWN or (unknown == "keep" and not word.startswith("#")):
+        if word in KNOWN or unknown == "keep":
             tokens.append(word)
         elif unknown == "map":
             tokens.append("<unk>")
@@ -72,7 +72,7 @@ def test_every_line_keeps_its_number_however_the_work_is_split(monkeypatch, unkn
     monkeypatch.setattr(chunks, "_BLOCK_LINES", size)
     monkeypatch.setattr(chunks, "_MAX_LENGTH", size)
     texts = ["\n".join(lines) + ("\n" if closed else "") for lines in shares]
-    vocabulary = Vocabulary(KNOWN, np.ones(len(KNOWN), np.int64), 1, "#")
+    vocabulary = Vocabulary(KNOWN, np.ones(len(KNOWN), np.int64))
     corpus = encode(*scanned_in_shares(texts, workers, size), vocabulary, unknown)
 
     expected = [naive_line(line, unknown) for text in texts for line in text.splitlines()]
@@ -127,16 +127,6 @@ def test_a_saved_vocabulary_with_unk_gives_the_same_corpus(tmp_path):
     with open(tmp_path / "saved", "wb") as stream:
         corpus.vocabulary.write(stream)
     assert read(text, "map", min_count=2, read_vocab=tmp_path / "saved").fingerprint() == corpus.fingerprint()
-
-
-def test_labels_follow_the_words_and_have_a_minimum_count_of_their_own():
-    settings = Reading.parse({"min_count": 3})
-    text = "#x a #y a\n#y a rare #z #x #y\n"
-    table, scanned = scan(blocks.whole_word_blocks([text]), settings, keep_lines=True)
-    vocabulary = words_and_labels(table, settings, "#", min_label_count=2)
-    assert (listed(vocabulary), vocabulary.labels) == ([("</s>", 2), ("a", 3), ("#y", 3), ("#x", 2)], 2)
-    corpus = encode(table, scanned, vocabulary, "keep")
-    assert (corpus.tokens.read(0, 99).tolist(), corpus.unknown_words) == ([3, 1, 2, 1, 0, 2, 1, 4, 3, 2, 0], ["rare"])
 
 
 def test_the_fingerprint_covers_lines_and_unknown_spellings():

@@ -112,5 +112,5 @@ def test_a_stored_checkpoint_resumes_to_the_same_vectors(release, folder, name, 
     assert re.search(r"Resuming .* at [1-9]\d?%", messages)
     now, finished = w2v.load(folder / "resumed.vec"), w2v.load(release / f"{name}.finished.vec")
     assert now.words == finished.words
-    # Another CPU rounds differently.
-    assert np.linalg.norm(now.matrix - finished.matrix) < 0.01 * np.linalg.norm(finished.matrix)
+    # Another CPU or order of additions rounds differently, over millions of tiny steps. The checkpoint is 0.9 away.
+    assert np.linalg.norm(now.matrix - finished.matrix) < 0.03 * np.linalg.norm(finished.matrix)

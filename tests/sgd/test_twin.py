@@ -13,7 +13,9 @@ def test_the_twins_update_is_the_gradient_by_finite_differences(cbow, objective,
     random = np.random.default_rng(0)
     codes = [[(0, 1), (2, 0), (3, 1)]] * 5 if objective in ("tree", "both") else None
     rows = [[word, 5 + word % 2][:parts] for word in range(5)]
-    twin = Twin(*(random.normal(size=(n, 3)) for n in (7, 5, 4)), rows, codes, cbow, objective == "softmax")
+    twin = Twin(
+        *(random.normal(size=(n, 3)) for n in (7, 5, 4)), rows, codes, cbow, objective == "softmax", in_turn=False
+    )
     example = ([1, 2, 2, 4], 3, [1, 3, 4, 4] if objective in ("negative", "both") else [])
     stepped = copy.deepcopy(twin)
     stepped.update(*example, rate=1.0)

@@ -22,6 +22,8 @@ class Twin:
     output_rates: np.ndarray | None = None
     keys: np.ndarray | None = None
     """For attention: each word's score at each offset, with those that all words share in row 0."""
+    in_turn: bool = True
+    """Whether a lone input finds a target that was drawn twice already moved, as it does in the C tool."""
 
     def attention(self, context, columns):
         weights = np.exp(self.keys[context, columns] + self.keys[0, columns])
@@ -75,8 +77,8 @@ class Twin:
                     / np.exp(self.outputs[self.first_output :] @ hidden).sum()
                 )
             for (matrix, row, label), probability in zip(decisions, predicted, strict=True):
-                # As in the C tool, a lone input finds a target that was drawn twice already moved.
-                moved = sum(step for other, at, step in changes if other is matrix and at == row and len(hiddens) == 1)
+                earlier = changes if self.in_turn and len(hiddens) == 1 else []
+                moved = sum(step for other, at, step in earlier if other is matrix and at == row)
                 error += rate * (label - probability) * (matrix[row] + moved)
                 own = self.output_rates[row] if matrix is self.outputs and self.output_rates is not None else 1
                 changes.append((matrix, row, own * rate * (label - probability) * hidden))

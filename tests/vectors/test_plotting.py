@@ -44,11 +44,9 @@ def test_a_single_word_is_drawn_in_the_middle():
 
 
 def test_each_loss_gets_a_curve():
-    lines = loss_curve({"run": {"loss": {1: 3, 2: 2}, "valid_loss": {1: 4}}}).axes[0].lines
-    assert {line.get_label(): line.get_xydata().tolist() for line in lines} == {
-        "training": [[1, 3], [2, 2]],
-        "validation": [[1, 4]],
-    }
+    axes = loss_curve({"run": {"loss": {1: 3, 2: 2}, "valid_loss": {1: 4}}}).axes[0]
+    assert [text.get_text() for text in axes.get_legend().get_texts()] == ["training", "validation"]
+    assert [line.get_xydata().tolist() for line in axes.lines] == [[[1, 3], [2, 2]], [[1, 4]]]
 
 
 def test_a_font_installed_after_matplotlib_made_its_list_is_found(tmp_path, monkeypatch, caplog):

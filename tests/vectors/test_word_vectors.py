@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -16,16 +19,10 @@ def ranked(direction, *left_out):
     return [(word, pytest.approx(cosines[word], abs=1e-6)) for word in sorted(cosines, key=cosines.get, reverse=True)]
 
 
-def test_the_public_api_is_small():
-    assert w2v.__all__ == ["Embeddings", "Error", "load", "train"]
-    assert {name for name in dir(VECTORS) if name[0] != "_"} == {
-        "words",
-        "matrix",
-        "nearest",
-        "analogy",
-        "similarity",
-        "save",
-    }
+def test_the_public_api_is_small_and_all_in_the_manual():
+    assert w2v.__all__ == ["Embeddings", "Error", "Tokenizer", "load", "train"]
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
+    assert [name for name in dir(VECTORS) if name[0] != "_" and not re.search(rf"[`.]{name}\b", manual)] == []
 
 
 def test_words_are_looked_up_like_keys():

@@ -59,7 +59,7 @@ def compare_with_twin(text=TEXT, tolerance=0.01, frozen=slice(0), **flags):
     learner, before = Word2Vec(settings, corpus, weights), [matrix.astype(np.float64) for matrix in matrices]
     codes = [[divmod(code, 2) for code in path[1 : 1 + path[0]]] for path in learner.tables.paths]
     parts = np.split(weights.parts.rows, weights.parts.offsets[1:-1])
-    twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, softmax=False)
+    twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, softmax=False, in_turn=False)
     loss = predictions = 0
     for index in range(learner.chunks):
         for context, word, negatives, rate in examples(learner, index):

@@ -146,7 +146,8 @@ def test_the_commands_print_fasttext_s_shapes(cli, files, tmp_path):
     printed = cli(
         "predict-prob", "m.bin", "-", -1, 0.9, stdin=b"\xff\r \n\n" + labelled(1, 4)[0].strip().encode()
     ).stdout
-    assert [len(line.split()) for line in printed.splitlines()] == [0, 0, 2]
+    _, empty, known = printed.splitlines()  # The n-grams of the first line's stray byte may fall on any label.
+    assert (empty, len(known.split())) == ("", 2)
     word = w2v.load(tmp_path / "m.bin").words[5]
     assert cli("nn", "m.bin", 2, stdin=word).stdout.count("Query word? ") == 2
     assert len(cli("analogies", "m.vec", 3, stdin=f"{word} {word}\n{word}").stdout.splitlines()) == 5

@@ -75,8 +75,7 @@ def sweep(
     lists: WordTopics, state: State, tokens: Ids, offsets: Ints, topics: Topics, group: tuple[int, int],
     bits: np.uint64, places: Ints,
 ) -> int:  # fmt: skip
-    """Draw new `topics` in the documents at `offsets`, for the words w with w % `group[1]` = `group[0]`. Return how
-    many.
+    """Draw new `topics` in the documents at `offsets`, for the words w with w % `group[1]` = `group[0]`.
 
     Return their number. `places` is space for the position of each token and the start of its list.
     """
