@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from w2v.jit.operations import call, int32, operation
-from w2v.jit.simd import CPU_FEATURES, FUSE, LANES, floats, ints, multiply_add, vector
+from w2v.jit.simd import FUSE, HAS_AVX2_VECTORS, LANES, floats, ints, multiply_add, vector
 
 _LEAST_POWER_OF_TWO = -40.0  # Far below any gradient that matters, and far above the slow denormal numbers.
 _ROUNDER = 1.5 * 2**23  # Adding it rounds a float32 to a whole number, which then stands in the low bits.
@@ -88,6 +88,6 @@ def minimum(builder: Any, x: Any, ceiling: Any) -> Any:
 @operation(vector, vector)
 def inverse_sqrt(builder: Any, x: Any) -> Any:
     """Return 1 / √x, to 3 digits. AVX estimates it in one instruction, much faster than a root and a division."""
-    if LANES == 8 and "+avx" in CPU_FEATURES.split(","):
+    if HAS_AVX2_VECTORS:
         return call(builder, "llvm.x86.avx.rsqrt.ps.256", floats, x)
     return builder.fdiv(floats(1.0), call(builder, f"llvm.sqrt.v{LANES}f32", floats, x))

@@ -17,8 +17,10 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from w2v.jit.operations import call, int32, int64, operation, repeated
 
-CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-LANES = 16 if "+avx512f" in CPU_FEATURES else 8
+_TRIPLE, _, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+LANES = 16 if "+avx512f" in _FEATURES else 8
+"""Under NEON a vector takes two of the 32 registers, so there is room for sixteen, as under AVX2."""
+HAS_AVX2_VECTORS = LANES == 8 and "+avx" in _FEATURES.split(",")
 TILE = 6
 """The rows in a tile: a word and five negatives. Two tiles and three more vectors fit AVX2's sixteen registers."""
 
@@ -70,6 +72,21 @@ def pointer(builder: Any, row: Any, column: Any, kind: Any = floats) -> Any:
 def multiply_add(builder: Any, factor: Any, value: Any, addend: Any) -> Any:
     """Emit `factor * value + addend`, which LLVM may fuse."""
     return builder.fadd(addend, builder.fmul(factor, value, flags=FUSE), flags=FUSE)
+
+
+def settled(builder: Any, value: Any) -> Any:
+    """Emit a vector that has to be in its register before any later access to memory. It takes no instruction.
+
+    With room for only sixteen vectors, LLVM would otherwise load a whole loop's operands first, and spill them.
+    """
+
+    def held(part: Any, register: str) -> Any:
+        return builder.asm(ir.FunctionType(part.type, [part.type]), "", f"={register},0,~{{memory}}", [part], True)
+
+    if _TRIPLE.startswith(("aarch64", "arm64")):
+        halves = (held(_shuffle(builder, value, value, lanes), "w") for lanes in ([0, 1, 2, 3], [4, 5, 6, 7]))
+        return _shuffle(builder, *halves, list(range(LANES)))  # type: ignore[call-arg]
+    return held(value, "x") if HAS_AVX2_VECTORS else value
 
 
 def _load_splat(builder: Any, row: Any, column: Any) -> Any:
@@ -197,8 +214,8 @@ def cross_add(builder: Any, factors: Any, value: Any, values: Any, sums: Any) ->
     halves, results = [floats(-0.0), floats(-0.0)], []  # Two short chains of additions finish sooner than one.
     for index, (member, partial) in enumerate(zip(unpack(builder, values), unpack(builder, sums), strict=True)):
         factor = _load_splat(builder, factors, int64(index))
-        results.append(multiply_add(builder, factor, value, partial))
-        halves[index % 2] = multiply_add(builder, factor, member, halves[index % 2])
+        results.append(settled(builder, multiply_add(builder, factor, value, partial)))
+        halves[index % 2] = settled(builder, multiply_add(builder, factor, member, halves[index % 2]))
     return cgutils.make_anonymous_struct(builder, [builder.fadd(*halves), pack(builder, results)])
 
 

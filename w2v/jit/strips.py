@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from w2v.jit.compiler import inlined
 from w2v.jit.operations import int64, keep_rolled, prefetch
 from w2v.jit.rows import LINE_FLOATS
-from w2v.jit.simd import LANES, Registers, floats, multiply_add, pack, pointer, unpack
+from w2v.jit.simd import LANES, Registers, floats, multiply_add, pack, pointer, settled, unpack
 
 _LONGEST, _SHORTEST_OF_SEVERAL = 13, 7
 
@@ -96,19 +96,22 @@ def add_scaled_strip(context: Any, row: Any, start: Any, factor: Any, strip: Any
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def exchange_strip(context: Any, row: Any, start: Any, factors: Any, strip: Any, total: Any) -> Any:
-    """With `factors` (a, b), return `total` + a * row and add b * `strip` to the row, which is read only once."""
+def exchange_strip(context: Any, row: Any, start: Any, factors: Any, other: Any, total: Any) -> Any:
+    """With `factors` (a, b), return `total` + a * row and add b * the `other` row to the row, which is read only once.
+
+    The other row stays in memory, since `total` leaves no registers for it.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         (taken, given), sums = unpack(builder, values[2]), []
-        places = _pointers(builder, values, strip.count)
-        for place, value, partial in zip(places, unpack(builder, values[3]), unpack(builder, values[4]), strict=True):
+        places, others = (_pointers(builder, (each, values[1]), total.count) for each in (values[0], values[3]))
+        for place, source, partial in zip(places, others, unpack(builder, values[4]), strict=True):
             old = builder.load(place, align=4)
-            sums.append(multiply_add(builder, taken, old, partial))
-            builder.store(multiply_add(builder, given, value, old), place, align=4)
+            sums.append(settled(builder, multiply_add(builder, taken, old, partial)))
+            builder.store(multiply_add(builder, given, builder.load(source, align=4), old), place, align=4)
         return pack(builder, sums)
 
-    return total(types.intp, types.intp, factors, strip, total), generate
+    return total(types.intp, types.intp, factors, types.intp, total), generate
 
 
 @inlined

@@ -153,11 +153,11 @@ def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
 
 @inlined
 def update_lone(step: Step) -> None:
-    """Update a step with one input, as in CBOW. A strip of the input and one of its change stay in registers."""
+    """Update a step with one input, as in CBOW. A strip of its change stays in registers."""
     targets = step.targets
     for start in strip_starts(step.width):
         keep_rolled()
-        hidden, change = load_strip(step.inputs[0], start, step.width), zero_strip(step.width)
+        hidden, change = step.inputs[0], zero_strip(step.width)
         for target in range(len(targets.rows)):
             keep_rolled()
             gradient = load_splat(address(step.scores), target)
@@ -191,13 +191,13 @@ def _update_rows(step: Step, spare: Floats) -> None:
         keep_rolled()
         for index in range(len(inputs)):
             keep_rolled()
+            store_strip(row_address(spare, index), 0, load_strip(inputs[index], start, width))
             change = zero_strip(width)
             for target in range(len(targets)):
                 keep_rolled()
                 change += load_splat(row_address(step.scores, index), target) * load_strip(
                     targets[target], start, width
                 )
-            store_strip(row_address(spare, index), 0, load_strip(inputs[index], start, width))
             add_scaled_strip(inputs[index], start, load_splat(address(step.context_rates), index), change)
         for target in range(len(targets)):
             keep_rolled()

@@ -28,8 +28,11 @@ _TARGETS_IN_A_STEP = 32
 
 It is a multiple of the lanes, so that no step reads the signs of the next.
 """
-_BATCH_BYTES = 24 << 10
-"""The limit on the targets of a batch, which have to stay in the core's first cache from one stage to the next."""
+_BATCH_BYTES = (24 if LANES == 16 else 12) << 10
+"""The limit on the targets of a batch, which have to stay in the core's first cache from one stage to the next.
+
+CPUs with AVX-512 tend to have a larger one.
+"""
 _WORDS_FOR_AN_EXAMPLE = 100
 """With a smaller vocabulary, the examples of a batch would all make the same correction to the same rows."""
 
