@@ -6,7 +6,7 @@ BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --no-compile --editable
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench docs clean
+.PHONY: demo test test-windows test-arm lint bench docs clean
 
 # Train on the Python library's own prose, or on yours: make demo CORPUS=file [WORDS="king paris"]
 demo: $(VENV)/installed
@@ -14,6 +14,10 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+# A part of the tests under Wine, and under qemu-user. Both need Debian and micromamba.
+test-windows test-arm: $(VENV)/installed-test
+	PYTHON=$(BIN)/python scripts/test_on.sh $(@:test-%=%)
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .

@@ -18,6 +18,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+PORTABLE = [
+    "portable/*", "jit/test_simd.py", "jit/test_functions.py", "jit/test_codes.py", "sgd/test_examples.py",
+    "models/word2vec/test_kernel.py", "models/glove/test_step.py",
+]  # fmt: skip
+"""Every command, and the kernels beside their twins. Many other tests call on POSIX."""
+
+
+def pytest_addoption(parser):
+    only = "run only the tests for other systems, as is the default on Windows"
+    parser.addoption("--portable", action="store_true", default=sys.platform == "win32", help=only)
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_left_out = collection_path.is_file() and not any(map(collection_path.match, PORTABLE))
+    return (config.getoption("portable") and is_left_out) or None
+
 
 @pytest.fixture
 def cli(tmp_path):
@@ -30,7 +46,7 @@ def cli(tmp_path):
             capture_output=True,
             cwd=tmp_path,
             env={**os.environ, **(env or {})},
-            timeout=150,
+            timeout=900,
             **options,
         )
         done.stderr = done.stderr.decode()
@@ -46,4 +62,5 @@ def cli(tmp_path):
 def interruptible():
     """A shell starts a background job with SIGINT ignored, and nohup with SIGHUP; the tests send both."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)

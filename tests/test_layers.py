@@ -66,7 +66,11 @@ def test_the_gradient_step_knows_no_flags_and_no_text():
 
 @pytest.mark.parametrize(
     ("libraries", "layer"),
-    [({"click", "tqdm"}, "cli"), ({"numba", "llvmlite"}, "jit"), ({"fcntl", "mmap", "resource"}, "system")],
+    [
+        ({"click", "tqdm"}, "cli"),
+        ({"numba", "llvmlite"}, "jit"),
+        ({"fcntl", "mmap", "msvcrt", "psutil", "resource", "select"}, "system"),
+    ],
 )
 def test_a_library_stays_in_its_layer(libraries, layer):
     users = {part(module, 1) for module, others in IMPORTS.items() if libraries & {part(name, 0) for name in others}}

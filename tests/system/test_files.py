@@ -32,8 +32,8 @@ def test_scratch_files_default_to_a_disk(tmp_path, monkeypatch, caplog, mounts, 
 
 def test_positional_access_goes_on_after_a_short_count_and_tells_of_the_end(tmp_path, monkeypatch):
     preadv, pwrite = os.preadv, os.pwrite
-    monkeypatch.setattr(os, "preadv", lambda file, buffers, offset: preadv(file, [buffers[0][:2]], offset))
-    monkeypatch.setattr(os, "pwrite", lambda file, data, offset: pwrite(file, data[:2], offset))
+    monkeypatch.setattr(files, "preadv", lambda file, buffers, offset: preadv(file, [buffers[0][:2]], offset))
+    monkeypatch.setattr(files, "pwrite", lambda file, data, offset: pwrite(file, data[:2], offset))
     buffer = memoryview(bytearray(5))
     with open(tmp_path / "file", "w+b") as file:
         files.write_at(file.fileno(), memoryview(b"abcdefg"), 1)

@@ -3,9 +3,7 @@
 import codecs
 import io
 import json
-import os
 import re
-import select
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +19,7 @@ from w2v.formats.word2vec import printed_lines
 from w2v.settings.corpus import Columns
 from w2v.settings.general import STDIN
 from w2v.streams.arriving import arriving_lines
+from w2v.system.files import is_blocking, wait_for_data
 
 SOME_UNKNOWN = 3
 """The exit status when some words were unknown, and the other queries were answered."""
@@ -134,8 +133,8 @@ def line_batches(printer: Printer, prompt: str = "") -> Iterator[list[str]]:
         if printer.on_terminal and not any(rest):
             printer.text(prompt)
         printer.flush()
-        if not os.get_blocking(sys.stdin.fileno()):  # Reading would return nothing, as it does at the end.
-            select.select([sys.stdin], [], [])
+        if not is_blocking(sys.stdin.fileno()):  # Reading would return nothing, as it does at the end.
+            wait_for_data(sys.stdin.fileno())
         data = sys.stdin.buffer.read1(_BATCH_BYTES)  # type: ignore[union-attr]
         rest.append(decoder.decode(data, final=not data))
         if data and "\n" not in rest[-1]:

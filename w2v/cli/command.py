@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import click
@@ -14,7 +14,7 @@ from w2v.errors import UsageError
 from w2v.settings.flags import Flag, Settings, spelling, unknown_flag
 from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.training import Engines
-from w2v.system import machine
+from w2v.system import files, machine
 
 S = TypeVar("S", bound=Settings)
 
@@ -61,7 +61,8 @@ class Command(click.Command):
             ctx.exit()
         given: dict[str, Any] = {}
         arguments: list[str] = []
-        words = deque(args)
+        takes_words = "WORD" in self.arguments or "A B C" in self.arguments  # Among those, `?` is just a word.
+        words = deque(args if takes_words else chain.from_iterable(map(files.expand_wildcards, args)))
         while words and (word := words.popleft()) != "--":
             if _FLAG.match(word):
                 self._take_flag(word, words, given)

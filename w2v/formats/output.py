@@ -18,7 +18,7 @@ from w2v.errors import Error, UsageError, reason
 from w2v.report import TerminalWriter
 from w2v.settings.general import compression_of
 from w2v.streams import list_files
-from w2v.system.files import max_file_bytes
+from w2v.system.files import is_closed_pipe, is_held_open, max_file_bytes
 from w2v.system.placing import Draft, locked
 from w2v.system.signals import deferred_signals
 
@@ -103,7 +103,7 @@ class Output:
         self._draft: Draft | None = None
         self.file = None if self._is_stream else os.path.realpath(path)
         """The real path of a regular file."""
-        self.target = "-" if self.path == "-" else self.file
+        self.target = "-" if self.path == "-" else self.file and os.path.normcase(self.file)
         """The real path, or `-` for stdout. No two outputs may have the same."""
 
     def collides_with(self, other: "Output") -> bool:
@@ -116,11 +116,13 @@ class Output:
         """Refuse an output that cannot be written, or that would harm one of `inputs`."""
         with self._explained():
             if self.path != "-":
-                if os.path.isdir(self.path) or self.path.endswith("/"):
+                if os.path.isdir(self.path) or self.path.endswith(("/", os.sep)):
                     raise OSError(errno.EISDIR, "it is a folder; name a file")
                 if os.path.exists(self.path) and not os.access(self.path, os.W_OK):
                     raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             self._refuse_input(inputs)
+            if self.file and is_held_open(self.file):
+                raise OSError(errno.EBUSY, _HELD_OPEN)
             if self.file:
                 (Draft.anywhere if os.path.exists(self.file) else Draft)(self.file).discard()
 
@@ -177,7 +179,8 @@ class Output:
                 draft.commit()
             except OSError as error:
                 kept = f"; the finished file is kept as {draft.kept_as}" if draft.kept_as else ""
-                raise Error(f"cannot write {self.name}: {reason(error)}{kept}") from None
+                cause = _HELD_OPEN if is_held_open(self.path) else reason(error)
+                raise Error(f"cannot write {self.name}: {cause}{kept}") from None
         self.discard()
 
     def discard(self) -> None:
@@ -190,13 +193,14 @@ class Output:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except BrokenPipeError:
-            raise
         except OSError as error:
+            if self._is_stream and is_closed_pipe(error):
+                raise BrokenPipeError from None
             remedy = _REMEDIES.get(error.errno or 0, "")
             raise Error(f"cannot write {self.name}: {reason(error)}{remedy}") from None
 
 
+_HELD_OPEN = "another program has it open; close it there"
 _REMEDIES = {
     errno.ENOENT: "; create its folder first",
     errno.ENOSPC: "; free some space or write elsewhere",
@@ -235,7 +239,7 @@ def _compressing(stream: BinaryIO, format: str) -> BinaryIO:
 
 
 def _same_file(first: os.stat_result | None, second: os.stat_result | None) -> bool:
-    return bool(first and second and os.path.samestat(first, second))
+    return bool(first and second and first.st_ino and os.path.samestat(first, second))
 
 
 def _is_stream(path: str) -> bool:

@@ -75,8 +75,11 @@ class FileContent(Content):
 
 
 def content_of(source: Source) -> Content:
-    """Return a file's content. A large plain file stays on disk, and anything else is read to its end."""
-    if (source.stored_bytes or 0) > HELD_UP_TO and files.CAN_READ_AT:
+    """Return a file's content. A large plain file stays on disk, and anything else is read to its end.
+
+    Where a file that is kept open could not be replaced by a newer model, it is read too.
+    """
+    if (source.stored_bytes or 0) > HELD_UP_TO and files.CAN_REPLACE_OPEN_FILES:
         return FileContent(source.name, source.input.file.fileno())
     data = bytearray()
     for block in source.blocks():

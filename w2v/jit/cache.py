@@ -176,7 +176,7 @@ def _lock(path: Path) -> None:
     global _waits
     if len(_compiling.locks) > 1:
         return
-    file = _compiling.locks[0].enter_context(open(f"{path}.lock", "wb"))  # noqa: SIM115
+    file = _compiling.locks[0].enter_context(open(f"{path}.lock", "ab"))  # noqa: SIM115
     if not _waits or _acquire(file, _SILENT_SECONDS):
         return
     if not _has_helper:

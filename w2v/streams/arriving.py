@@ -6,7 +6,7 @@ from w2v.streams import signatures
 from w2v.streams.files import Input, list_files, open_stored
 from w2v.streams.text import require_text
 from w2v.streams.unpacking import files_in
-from w2v.system.files import has_data
+from w2v.system.files import can_seek, has_data
 
 
 def arriving_lines(path: str) -> Iterator[Iterator[bytes]]:
@@ -18,7 +18,7 @@ def arriving_lines(path: str) -> Iterator[Iterator[bytes]]:
     for file in list_files([path]):
         with open_stored(file) as stored:
             head = stored.read_arrived()
-            if stored.file.seekable() or not signatures.may_be_lines(head):
+            if can_seek(stored.file) or not signatures.may_be_lines(head):
                 stored.unread(head)
                 for source in files_in(stored):
                     require_text(source, "utf-8")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 from w2v.errors import Error, reason
-from w2v.system.files import wait_for_data
+from w2v.system.files import can_seek, wait_for_data
 
 BLOCK_BYTES = 1 << 20
 LOOKAHEAD_BYTES = 1 << 24
@@ -63,7 +63,7 @@ class _WaitingReader(io.RawIOBase):
     """
 
     def __init__(self, descriptor: int) -> None:
-        self._file = io.FileIO(descriptor, closefd=False)
+        self._file = open(descriptor, "rb", buffering=0, closefd=False)  # noqa: SIM115
 
     def readinto(self, buffer: Any) -> int:
         while (count := self._file.readinto(buffer)) is None:
@@ -170,7 +170,7 @@ def open_stored(path: str) -> Iterator[Input]:
     except OSError as error:
         raise Error(f"cannot read {display_name(path)}: {reason(error)}") from None
     with file:
-        reader = file if file.seekable() else waiting_reader(file.fileno())
+        reader = file if can_seek(file) else waiting_reader(file.fileno())
         yield Input(display_name(path), reader, reader.read1)
 
 

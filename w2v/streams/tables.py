@@ -7,11 +7,9 @@ into 7. Text reaches it through a pipe from `read_text`, so tables get the compr
 import csv
 import io
 import json
-import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -21,6 +19,8 @@ from w2v.settings.general import Decoding
 from w2v.streams import signatures
 from w2v.streams.files import Input
 from w2v.streams.text import read_text
+from w2v.system.files import can_seek
+from w2v.system.handing import path_of_file, path_of_stream
 
 LONGEST_ROW = 16_000_000
 """The limit on bytes in a row of a text format."""
@@ -68,7 +68,8 @@ def open_table(
 ) -> Iterator[Table | None]:
     """Open the columns with these `names`, or give None for an empty file. A broken row in the block is an `Error`."""
     if signatures.PARQUET.match(source.peek(signatures.HEAD_BYTES)):
-        with _seekable(source, folder) as path, _explained(source.name):
+        stored = source.file if can_seek(source.file) and not source.compressed else None
+        with path_of_file(stored, iter(source.read, b""), folder) as path, _explained(source.name, path):
             yield _parquet(database, path, source.name, names)
         return
     pieces, sample = read_text(source, decoding), ""
@@ -79,7 +80,8 @@ def open_table(
     if not (sample := sample.lstrip("\ufeff")).strip():
         yield None
         return
-    with _piped(chain([sample], pieces)) as path, _explained(source.name):
+    blocks = (piece.replace("\ufeff", "").encode() for piece in chain([sample], pieces))
+    with path_of_stream(blocks, folder) as path, _explained(source.name, path):
         yield (_json if _JSON.match(sample) else _delimited)(path, sample, source.name, names)
 
 
@@ -200,50 +202,18 @@ def _literal(text: str) -> str:
 
 
 @contextmanager
-def _explained(file: str) -> Iterator[None]:
+def _explained(file: str, path: str) -> Iterator[None]:
     """Reword DuckDB's errors, which run to many lines and name its own options."""
     import duckdb
 
     try:
         yield
     except duckdb.Error as error:
-        lines = re.sub(r'^[\w ]+ Error: | ?(in |for )?(file )?["\']/dev/fd/\d+["\'],?', "", str(error)).splitlines()
+        ours = rf"""^[\w ]+ Error: | ?(in |for )?(file )?["']{re.escape(path)}["'],?"""
+        lines = re.sub(ours, "", str(error)).splitlines()
         if row := re.search(r"CSV Error on Line: (\d+)", lines[0]):
             cause = next((line for line in lines[1:] if re.match(r"Expected Number|Value with|Maximum line", line)), "")
             raise Error(f"{file}, row {row[1]} is broken: {cause.rstrip('. ').lower()}; mend or remove it") from None
         raise Error(
             f"{file}{',' if lines[0].startswith('row ') else ' cannot be read as a table:'} {lines[0]}"
         ) from None
-
-
-@contextmanager
-def _piped(pieces: Iterator[str]) -> Iterator[str]:
-    """Give the path of a pipe that a thread fills with `pieces`. An error of theirs is raised after the block."""
-    reading, writing = os.pipe()
-
-    def fill() -> None:
-        with suppress(BrokenPipeError), open(writing, "wb") as pipe:
-            pipe.writelines(piece.replace("\ufeff", "").encode() for piece in pieces)
-
-    pool = ThreadPoolExecutor(1)
-    filled = pool.submit(fill)
-    try:
-        yield f"/dev/fd/{reading}"
-    finally:
-        os.close(reading)
-        pool.shutdown(wait=False)
-        if filled.done():  # A cut-off input also looks like a broken last row, and this is the true cause.
-            filled.result()
-    filled.result()
-
-
-@contextmanager
-def _seekable(source: Input, folder: str) -> Iterator[str]:
-    """Give a path at which `source` can be read in any order, which for a stream is that of a copy."""
-    if not source.compressed and source.file.seekable():
-        yield f"/dev/fd/{source.file.fileno()}"
-        return
-    with tempfile.TemporaryFile(dir=folder) as copy:
-        copy.writelines(iter(source.read, b""))
-        copy.flush()
-        yield f"/dev/fd/{copy.fileno()}"

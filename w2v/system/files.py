@@ -1,19 +1,33 @@
 """The calls on files that differ between operating systems: locks, positional access, limits and scratch folders."""
 
-import fcntl
+import errno
+import glob
 import os
-import resource
 import select
+import stat
+import sys
+import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from w2v import report
 
-CAN_READ_AT = hasattr(os, "preadv")
-"""Whether `read_at` works on this system."""
-_TEMPORARY_FOLDERS = ("/tmp", "/var/tmp")
+if sys.platform == "win32":
+    from w2v.system import windows
+    from w2v.system.windows import preadv, pwrite
+else:
+    import fcntl
+    import resource
+    from os import preadv, pwrite
+
+WINDOWS = sys.platform == "win32"
+CAN_REPLACE_OPEN_FILES = not WINDOWS
+"""Whether a file can be renamed, replaced and removed while it is open."""
+_BYTES_AT_ONCE = 1 << 30
+"""macOS refuses to read or write 2 GiB in one call."""
+_TEMPORARY_FOLDERS = (tempfile.gettempdir(),) if WINDOWS else ("/tmp", "/var/tmp")
 _MOUNTS = Path("/proc/self/mounts")
 _OWN_DESCRIPTORS = "/proc/self/fd"
 _BYTES_BEHIND = 1 << 26
@@ -25,8 +39,11 @@ def lock(descriptor: int) -> bool:
     Return False where the file system has no locks, which is no reason to refuse a run.
     """
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):  # CIFS reports a lock that is taken as the latter.
+        if sys.platform == "win32":
+            windows.lock(descriptor)
+        else:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):  # CIFS and Windows report a lock that is taken as the latter.
         raise BlockingIOError from None
     except OSError:
         return False
@@ -36,20 +53,51 @@ def lock(descriptor: int) -> bool:
 def read_at(descriptor: int, buffer: memoryview, offset: int) -> bool:
     """Fill a buffer of bytes from `offset` on, and return whether the file had enough.
 
-    The file's position stays as it is, so threads and forked processes can share the descriptor.
+    Threads and forked processes can share the descriptor.
     """
     while buffer:
-        if not (count := os.preadv(descriptor, [buffer], offset)):
+        if not (count := preadv(descriptor, [buffer[:_BYTES_AT_ONCE]], offset)):
             return False
         buffer, offset = buffer[count:], offset + count
     return True
 
 
 def write_at(descriptor: int, data: memoryview, offset: int) -> None:
-    """Write all the bytes of `data` from `offset` on, without moving the file's position."""
+    """Write all the bytes of `data` from `offset` on. Threads can share the descriptor."""
     while data:
-        count = os.pwrite(descriptor, data, offset)
+        count = pwrite(descriptor, data[:_BYTES_AT_ONCE], offset)
         data, offset = data[count:], offset + count
+
+
+def can_seek(file: IO[bytes]) -> bool:
+    """Return whether a file can be read in any order. Windows lets a pipe claim that too."""
+    return file.seekable() and not stat.S_ISFIFO(os.fstat(file.fileno()).st_mode) and not file.isatty()
+
+
+def is_blocking(descriptor: int) -> bool:
+    """Return whether a read waits for data, as it always does on Windows."""
+    return WINDOWS or os.get_blocking(descriptor)
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Return whether writing to a stream failed because its reader has gone."""
+    return isinstance(error, BrokenPipeError) or (WINDOWS and error.errno == errno.EINVAL)
+
+
+def is_held_open(path: str) -> bool:
+    """Return whether another program keeps all others from writing a file, as Excel does on Windows."""
+    try:
+        if WINDOWS:
+            os.close(os.open(path, os.O_WRONLY))
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
+
+
+def expand_wildcards(word: str) -> list[str]:
+    """Return the files that a word with `*` or `?` stands for, on Windows, whose shells leave that to the program."""
+    found = glob.glob(word.replace("[", "[[]")) if WINDOWS and set(word) & set("*?") else []
+    return sorted(found) or [word]
 
 
 def wait_for_data(descriptor: int) -> None:
@@ -75,11 +123,13 @@ def give_name(descriptor: int, path: str) -> None:
 
 def is_own(path: Path) -> bool:
     """Return whether the file belongs to the user who runs this process."""
-    return path.stat().st_uid == os.getuid()
+    return WINDOWS or path.stat().st_uid == os.getuid()
 
 
 def max_file_bytes() -> int | None:
     """Return the limit on the size of a file (`ulimit -f`), or None if there is none."""
+    if sys.platform == "win32":
+        return None
     limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
     return None if limit == resource.RLIM_INFINITY else limit
 
@@ -115,6 +165,8 @@ def _file_system(folder: str) -> str:
 
 def has_data(descriptor: int) -> bool:
     """Return whether reading a pipe would return at once."""
+    if sys.platform == "win32":
+        return windows.has_data(descriptor)
     return bool(select.select([descriptor], [], [], 0)[0])
 
 

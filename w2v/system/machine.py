@@ -5,15 +5,20 @@ import importlib
 import math
 import mmap
 import os
-import resource
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from w2v.errors import Error
 
+if sys.platform == "win32":
+    import psutil
+else:
+    import resource
+
+_PRIVATE: dict[str, Any] = {} if sys.platform == "win32" else {"flags": mmap.MAP_PRIVATE}
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _LAUNCHERS = {
@@ -94,7 +99,7 @@ def zeroed_pages(size: int) -> mmap.mmap:
     They are huge pages where the system has those, since random access to small ones would overrun the TLB.
     """
     try:
-        memory = mmap.mmap(-1, max(size, 1), flags=mmap.MAP_PRIVATE)
+        memory = mmap.mmap(-1, max(size, 1), **_PRIVATE)
     except OSError:
         raise MemoryError from None
     with suppress(AttributeError, OSError):
@@ -104,6 +109,8 @@ def zeroed_pages(size: int) -> mmap.mmap:
 
 def memory_bytes() -> int:
     """Return the machine's memory, or a cgroup's limit if that is lower. Above `memory.high`, a process stalls."""
+    if sys.platform == "win32":
+        return int(psutil.virtual_memory().total)
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for folder in _cgroup_folders("memory"):
         for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
@@ -157,6 +164,8 @@ def require_within_limit(what: str, megabytes: int, writable: int) -> None:
 
 def _mapping_limit() -> int | None:
     """Return the lower of `ulimit -v` and `ulimit -d` in bytes, if either is set."""
+    if sys.platform == "win32":
+        return None
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
 
@@ -170,7 +179,7 @@ def _blas_threads() -> int:
 
 def return_freed_memory() -> None:
     """Give freed memory back to the system. glibc keeps it for reuse, but matrices are mapped and cannot use it."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 
 

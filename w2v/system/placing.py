@@ -12,6 +12,8 @@ from w2v.system import files
 
 _WRITE_FAILURES = (errno.EIO, errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 """With these `fsync` reports lost data. With any other it only declines the call, as some network mounts do."""
+_GONE_WHEN_CLOSED: int = getattr(os, "O_TEMPORARY", 0)
+"""This is Windows's way to remove a file that is open."""
 
 
 class Draft:
@@ -32,7 +34,7 @@ class Draft:
         self._nameless = descriptor is not None
         if descriptor is None:
             descriptor = os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_RDWR, mode)
-        self.descriptor = descriptor
+        self.descriptor, self._is_open = descriptor, True
 
     @staticmethod
     def anywhere(target: str) -> "Draft":
@@ -65,15 +67,22 @@ class Draft:
 
     def discard(self) -> None:
         """Close the draft and remove it, unless a failed commit has kept it."""
-        os.close(self.descriptor)
+        self._close()
         if self._path != self.kept_as:
             _remove(self._path)
+
+    def _close(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            os.close(self.descriptor)
 
     def _rename(self) -> bool:
         """Rename the draft to its target, with the old file's mode, and return whether that worked."""
         try:
             if self._nameless:
                 files.give_name(self.descriptor, self._path)
+            if not files.CAN_REPLACE_OPEN_FILES:
+                self._close()
             with suppress(OSError):  # There may be no old file, and some mounts have one mode for all files.
                 shutil.copymode(self._target, self._path)
             os.replace(self._path, self._target)
@@ -85,7 +94,8 @@ class Draft:
         """Empty `path` and then fill it, so that a kill leaves a short file and never a mix of old and new."""
         # In a sticky folder Linux refuses O_CREAT on another user's file, even one that may be written.
         flags = os.O_WRONLY | (os.O_TRUNC if os.path.exists(path) else os.O_CREAT)
-        with open(self.descriptor, "rb", closefd=False) as source, open(os.open(path, flags, mode), "wb") as copy:
+        content = os.dup(self.descriptor) if self._is_open else self._path
+        with open(content, "rb") as source, open(os.open(path, flags, mode), "wb") as copy:
             source.seek(0)
             shutil.copyfileobj(source, copy)
 
@@ -107,9 +117,9 @@ def locked(target: str) -> Iterator[None]:
     folder, name = os.path.split(target)
     beside = os.path.join(folder, f".{name}.lock")
     with ExitStack() as held:
-        if _lock(held, beside, os.O_CREAT):
+        if _lock(held, beside, os.O_CREAT | _GONE_WHEN_CLOSED):
             held.callback(_remove, beside)
-        else:
+        elif files.CAN_REPLACE_OPEN_FILES:
             _lock(held, target, 0)
         yield
 

@@ -6,13 +6,15 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import FrameType
 from typing import Any, NoReturn
 
 from w2v.errors import Signalled
 
-STOP_SIGNALS = tuple(signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name))
-"""The signals that end a run in good order: Ctrl-C, a scheduler's request, and the loss of the terminal."""
+_NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+STOP_SIGNALS = tuple(signal.Signals[name] for name in _NAMES if hasattr(signal, name))
+"""The signals that end a run in good order: Ctrl-C, a scheduler's request, the loss of the terminal, and Ctrl-Break."""
 
 
 def raise_on_stop_signals() -> None:
@@ -30,7 +32,9 @@ def _on_signal(number: int, frame: FrameType | None) -> NoReturn:
 def _on_unraisable(failure: Any) -> None:
     """Send a signal again if Python dropped its exception, as it does in a finalizer or in a callback from LLVM."""
     if isinstance(failure.exc_value, Signalled):
-        threading.Timer(0.01, os.kill, [os.getpid(), failure.exc_value.args[0]]).start()
+        # On Windows `os.kill` would end the process. Elsewhere only it interrupts a call that the main thread waits in.
+        send = signal.raise_signal if sys.platform == "win32" else partial(os.kill, os.getpid())
+        threading.Timer(0.01, send, [failure.exc_value.args[0]]).start()
     else:
         sys.__unraisablehook__(failure)
 

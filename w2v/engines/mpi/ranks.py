@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v.errors import Error, Failure, Signalled, reason
-from w2v.system import machine
+from w2v.system import files, machine
 from w2v.system.signals import deferred_signals
 
 T = TypeVar("T")
@@ -166,6 +166,8 @@ def _wait(request: Any, watch: Callable[[], None] = lambda: None) -> None:
 @functools.cache
 def world() -> Ranks:
     """Join the job. A process that no launcher started is a job of one rank."""
+    if files.WINDOWS:
+        raise NoLibrary("-mpi 1 does not run on Windows; leave it out to train on this machine's cores")
     try:
         from mpi4py import MPI
     except ModuleNotFoundError:

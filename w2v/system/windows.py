@@ -1,0 +1,35 @@
+"""What Windows has in place of the POSIX calls that this package makes. Elsewhere the module is empty."""
+
+import sys
+
+if sys.platform == "win32":
+    import _winapi
+    import io
+    import msvcrt
+    import threading
+
+    _position = threading.Lock()
+    """Windows reads and writes at a file's one position, so threads take turns."""
+
+    def lock(descriptor: int) -> None:
+        """Lock the byte at a file's position, or raise `PermissionError` if another process has it."""
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+    def preadv(descriptor: int, buffers: list[memoryview], offset: int) -> int:
+        """Read into the first buffer from `offset` on, and return the number of bytes."""
+        with _position, io.FileIO(descriptor, "r", closefd=False) as file:
+            file.seek(offset)
+            return file.readinto(buffers[0]) or 0
+
+    def pwrite(descriptor: int, data: memoryview, offset: int) -> int:
+        """Write from `offset` on, and return the number of bytes."""
+        with _position, io.FileIO(descriptor, "w", closefd=False) as file:
+            file.seek(offset)
+            return file.write(data)
+
+    def has_data(descriptor: int) -> bool:
+        """Return whether a pipe holds bytes. For a console, which cannot tell, the answer is no."""
+        try:
+            return bool(_winapi.PeekNamedPipe(msvcrt.get_osfhandle(descriptor))[0])
+        except OSError:
+            return False
