@@ -8,7 +8,10 @@ cd "$(dirname "$0")/.."
 system=${1:-} own=${PYTHON:-.venv/bin/python} bed=$PWD/build/${1:-} version=3.12
 
 case $system in
-    windows) debian="wine wine64" conda=win-64 platforms=(--platform win_amd64) more="colorama psutil tzdata" ;;
+    windows)
+        debian="wine wine64 binutils-mingw-w64-x86-64" conda=win-64 more="colorama psutil tzdata"
+        platforms=(--platform win_amd64)
+        ;;
     arm)
         debian="qemu-user-static libc6-arm64-cross libstdc++6-arm64-cross" conda=linux-aarch64 more=""
         platforms=(--platform=manylinux{_2_28,_2_27,_2_26,_2_24,2014}_aarch64)
@@ -36,6 +39,9 @@ fi
 unset PYTHONDONTWRITEBYTECODE
 if [ "$system" = windows ]; then
     echo 'import sys; sys.modules["_wmi"] = None' >"$bed/site/sitecustomize.py"  # Wine lacks a call that it makes.
+    # Wine 8 lacks the source of random bytes that Rust's libraries ask for. This forwards to an older one.
+    echo 'EXPORTS ProcessPrng = advapi32.SystemFunction036' >"$bed/random.def"
+    x86_64-w64-mingw32-ld --shared -e 0 "$bed/random.def" -o "$bed/python/bcryptprimitives.dll"
     # Wine's own C library lacks a function that NumPy calls, so the one that comes with Python takes its place.
     foreign=(
         env WINEPREFIX="$bed/wine" WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml=' LC_ALL=C.UTF-8
