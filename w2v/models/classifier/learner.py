@@ -33,8 +33,10 @@ _BYTES_AT_ONCE = 1 << 18
 _REDRAWS = 20
 _DIVERGED = 20
 """A loss, in units of the untrained model's."""
-_SHARE_EXPONENT = 0.75
-"""When w2v chooses how to train, each of a line's n rows gets n^-0.75 of the mean's change, and not fastText's 1/n."""
+_SHORT_LINE, _BOOST_EXPONENT = 16, 0.25
+"""Each of a line's n rows gets 1/n of the mean's change, so long lines learn slowly. When w2v chooses how to train,
+that is raised by (n / 16)^0.25. Shorter lines are left alone, since with larger steps their loss does not settle.
+"""
 _CHOSEN_RATES = {"one-vs-all": 0.25}
 """Other losses get 1. Here all labels push a line at once, which at that rate diverges if they are many."""
 _CHOSEN_EXAMPLES, _CHOSEN_EPOCHS = 300_000, (5, 50)
@@ -168,7 +170,8 @@ class Classifier:
             lines = order[index * self._lines : (index + 1) * self._lines]
             examples = lister.examples(lines, key)
             lengths = np.maximum(np.diff(examples.input_offsets), 1)
-            examples.shares[:] = lengths ** -(_SHARE_EXPONENT if settings.scaled else 1.0)
+            boosts = np.maximum(lengths / _SHORT_LINE, 1) ** _BOOST_EXPONENT if settings.scaled else 1
+            examples.shares[:] = boosts / lengths
             if negatives:
                 answers = np.append(examples.output_ids, 0)[examples.output_offsets[:-1]]
                 examples = examples._replace(negatives=self._draw(answers, np.random.default_rng([int(key), index])))
