@@ -251,7 +251,7 @@ def test_the_rate_of_fasttext_s_tutorial_trains_with_a_warning(files, caplog):
 def test_chosen_steps_are_larger_only_for_long_lines(tmp_path, repeats):
     (path := tmp_path / "train").write_text("".join(f"{line.strip()} " * repeats + "\n" for line in labelled(50, 0)))
     chosen, given = (
-        fasttext.train_supervised(str(path), dim=12, thread=1, verbose=0, **flags).get_input_matrix()
+        ours.train_supervised(str(path), dim=12, thread=1, verbose=0, **flags).get_input_matrix()
         for flags in ({}, {"epoch": 50, "lr": 1})
     )
     assert np.array_equal(chosen, given) == (repeats == 1)
