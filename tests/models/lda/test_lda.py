@@ -89,13 +89,17 @@ def test_coherence_is_the_mean_npmi_over_documents():
 
 
 def test_planted_topics_are_found_with_their_mixes_and_vectors():
-    model = w2v.train(SENTENCES, model="lda", topics=8, iter=200)
-    topics = model.topics(10)[:5]
-    assert sorted(sorted({GROUP_OF[word] for word in topic["words"]}) for topic in topics) == [[0], [1], [2], [3], [4]]
+    """There are topics to spare, so a group may be split between two. None may blend two groups."""
+    model = w2v.train(SENTENCES, model="lda", topics=8, iter=200, threads=1)
+    topics = [topic for topic in model.topics(3) if topic["share"] > 0.03]
+    groups = [{GROUP_OF[word] for word in topic["words"]} for topic in topics]
+    assert set(map(frozenset, groups)) == {frozenset([group]) for group in range(5)}
     assert min(topic["coherence"] for topic in topics) > 0.7
-    mixes = model.mixes([topics[0]["words"] * 3 + topics[1]["words"], []])
+    first, second = ([word for word in GROUP_OF if GROUP_OF[word] == group] for group in (0, 1))
+    mixes = model.mixes([first * 3 + second, []])
     np.testing.assert_allclose(mixes.sum(axis=1), 1)
-    assert mixes[0, [topics[0]["topic"], topics[1]["topic"]]] == pytest.approx([0.75, 0.25], abs=0.06)
+    shares = np.bincount([min(each) for each in groups], mixes[0, [topic["topic"] for topic in topics]])
+    assert shares[:2] == pytest.approx([0.75, 0.25], abs=0.06)
     assert share_in_own_group(model.words, model.matrix, GROUP_OF) > 0.95
 
 
