@@ -98,7 +98,8 @@ def test_planted_topics_are_found_with_their_mixes_and_vectors():
     first, second = ([word for word in GROUP_OF if GROUP_OF[word] == group] for group in (0, 1))
     mixes = model.mixes([first * 3 + second, []])
     np.testing.assert_allclose(mixes.sum(axis=1), 1)
-    shares = np.bincount([min(each) for each in groups], mixes[0, [topic["topic"] for topic in topics]])
+    group_of_topic = {topic["topic"]: GROUP_OF[topic["words"][0]] for topic in model.topics(1) if topic["words"]}
+    shares = np.bincount(list(group_of_topic.values()), mixes[0, list(group_of_topic)])
     assert shares[:2] == pytest.approx([0.75, 0.25], abs=0.06)
     assert share_in_own_group(model.words, model.matrix, GROUP_OF) > 0.95
 
