@@ -1,7 +1,8 @@
 import pytest
 
 from w2v import Error
-from w2v.formats.questions import read_pairs, read_questions
+from w2v.formats.pairs import read_pairs
+from w2v.formats.questions import read_questions
 
 
 @pytest.fixture

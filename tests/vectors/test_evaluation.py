@@ -3,7 +3,8 @@ import pytest
 from gensim.models import KeyedVectors
 
 import w2v
-from w2v.formats.questions import read_pairs, read_questions
+from w2v.formats.pairs import read_pairs
+from w2v.formats.questions import read_questions
 from w2v.vectors import evaluation
 from w2v.vectors.evaluation import Pair, Section, score_analogies, score_pairs
 

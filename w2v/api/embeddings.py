@@ -17,7 +17,8 @@ from w2v.errors import Error, UsageError
 from w2v.formats import model_file
 from w2v.formats.loading import read_model
 from w2v.formats.output import Outputs
-from w2v.formats.questions import read_pairs, read_questions
+from w2v.formats.pairs import read_pairs
+from w2v.formats.questions import read_questions
 from w2v.formats.saving import VectorOutput
 from w2v.model import LazyArrays, Model
 from w2v.recommending import Recommender, attention_weights

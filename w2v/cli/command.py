@@ -26,14 +26,19 @@ _MAX_TERM_WIDTH = 24
 
 
 def command(
-    settings: type[S], arguments: str, example: str, before_numpy: Callable[[S], None] | None = None
+    settings: type[S],
+    arguments: str,
+    example: str,
+    before_numpy: Callable[[S], None] | None = None,
+    takes_words: bool = False,
 ) -> Callable[[Callable[[S, list[str]], int | None]], "Command"]:
     """Return a decorator that makes a command of `function(settings, arguments)`.
 
     The function's name, with `-` for `_`, is the command's. Its docstring is the help, and its result is the exit
     status. `arguments` and `example` are shown in help. `before_numpy` is called with the settings before NumPy loads.
+    If the command `takes_words`, then `?` and `*` are words on Windows too, and no wildcards.
     """
-    return lambda function: Command(function, settings, arguments, example, before_numpy)
+    return lambda function: Command(function, settings, arguments, example, before_numpy, takes_words)
 
 
 class Command(click.Command):
@@ -46,9 +51,10 @@ class Command(click.Command):
         arguments: str,
         example: str,
         before_numpy: Callable[[Any], None] | None = None,
+        takes_words: bool = False,
     ) -> None:
         self.function, self.settings, self.arguments, self.example = function, settings, arguments, example
-        self.before_numpy = before_numpy
+        self.before_numpy, self.takes_words = before_numpy, takes_words
         super().__init__(function.__name__.replace("_", "-"), help=function.__doc__)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -61,8 +67,7 @@ class Command(click.Command):
             ctx.exit()
         given: dict[str, Any] = {}
         arguments: list[str] = []
-        takes_words = "WORD" in self.arguments or "A B C" in self.arguments  # Among those, `?` is just a word.
-        words = deque(args if takes_words else chain.from_iterable(map(files.expand_wildcards, args)))
+        words = deque(args if self.takes_words else chain.from_iterable(map(files.expand_wildcards, args)))
         while words and (word := words.popleft()) != "--":
             if _FLAG.match(word):
                 self._take_flag(word, words, given)

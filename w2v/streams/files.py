@@ -103,6 +103,11 @@ class Input:
         self._ahead = bytearray()
         self._ended = False
 
+    @property
+    def is_seekable(self) -> bool:
+        """Whether these bytes can be read in any order, straight from `file`."""
+        return not self.compressed and can_seek(self.file)
+
     def read(self, size: int = BLOCK_BYTES) -> bytes:
         """Return the next `size` bytes, or fewer at the end."""
         if not self._ahead:

@@ -19,7 +19,6 @@ from w2v.settings.general import Decoding
 from w2v.streams import signatures
 from w2v.streams.files import Input
 from w2v.streams.text import read_text
-from w2v.system.files import can_seek
 from w2v.system.handing import path_of_file, path_of_stream
 
 LONGEST_ROW = 16_000_000
@@ -68,7 +67,7 @@ def open_table(
 ) -> Iterator[Table | None]:
     """Open the columns with these `names`, or give None for an empty file. A broken row in the block is an `Error`."""
     if signatures.PARQUET.match(source.peek(signatures.HEAD_BYTES)):
-        stored = source.file if can_seek(source.file) and not source.compressed else None
+        stored = source.file if source.is_seekable else None
         with path_of_file(stored, iter(source.read, b""), folder) as path, _explained(source.name, path):
             yield _parquet(database, path, source.name, names)
         return

@@ -14,7 +14,6 @@ from typing import IO, cast
 from w2v.errors import Error
 from w2v.streams import signatures
 from w2v.streams.files import LOOKAHEAD_BYTES, Input, Member, open_stored, reporting_damage
-from w2v.system.files import can_seek
 
 _MAX_LAYERS = 10
 """The limit on compression and archives around one file, since an archive can be made to hold itself."""
@@ -110,7 +109,7 @@ def _open_member(archive: Input, member: Member) -> Input:
 
 def _seekable(source: Input) -> IO[bytes]:
     """Return a zip archive as a file to seek in, since its index is at its end. A stream is read into memory."""
-    if not source.compressed and can_seek(source.file):
+    if source.is_seekable:
         return source.file
     content = io.BytesIO()
     while content.write(source.read()):

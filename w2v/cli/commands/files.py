@@ -60,6 +60,7 @@ def convert(settings: Conversion, arguments: list[str]) -> None:
     Plotting,
     "VECTORS [WORD...]",
     "w2v plot corpus.vec king paris guitar -output map.png\nw2v plot -log train.jsonl -output loss.svg",
+    takes_words=True,
 )
 def plot(settings: Plotting, arguments: list[str]) -> int:
     """Draw a map of words and their neighbours, a loss curve, or topics.

@@ -9,6 +9,7 @@ from w2v.settings.queries import Answering, Distance, Lookup, Neighbours, NgramL
     Distance,
     "VECTORS [WORD...]",
     "w2v distance corpus.vec king -top 10\nw2v distance corpus.vec < words.txt\nw2v distance corpus.vec -all 1 -top 20",
+    takes_words=True,
 )
 def distance(settings: Distance, arguments: list[str]) -> int:
     """List the words nearest to a word or to a sum of words.
@@ -28,7 +29,7 @@ def distance(settings: Distance, arguments: list[str]) -> int:
     return 0
 
 
-@command(Neighbours, "VECTORS [A B C]", "w2v analogy corpus.vec man king woman -top 5")
+@command(Neighbours, "VECTORS [A B C]", "w2v analogy corpus.vec man king woman -top 5", takes_words=True)
 def analogy(settings: Neighbours, arguments: list[str]) -> int:
     """A is to B as C is to what?
 
@@ -44,7 +45,7 @@ def analogy(settings: Neighbours, arguments: list[str]) -> int:
     return list_results(style, settings, path, words)
 
 
-@command(Recommending, "MODEL [WORD...]", "w2v recommend items.w2v bread butter -top 5")
+@command(Recommending, "MODEL [WORD...]", "w2v recommend items.w2v bread butter -top 5", takes_words=True)
 def recommend(settings: Recommending, arguments: list[str]) -> int:
     """List the words that a model predicts beside these.
 
@@ -59,7 +60,10 @@ def recommend(settings: Recommending, arguments: list[str]) -> int:
 
 
 @command(
-    Lookup, "VECTORS [WORD...]", "w2v vectors corpus.vec king queen\nw2v vectors corpus.vec -sentences 1 < text.txt"
+    Lookup,
+    "VECTORS [WORD...]",
+    "w2v vectors corpus.vec king queen\nw2v vectors corpus.vec -sentences 1 < text.txt",
+    takes_words=True,
 )
 def vectors(settings: Lookup, arguments: list[str]) -> int:
     """Print the vectors of words or of sentences.
@@ -83,7 +87,7 @@ def vectors(settings: Lookup, arguments: list[str]) -> int:
     return 0 if all_known else SOME_UNKNOWN
 
 
-@command(Answering, "MODEL [WORD...]", "w2v attention model.w2v the cat sat on the mat")
+@command(Answering, "MODEL [WORD...]", "w2v attention model.w2v the cat sat on the mat", takes_words=True)
 def attention(settings: Answering, arguments: list[str]) -> int:
     """Show how much each word of a sentence counts in predicting its neighbours.
 
@@ -95,7 +99,7 @@ def attention(settings: Answering, arguments: list[str]) -> int:
     return print_attention(settings, *query_arguments(arguments))
 
 
-@command(NgramListing, "WORD...", "w2v ngrams hello -minn 2 -maxn 4")
+@command(NgramListing, "WORD...", "w2v ngrams hello -minn 2 -maxn 4", takes_words=True)
 def ngrams(settings: NgramListing, arguments: list[str]) -> int:
     """List the character n-grams of words, one a line, in fastText's order.
 

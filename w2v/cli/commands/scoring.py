@@ -47,7 +47,7 @@ def similarity(settings: Similarity, arguments: list[str]) -> None:
     from w2v.cli.answering import printing
     from w2v.cli.score_reports import print_correlations
     from w2v.formats.loading import read_model
-    from w2v.formats.questions import read_pairs
+    from w2v.formats.pairs import read_pairs
     from w2v.vectors.evaluation import score_pairs, score_sentence_pairs
     from w2v.vectors.sentences import Whitening
 

@@ -37,7 +37,7 @@ def print_sentence_vectors(settings: Messages, arguments: list[str]) -> None:
     print_vectors(_model_and_k(required(arguments, "MODEL"))[0], of_lines=True)
 
 
-@command(Messages, "MODEL WORD", "w2v print-ngrams model.bin gearshift")
+@command(Messages, "MODEL WORD", "w2v print-ngrams model.bin gearshift", takes_words=True)
 def print_ngrams(settings: Messages, arguments: list[str]) -> None:
     """Print a word and its n-grams, each with its row."""
     from w2v.cli.fasttext import print_subwords
