@@ -20,7 +20,8 @@ from w2v.corpus.corpus import Corpus, read_corpus
 from w2v.engines.threads import Threads
 from w2v.jit.compiler import kernel
 from w2v.jit.rows import address
-from w2v.jit.simd import LANES, TILE, load, load_tile, rows_at, store, totals
+from w2v.jit.simd import LANES, TILE, load, store
+from w2v.jit.tiles import load_tile, rows_at, totals
 from w2v.learner import Progress
 from w2v.models.word2vec.learner import Word2Vec, new_word2vec
 from w2v.settings.word2vec import Word2VecSettings

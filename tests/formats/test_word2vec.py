@@ -59,6 +59,11 @@ def test_any_float32_is_printed_as_printf_does(monkeypatch, values):
     assert b"".join(word2vec.printed_lines(None, matrix, "\t")) == printf(matrix)
 
 
+def test_several_threads_print_the_rows_in_order():
+    matrix = np.random.default_rng(1).normal(size=(word2vec.COMPILED_FROM // 100 + 1, 100)).astype(np.float32)
+    assert b"".join(word2vec.printed_lines(None, matrix, "\t", workers=3)) == printf(matrix)
+
+
 def test_the_kernel_rounds_ties_to_even_and_carries_at_every_scale(monkeypatch):
     monkeypatch.setattr(word2vec, "COMPILED_FROM", 0)
     scattered = np.random.default_rng(1).normal(size=3000) * np.geomspace(1e-9, 1e11, 3000)

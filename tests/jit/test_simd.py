@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from w2v.jit import simd
+from w2v.jit import simd, tiles
 from w2v.jit.compiler import kernel
 from w2v.jit.functions import absolute, exp_minus, if_positive, log1p, maximum
 from w2v.jit.rows import address, randomize, row_address, zero_buffers, zero_rows
@@ -22,12 +22,14 @@ def vector_operations(x, y, out):
 
 @kernel
 def tile_operations(addresses, x, out):
-    rows, a = simd.rows_at(address(addresses), 1), load(address(x), 0)
-    tile = simd.load_tile(rows, LANES)
-    store(row_address(out, 0), 0, simd.totals(tile * a + simd.zero_tile()))
-    moved, changes = simd.cross_add(address(x) + 4, a, tile, tile)
+    rows, a = tiles.rows_at(address(addresses), 1), load(address(x), 0)
+    tile = tiles.load_tile(rows, LANES)
+    store(row_address(out, 0), 0, tiles.totals(tiles.add_products(rows, LANES, a, tiles.zero_tile())))
+    for index, sums in enumerate(tiles.add_products_twice(rows, LANES, (a, 2 * a), (tile, tiles.zero_tile()))):
+        store(row_address(out, 2 + index), 0, simd.first_lanes(tiles.totals(sums), 4))
+    moved, changes = tiles.cross_add(address(x) + 4, a, tile, tile)
     store(row_address(out, 1), 0, moved)
-    simd.add_tile(rows, 0, address(x), changes)
+    tiles.add_tile(rows, 0, changes * tiles.load_splat_tile(address(x)))
 
 
 def normal(*shape):
@@ -64,12 +66,14 @@ def test_maximum_lets_nan_through():
 
 @pytest.mark.parametrize("chosen", [[0, 1, 2, 3, 4, 5], [3, 3, 0, 7, 3, 0]], ids=["distinct", "repeated"])
 def test_tile_operations_agree_with_numpy(chosen):
-    matrix, x, out = normal(8, 2 * LANES), normal(LANES), np.ones((2, LANES), np.float32)
+    matrix, x, out = normal(8, 2 * LANES), normal(LANES), np.ones((4, LANES), np.float32)
     tile, expected = matrix[chosen, LANES:], matrix.copy()
     np.add.at(expected[:, :LANES], chosen, x[:TILE, None] * (tile + np.outer(x[1 : TILE + 1], x)))
     tile_operations(np.array([0] + [matrix[row].ctypes.data for row in chosen]), x, out)
     np.testing.assert_allclose(out[0], [*tile @ x, *[0] * (LANES - TILE)], atol=1e-5)
     np.testing.assert_allclose(out[1], x[1 : TILE + 1] @ tile, atol=1e-5)
+    np.testing.assert_allclose(out[2:, :4], [tile[:4] @ (1 + x), 2 * tile[:4] @ x], atol=1e-5)
+    assert not out[2:, 4:].any()
     np.testing.assert_allclose(matrix, expected, atol=1e-5)
 
 

@@ -26,7 +26,7 @@ def network(negatives=0, tree=False, softmax=False):
         matrix[:, :SIZE] = random.normal(size=(len(matrix), SIZE)) * SIZE**-0.25
     paths = huffman_paths(np.arange(OUTPUTS, 0, -1) ** 2) if tree else np.zeros((0, 1), np.int32)
     views = [worker_matrix(matrix, np.zeros(0), 1, 1, 1) for matrix in (outputs, nodes)]
-    return inputs, Objective(*views, paths, negatives, softmax, 0, zero_rows(1, floats), np.ones(1, np.float32))
+    return inputs, Objective(*views, paths, negatives, softmax, 0, zero_rows(1, floats), None)
 
 
 def examples_of(lists, outputs, negatives, divides_gradient=True):

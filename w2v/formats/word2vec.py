@@ -8,13 +8,15 @@ import numpy as np
 from w2v.arrays import Floats
 from w2v.formats.writable import refuse_infinite, spans_of_rows, spellings_for
 from w2v.model import Model
+from w2v.parallel import ordered_map
 from w2v.vectors.search import Rows, blocks
 
 COMPILED_FROM = 1 << 20
 """Python prints fewer values than this in less time than Numba takes to import."""
+_MAX_WORKERS = 4  # One thread writes, and cannot keep up with more.
 
 
-def write_vectors(stream: BinaryIO, model: Model, format: str) -> None:
+def write_vectors(stream: BinaryIO, model: Model, format: str, workers: int = 1) -> None:
     """Write `text`, `binary` or `glove`. The matrix may be a view of padded rows; it is never copied whole."""
     words, matrix = model.words, model.vectors
     refuse_infinite(words, matrix)
@@ -23,7 +25,7 @@ def write_vectors(stream: BinaryIO, model: Model, format: str) -> None:
         stream.write(b"%d %d\n" % (sum(len(rows) for _, rows in spans), matrix.shape[1]))
     end = " \n" if format == "text" else "\n"
     for span in spans:
-        for piece in _binary_rows(*span) if format == "binary" else printed_lines(*span, end=end):
+        for piece in _binary_rows(*span) if format == "binary" else printed_lines(*span, end=end, workers=workers):
             stream.write(piece)
 
 
@@ -40,17 +42,21 @@ def _binary_rows(words: Sequence[str], matrix: Floats) -> Iterator[bytes]:
 
 
 def printed_lines(
-    words: Sequence[str] | None, matrix: Floats, separator: str = " ", end: str = "\n"
+    words: Sequence[str] | None, matrix: Floats, separator: str = " ", end: str = "\n", workers: int = 1
 ) -> Iterator[bytes]:
     """Yield the rows as text with six decimals, many lines at a time. Each starts with its word if there are `words`.
 
     The values must be finite.
     """
-    for rows in blocks(matrix, 1 << 16):
+
+    def printed(rows: slice) -> bytes:
         block = np.ascontiguousarray(matrix[rows], np.float32)
         starts = [""] * len(block) if words is None else [word + separator for word in words[rows]]
-        compiled = _print_compiled(starts, block, separator, end) if matrix.size >= COMPILED_FROM else None
-        yield compiled or _print_plainly(starts, block, separator, end)
+        compiled = _print_compiled(starts, block, separator, end) if is_large else None
+        return compiled or _print_plainly(starts, block, separator, end)
+
+    is_large = matrix.size >= COMPILED_FROM
+    return ordered_map(printed, blocks(matrix, 1 << 16), min(workers, _MAX_WORKERS) if is_large else 1)
 
 
 def _print_plainly(starts: list[str], block: Floats, separator: str, end: str) -> bytes:

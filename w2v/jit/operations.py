@@ -83,9 +83,14 @@ def _prefetch(builder: Any, address: Any, for_writing: bool) -> None:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def part(context: Any, array: Any, start: Any, stop: Any) -> Any:
-    """Return `array[start:stop]` for bounds known to be in order and in range, which saves twenty instructions."""
+    """Return `array[start:stop]` for bounds known to be in order and in range, which saves twenty instructions.
+
+    A part of None is None.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        if array == types.none:
+            return values[0]
         view, length = context.make_array(array)(context, builder, values[0]), builder.sub(values[2], values[1])
         view.data = builder.gep(view.data, [values[1]])
         view.nitems, view.shape = length, cgutils.pack_array(builder, [length])

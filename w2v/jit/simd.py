@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
@@ -41,7 +40,6 @@ class Registers(types.Type):  # type: ignore[misc]
 
 
 vector, tile = Registers(0), Registers(TILE)
-_rows = types.UniTuple(types.intp, TILE)
 
 
 @register_model(Registers)
@@ -84,16 +82,18 @@ def settled(builder: Any, value: Any) -> Any:
         return builder.asm(ir.FunctionType(part.type, [part.type]), "", f"={register},0,~{{memory}}", [part], True)
 
     if _TRIPLE.startswith(("aarch64", "arm64")):
-        halves = (held(_shuffle(builder, value, value, lanes), "w") for lanes in ([0, 1, 2, 3], [4, 5, 6, 7]))
-        return _shuffle(builder, *halves, list(range(LANES)))  # type: ignore[call-arg]
+        halves = (held(shuffle(builder, value, value, lanes), "w") for lanes in ([0, 1, 2, 3], [4, 5, 6, 7]))
+        return shuffle(builder, *halves, list(range(LANES)))  # type: ignore[call-arg]
     return held(value, "x") if HAS_AVX2_VECTORS else value
 
 
-def _load_splat(builder: Any, row: Any, column: Any) -> Any:
+def splat_from(builder: Any, row: Any, column: Any) -> Any:
+    """Emit a vector with the number at a column of a row in every lane."""
     return repeated(builder, builder.load(pointer(builder, row, column, ir.FloatType())), LANES)
 
 
-def _shuffle(builder: Any, low: Any, high: Any, lanes: list[int]) -> Any:
+def shuffle(builder: Any, low: Any, high: Any, lanes: list[int]) -> Any:
+    """Emit a vector of these lanes, which count through `low` and then `high`."""
     return builder.shuffle_vector(low, high, ir.VectorType(int32, len(lanes))(lanes))
 
 
@@ -141,7 +141,7 @@ def load(builder: Any, row: Any, column: Any) -> Any:
 @operation(vector, types.intp, types.intp)
 def load_splat(builder: Any, row: Any, column: Any) -> Any:
     """Return a vector with the number at a column of a row in every lane."""
-    return _load_splat(builder, row, column)
+    return splat_from(builder, row, column)
 
 
 @operation(types.float32, types.intp, types.intp)
@@ -163,11 +163,18 @@ def store(builder: Any, row: Any, column: Any, value: Any) -> None:
     builder.store(value, pointer(builder, row, column), align=4)
 
 
+@operation(vector, vector, types.int32)
+def first_lanes(builder: Any, value: Any, count: Any) -> Any:
+    """Return the vector with zeros in all but its first `count` lanes."""
+    kept = builder.icmp_signed("<", ints(list(range(LANES))), repeated(builder, count, LANES))
+    return builder.select(kept, value, floats(0.0))
+
+
 @operation(types.float32, vector)
 def total(builder: Any, value: Any) -> Any:
     """Return the sum of the lanes."""
     while (half := value.type.count // 2) > 0:
-        halves = (_shuffle(builder, value, value, list(range(first, first + half))) for first in (0, half))
+        halves = (shuffle(builder, value, value, list(range(first, first + half))) for first in (0, half))
         value = builder.fadd(*halves)
     return builder.extract_element(value, int32(0))
 
@@ -176,67 +183,6 @@ def total(builder: Any, value: Any) -> Any:
 def largest(builder: Any, value: Any) -> Any:
     """Return the largest of the lanes."""
     return call(builder, f"llvm.vector.reduce.fmax.v{LANES}f32", ir.FloatType(), value)
-
-
-@operation(_rows, types.intp, types.intp)
-def rows_at(builder: Any, addresses: Any, first: Any) -> Any:
-    """Return `TILE` addresses from the list at `addresses`, starting with entry `first`."""
-    start = builder.gep(builder.inttoptr(addresses, int64.as_pointer()), [first])
-    return pack(builder, [builder.load(builder.gep(start, [int64(index)])) for index in range(TILE)])
-
-
-@operation(tile)
-def zero_tile(builder: Any) -> Any:
-    """Return a tile of zeros."""
-    return pack(builder, [floats(0.0)] * TILE)
-
-
-@operation(tile, _rows, types.intp)
-def load_tile(builder: Any, rows: Any, column: Any) -> Any:
-    """Return the vector at the same column of each of `rows`."""
-    return pack(builder, [builder.load(pointer(builder, row, column), align=4) for row in unpack(builder, rows)])
-
-
-@operation(types.void, _rows, types.intp, types.intp, tile)
-def add_tile(builder: Any, rows: Any, column: Any, factors: Any, changes: Any) -> None:
-    """Add each vector, times its number at `factors`, to its row. They go in turn, so a row listed twice gets both."""
-    for index, (row, change) in enumerate(zip(unpack(builder, rows), unpack(builder, changes), strict=True)):
-        place, factor = pointer(builder, row, column), _load_splat(builder, factors, int64(index))
-        builder.store(multiply_add(builder, factor, change, builder.load(place, align=4)), place, align=4)
-
-
-@operation(types.Tuple((vector, tile)), types.intp, vector, tile, tile)
-def cross_add(builder: Any, factors: Any, value: Any, values: Any, sums: Any) -> Any:
-    """Return (Σ f * values, sums + f * value), where f are the `TILE` numbers at `factors`.
-
-    Taking one factor at a time spares five registers.
-    """
-    halves, results = [floats(-0.0), floats(-0.0)], []  # Two short chains of additions finish sooner than one.
-    for index, (member, partial) in enumerate(zip(unpack(builder, values), unpack(builder, sums), strict=True)):
-        factor = _load_splat(builder, factors, int64(index))
-        results.append(settled(builder, multiply_add(builder, factor, value, partial)))
-        halves[index % 2] = settled(builder, multiply_add(builder, factor, member, halves[index % 2]))
-    return cgutils.make_anonymous_struct(builder, [builder.fadd(*halves), pack(builder, results)])
-
-
-@operation(vector, tile)
-def totals(builder: Any, values: Any) -> Any:
-    """Return the sum of each vector of a tile, in lanes 0 to `TILE` - 1. The other lanes are zero.
-
-    Each round folds two vectors into one: where a lane's index has the round's bit clear it keeps a sum of two
-    lanes of the first vector, and elsewhere of the second.
-    """
-    vectors, bit = unpack(builder, values), 1
-    while bit < LANES:
-        vectors += [floats(0.0)] * (len(vectors) % 2)
-        own = [lane + LANES * bool(lane & bit) for lane in range(LANES)]
-        partner = [lane ^ bit for lane in own]
-        vectors = [
-            builder.fadd(_shuffle(builder, first, second, own), _shuffle(builder, first, second, partner))
-            for first, second in zip(vectors[::2], vectors[1::2], strict=True)
-        ]
-        bit *= 2
-    return vectors[0]
 
 
 def _load_codes(builder: Any, codes: Any) -> Any:

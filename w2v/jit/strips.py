@@ -1,7 +1,7 @@
 """Rows as a few equal strips, each short enough to stay in registers.
 
-A strip's length is part of its type, so the code for it is straight, with no loop. How many strips a row has is
-known only at run time. So there is one compiled kernel for each length of strip, and at most 13 for all sizes.
+A strip's length is part of its type, so the code for it is straight, with no loop. How many strips a long row has is
+known only at run time. So 20 compiled kernels serve all sizes: 13 for a single strip, and 7 for several.
 """
 
 from typing import Any, NamedTuple
@@ -24,6 +24,8 @@ class Width(NamedTuple):
     """The columns that kernels work on: the vectors' size, padded to whole strips."""
     strip: tuple[int, ...]
     """A tuple with an element for each vector in a strip. Its length is part of its type, and so a constant."""
+    single: tuple[int, ...] = ()
+    """A tuple with one element if a row is a single strip. Kernels then have no loop over strips."""
 
 
 def width_of(size: int) -> Width:
@@ -32,13 +34,14 @@ def width_of(size: int) -> Width:
     lengths = [vectors] if vectors <= _LONGEST else range(_LONGEST, _SHORTEST_OF_SEVERAL - 1, -1)
     padded = {length: -(-vectors // length) * length * LANES for length in lengths}
     best = min(padded, key=lambda length: (padded[length] > 1.05 * min(padded.values()), -length))
-    return Width(padded[best], (0,) * best)
+    return Width(padded[best], (0,) * best, (0,) * (best == vectors))
 
 
 @inlined
 def strip_starts(width: Width) -> range:
     """Return the first column of each strip."""
-    return range(0, width.floats, len(width.strip) * LANES)
+    length = len(width.strip) * LANES
+    return range(0, length if len(width.single) else width.floats, length)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

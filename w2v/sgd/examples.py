@@ -60,7 +60,7 @@ class ExampleTrainer:
         ]
         width, capacity = width_of(size), target_capacity(objective)
         hidden, scores = zero_buffers((1, width.floats), (1, capacity))
-        buffers = _Buffers(width, empty_targets(capacity), np.array([hidden.ctypes.data]), scores)
+        buffers = _Buffers(width, empty_targets(objective, capacity), np.array([hidden.ctypes.data]), scores)
         self._network = inputs, objective, buffers, objective.softmax and not one_vs_all
         # The kernels are compiled now, while a signal can still interrupt that.
         ints, ids, floats = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
@@ -115,7 +115,7 @@ def _train(
 
         # A list of every output is the same each time but for its signs, so it is made only once.
         if not objective.softmax or not count:
-            count = list_targets(objective, outputs[0], examples.negatives[example], targets)
+            count = list_targets(objective, outputs[0], examples.negatives[example], targets, 0)
         answers = part(outputs, 0, 0 if not objective.softmax else 1 if softmax else len(outputs))
         for output in answers:
             targets.signs[output] = 1

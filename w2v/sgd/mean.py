@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from w2v.arrays import Floats
 from w2v.jit.compiler import inlined
 from w2v.jit.operations import keep_rolled
-from w2v.jit.rows import address
-from w2v.jit.simd import load_splat, splat
+from w2v.jit.simd import splat
 from w2v.jit.strips import Width, add_strip, load_strip, store_strip, strip_starts, zero_strip
+from w2v.sgd.factors import Factors, factor
 
 
 class Rows(NamedTuple):
@@ -24,17 +23,17 @@ class Rows(NamedTuple):
 
 
 @inlined
-def take_mean(rows: Rows, weights: Floats | None, mean: int, width: Width) -> None:
+def take_mean(rows: Rows, weights: Factors, mean: int, width: Width) -> None:
     """Write the mean of `rows` to the scratch row at `mean`. The `weights` need not add up to 1."""
     for start in strip_starts(width):
         keep_rolled()
         strip, total = zero_strip(width), splat(0)
         for index in range(len(rows.indices)):
             keep_rolled()
-            weight = splat(1) if weights is None else load_splat(address(weights), index)
+            weight = factor(weights, index)
             strip += weight * load_strip(rows.first + rows.stride * rows.indices[index], start, width)
             total += weight
-        store_strip(mean, start, strip * (1 / total))
+        store_strip(mean, start, strip * (1 / (splat(len(rows.indices)) if weights is None else total)))
 
 
 @inlined

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.jit.compiler import inlined, kernel
-from w2v.jit.operations import either, prefetch_shared
+from w2v.jit.operations import either, part, prefetch_shared
 from w2v.jit.random import below, low_half, next_bits
 from w2v.jit.rows import row_address
 
@@ -67,13 +67,17 @@ def draw_many(table: Thresholds, key: np.uint64, negatives: Ids, uses: int) -> N
     bits = later_bits = key
     for _ in range(_DRAWS_AHEAD):  # A second generator runs ahead through the same numbers, to fetch their slots.
         later_bits = next_bits(later_bits)
-    turn = 0
-    for index in range(negatives.size):
-        if turn and index >= lag:
-            negatives.flat[index] = negatives.flat[index - lag]
-        else:
+    draws = negatives.reshape(negatives.size)
+    for start in range(0, len(draws), lag):
+        block = part(draws, start, min(start + lag, len(draws)))
+        if start:
+            earlier = part(draws, start - lag, start)
+            for index in range(len(block)):
+                block[index] = earlier[index]
+        index = -start % uses
+        while index < len(block):
             bits, later_bits = next_bits(bits), next_bits(later_bits)
             prefetch_shared(row_address(table, below(later_bits, len(table))))
             slot = np.uint64(below(bits, len(table)))
-            negatives.flat[index] = either(low_half(bits) < table[slot, 0], slot, table[slot, 1])
-        turn = turn + 1 if turn + 1 < uses else 0
+            block[np.uint64(index)] = either(low_half(bits) < table[slot, 0], slot, table[slot, 1])
+            index += uses if start else 1

@@ -20,23 +20,7 @@ from w2v.jit.compiler import inlined
 from w2v.jit.functions import absolute, exp_minus, if_positive, log1p, maximum
 from w2v.jit.operations import keep_rolled, prefetch
 from w2v.jit.rows import address, row_address
-from w2v.jit.simd import (
-    LANES,
-    TILE,
-    Vector,
-    add_tile,
-    cross_add,
-    largest,
-    load,
-    load_splat,
-    load_tile,
-    rows_at,
-    splat,
-    store,
-    total,
-    totals,
-    zero_tile,
-)
+from w2v.jit.simd import LANES, TILE, Vector, first_lanes, largest, load, load_splat, splat, store, total
 from w2v.jit.strips import (
     Width,
     add_scaled_strip,
@@ -47,6 +31,8 @@ from w2v.jit.strips import (
     strip_starts,
     zero_strip,
 )
+from w2v.jit.tiles import add_products, add_products_twice, add_tile, cross_add, load_tile, rows_at, totals, zero_tile
+from w2v.sgd.factors import Factors, factor, scaled_tile
 from w2v.sgd.targets import Targets
 
 _INPUTS_FOR_A_TILE = 2 if LANES == 16 else 4
@@ -63,7 +49,7 @@ class Step(NamedTuple):
 
     They are the inputs themselves, or the rows of which a lone one is the mean.
     """
-    context_rates: Floats
+    context_rates: Factors
     targets: Targets
     upcoming: Ints
     """A later step's targets. They are fetched a few at a time during this one; all at once would stall the core."""
@@ -77,25 +63,53 @@ def score(inputs: Ints, targets: Ints, scores: Floats, width: Width) -> None:
     """Write every input's product with every target to `scores`, a tile of targets at a time.
 
     More addresses have to follow `targets` in memory, to fill the last tile. A tile's spare lanes land on the next
-    tile's scores, which then overwrite them.
+    tile's scores, which then overwrite them. Inputs go two at a time, which nearly halves the reading.
     """
     for first in range(0, len(targets), TILE):
         keep_rolled()
         tile = rows_at(address(targets), first)
-        for index in range(len(inputs)):
+        for index in range(0, len(inputs) - 1, 2):
             keep_rolled()
-            hidden, products = inputs[index], zero_tile()
-            for start in strip_starts(width):
-                keep_rolled()
-                for vector in range(len(width.strip)):
-                    products += load_tile(tile, start + vector * LANES) * load(hidden, start + vector * LANES)
-            store(row_address(scores, index), first, totals(products))
+            one, other = _products_of_two(inputs[np.uint64(index)], inputs[np.uint64(index + 1)], tile, width)
+            store(row_address(scores, index), first, totals(one))
+            store(row_address(scores, index + 1), first, totals(other))
+        if len(inputs) % 2:
+            last = len(inputs) - 1
+            store(row_address(scores, last), first, totals(_products(inputs[np.uint64(last)], tile, width)))
+
+
+@inlined
+def _products(hidden: int, tile: tuple[int, ...], width: Width) -> Vector:
+    """Return a tile whose vectors add up to an input's products with a tile of targets."""
+    sums = zero_tile()
+    for start in strip_starts(width):
+        keep_rolled()
+        for vector in range(len(width.strip)):
+            column = start + vector * LANES
+            sums = add_products(tile, column, load(hidden, column), sums)
+    return sums
+
+
+@inlined
+def _products_of_two(one: int, other: int, tile: tuple[int, ...], width: Width) -> tuple[Vector, Vector]:
+    """Return what `_products` gives for each of two inputs."""
+    sums = zero_tile(), zero_tile()
+    for column in range(0, width.floats, LANES):
+        keep_rolled()
+        sums = add_products_twice(tile, column, (load(one, column), load(other, column)), sums)
+    return sums
 
 
 @inlined
 def gradients(step: Step, rate: np.float32, softmax: bool) -> Vector:
     """Replace the scores by their gradients, and return a vector whose lanes add up to the loss."""
     return _softmax_gradients(step, rate) if softmax else _logistic_gradients(step, rate)
+
+
+@inlined
+def _signs(targets: Targets, first: int) -> Vector:
+    """Return a vector of signs, with zeros after the last target's."""
+    return first_lanes(load(address(targets.signs), first), len(targets.signs) - first)
 
 
 @inlined
@@ -108,7 +122,7 @@ def _logistic_gradients(step: Step, rate: np.float32) -> Vector:
     loss = splat(0)
     for first in range(0, len(step.targets.rows), LANES):
         keep_rolled()
-        signs = load(address(step.targets.signs), first)
+        signs = _signs(step.targets, first)
         for index in range(len(step.inputs)):
             keep_rolled()
             margin = signs * load(row_address(step.scores, index), first)
@@ -132,12 +146,12 @@ def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
         scores, highest, weights = row_address(step.scores, index), splat(-np.inf), splat(0)
         for first in firsts:
             keep_rolled()
-            signs = load(address(step.targets.signs), first)
+            signs = _signs(step.targets, first)
             highest = maximum(if_positive(absolute(signs), load(scores, first), highest), highest)
         highest = splat(largest(highest))
         for first in firsts:
             keep_rolled()
-            signs, shortfall = load(address(step.targets.signs), first), highest - load(scores, first)
+            signs, shortfall = _signs(step.targets, first), highest - load(scores, first)
             weight = if_positive(absolute(signs), exp_minus(shortfall), splat(0))
             store(scores, first, weight)
             weights += weight
@@ -146,7 +160,7 @@ def _softmax_gradients(step: Step, rate: np.float32) -> Vector:
         loss += np.log(normalizer) / LANES
         for first in firsts:
             keep_rolled()
-            labels = maximum(load(address(step.targets.signs), first), splat(0))
+            labels = maximum(_signs(step.targets, first), splat(0))
             store(scores, first, rate * (labels - load(scores, first) / normalizer))
     return loss
 
@@ -161,12 +175,12 @@ def update_lone(step: Step) -> None:
         for target in range(len(targets.rows)):
             keep_rolled()
             gradient = load_splat(address(step.scores), target)
-            factors = gradient, gradient * load_splat(address(targets.rates), target)
+            factors = gradient, gradient * factor(targets.rates, target)
             change = exchange_strip(targets.rows[target], start, factors, hidden, change)
             prefetch_strip(step.upcoming[target], start, step.width)
         for index in range(len(step.context)):
             keep_rolled()
-            add_scaled_strip(step.context[index], start, load_splat(address(step.context_rates), index), change)
+            add_scaled_strip(step.context[index], start, factor(step.context_rates, index), change)
 
 
 @inlined
@@ -198,7 +212,7 @@ def _update_rows(step: Step, spare: Floats) -> None:
                 change += load_splat(row_address(step.scores, index), target) * load_strip(
                     targets[target], start, width
                 )
-            add_scaled_strip(inputs[index], start, load_splat(address(step.context_rates), index), change)
+            add_scaled_strip(inputs[index], start, factor(step.context_rates, index), change)
         for target in range(len(targets)):
             keep_rolled()
             change = zero_strip(width)
@@ -206,7 +220,7 @@ def _update_rows(step: Step, spare: Floats) -> None:
                 keep_rolled()
                 gradient = load_splat(row_address(step.scores, index), target)
                 change += gradient * load_strip(row_address(spare, index), 0, width)
-            add_scaled_strip(targets[target], start, load_splat(address(step.targets.rates), target), change)
+            add_scaled_strip(targets[target], start, factor(step.targets.rates, target), change)
             prefetch_strip(step.upcoming[target], start, width)
 
 
@@ -224,7 +238,8 @@ def _update_tile(step: Step) -> None:
             prefetch(row + 4 * column)
         for index in range(len(step.inputs)):
             keep_rolled()
-            hidden = load(step.inputs[index], column)
+            row = step.inputs[np.uint64(index)]
+            hidden = load(row, column)
             change, changes = cross_add(row_address(step.scores, index), hidden, outputs, changes)
-            store(step.inputs[index], column, hidden + load_splat(address(step.context_rates), index) * change)
-        add_tile(tile, column, address(step.targets.rates), changes)
+            store(row, column, hidden + factor(step.context_rates, index) * change)
+        add_tile(tile, column, scaled_tile(step.targets.rates, changes))

@@ -13,7 +13,8 @@ from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import keep_rolled, part
 from w2v.jit.rows import address, row_address, zero_buffers
-from w2v.jit.simd import LANES, TILE, bit_signs, splat, store, store_row_addresses
+from w2v.jit.simd import LANES, bit_signs, store, store_row_addresses
+from w2v.sgd.factors import Factors, look_up, set_ones
 from w2v.sgd.private import Matrix, worker_row
 
 
@@ -31,8 +32,8 @@ class Objective(NamedTuple):
     first_output: int
     """Outputs before this one are never predicted, and so are left out of the softmax."""
     filler: Floats
-    """A row of zeros, to fill the last tile with."""
-    rates: Floats
+    """A row of zeros, for the entries of a list that hold no target yet."""
+    rates: Factors
     """Each output's factor on the learning rate. The last one also serves all later outputs."""
 
 
@@ -42,16 +43,17 @@ class Targets(NamedTuple):
     rows: Ints
     """The address of each. More addresses follow them in memory, to fill the last tile."""
     signs: Floats
-    """+1 for a right answer and -1 for a wrong one. Zeros fill the last vector."""
-    rates: Floats
+    """+1 for a right answer and -1 for a wrong one."""
+    rates: Factors
     """The factor on each one's learning rate."""
 
 
-def empty_targets(capacity: int) -> Targets:
+def empty_targets(objective: Objective, capacity: int) -> Targets:
     """Allocate lists of so many targets."""
     rows, signs, rates = zero_buffers((1, 2 * capacity), (1, capacity), (1, capacity))
-    rates[:] = 1
-    return Targets(rows[0].view(np.int64), signs[0], rates[0])
+    addresses = rows[0].view(np.int64)
+    addresses[:], rates[:] = objective.filler.ctypes.data, 1
+    return Targets(addresses, signs[0], None if objective.rates is None else rates[0])
 
 
 @inlined
@@ -68,53 +70,41 @@ def target_capacity(objective: Objective) -> int:
 
 
 @inlined
-def list_targets(objective: Objective, output: int, negatives: Ids, targets: Targets) -> int:
-    """Write the targets for predicting `output`, and return how many there are.
-
-    The rarest rows come last, where a caller that prefetches can find them.
-    """
-    count = _list_path(objective.nodes, objective.paths[np.uint64(output)], targets) if len(objective.paths) else 0
+def list_targets(objective: Objective, output: int, negatives: Ids, targets: Targets, at: int) -> int:
+    """Write the targets for predicting `output` from entry `at` on, and return where they end."""
+    if len(objective.paths):
+        at = _list_path(objective.nodes, objective.paths[np.uint64(output)], targets, at)
     if len(negatives):
-        count = _put(objective.outputs, objective.rates, output, np.float32(1), targets, count)
-        for negative in negatives:
+        at = _put(objective, output, np.float32(1), targets, at)
+        for index in range(len(negatives)):
             keep_rolled()
             # As in the C tool, a draw of the output itself is skipped and not drawn again.
-            count = _put(objective.outputs, objective.rates, negative, -np.float32(negative != output), targets, count)
+            at = _put(objective, negatives[index], -np.float32(negatives[index] != output), targets, at)
     if objective.softmax:
         for other in range(objective.first_output, len(objective.outputs.shared)):
             keep_rolled()
-            sign = np.float32(1 if other == output else -1)
-            count = _put(objective.outputs, objective.rates, np.int32(other), sign, targets, count)
-    for spare in range(TILE - 1):
-        targets.rows[np.uint64(count + spare)] = address(objective.filler)
-    store(address(targets.signs), count, splat(0))
-    return count
+            at = _put(objective, np.int32(other), np.float32(1 if other == output else -1), targets, at)
+    return at
 
 
 @inlined
-def _list_path(nodes: Matrix, path: Ids, targets: Targets) -> int:
-    """List the nodes of a path and return their number. It works in whole vectors, and so writes a few more."""
+def _list_path(nodes: Matrix, path: Ids, targets: Targets, at: int) -> int:
+    """List the nodes of a path, and return where they end. It works in whole vectors, and so writes a few more."""
     layout = (len(nodes.copies), address(nodes.copies), address(nodes.shared), nodes.shared.strides[0])
     for first in range(0, path[0], LANES):
         keep_rolled()
-        store_row_addresses(row_address(targets.rows, first), row_address(path, 1 + first), layout)
-        store(address(targets.signs), first, bit_signs(row_address(path, 1 + first)))
-        store(address(targets.rates), first, splat(1))
-    return int(np.int64(path[0]))
+        store_row_addresses(row_address(targets.rows, at + first), row_address(path, 1 + first), layout)
+        store(address(targets.signs), at + first, bit_signs(row_address(path, 1 + first)))
+        set_ones(targets.rates, at + first)
+    return int(at + path[0])
 
 
 @inlined
-def _put(outputs: Matrix, rates: Floats, output: Any, sign: np.float32, targets: Targets, index: int) -> int:
-    """Write one output as the target at `index`, and return the next index."""
-    at = np.uint64(index)
-    targets.rows[at], targets.signs[at], targets.rates[at] = worker_row(outputs, output), sign, rate_of(rates, output)
-    return index + 1
-
-
-@inlined
-def rate_of(rates: Floats, row: int) -> np.float32:
-    """Return a row's factor on the learning rate. Rare rows share the last entry, so the table stays in the cache."""
-    return np.float32(rates[np.uint64(min(row, len(rates) - 1))])
+def _put(objective: Objective, output: Any, sign: np.float32, targets: Targets, at: int) -> int:
+    """Write one output as the target at entry `at`, and return the next entry."""
+    targets.rows[np.uint64(at)], targets.signs[np.uint64(at)] = worker_row(objective.outputs, output), sign
+    look_up(objective.rates, output, targets.rates, at)
+    return at + 1
 
 
 def huffman_paths(counts: Ints) -> Ids:

@@ -141,7 +141,7 @@ class VectorJob(Job):
         elif self._settings.layout == "fasttext":
             write_fasttext(stream, model)
         else:
-            write_vectors(stream, model, self._settings.layout)
+            write_vectors(stream, model, self._settings.layout, self._settings.workers)
 
 
 def run_command(

@@ -36,7 +36,7 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
     count, _ = make_windows(learner.tables.sampler, learner.chunk(0, 0), examples)
     rates = np.linspace(learner.rate(0, 0), learner.rate(0, 1), count, endpoint=False)
     twin.input_rates, twin.output_rates = (
-        table[np.minimum(np.arange(len(parts)), len(table) - 1)]
+        None if table is None else table[np.minimum(np.arange(len(parts)), len(table) - 1)]
         for table in (learner.tables.input_rates, learner.tables.output_rates)
     )
     keys = weights.keys[:, : 2 * settings.window]
@@ -105,6 +105,13 @@ def test_attention_agrees_with_the_twin(flags):
 @pytest.mark.parametrize("flags", [{}, {"hs": 1, "negative": 0}, {"attention": 1}, {"preset": "fast"}], ids=str)
 def test_examples_in_batches_agree_with_the_twin(monkeypatch, flags):
     monkeypatch.setattr("w2v.models.word2vec.worker._WORDS_FOR_AN_EXAMPLE", 1)
+    compare_with_twin(size=12, alpha=2e-5, tolerance=0.02, **flags)
+
+
+@pytest.mark.parametrize("flags", [{}, {"hs": 1}, {"cbow": 0}, {"negative": 40}, {"maxn": 3, "bucket": 200}], ids=str)
+def test_a_chunk_of_many_plans_agrees_with_the_twin(monkeypatch, flags):
+    monkeypatch.setattr("w2v.models.word2vec.worker._WORDS_FOR_AN_EXAMPLE", 8)
+    monkeypatch.setattr("w2v.models.word2vec.lookahead._PLANNED_TARGETS", 250)
     compare_with_twin(size=12, alpha=2e-5, tolerance=0.02, **flags)
 
 

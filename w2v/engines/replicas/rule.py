@@ -26,20 +26,8 @@ from w2v.jit.compiler import inlined, kernel, specialized
 from w2v.jit.functions import minimum
 from w2v.jit.operations import keep_rolled, prefetch
 from w2v.jit.rows import LINE_FLOATS, address, round_up, row_address, zero_rows
-from w2v.jit.simd import (
-    LANES,
-    TILE,
-    Vector,
-    load,
-    load_splat,
-    load_tile,
-    rows_at,
-    splat,
-    store,
-    total,
-    totals,
-    zero_tile,
-)
+from w2v.jit.simd import LANES, TILE, Vector, load, load_splat, splat, store, total
+from w2v.jit.tiles import load_tile, rows_at, totals, zero_tile
 from w2v.learner import Parameter
 
 _SAMPLE_ROWS, _ITERATIONS = 256, 3

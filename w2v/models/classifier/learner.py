@@ -160,8 +160,8 @@ class Classifier:
         inputs = worker_matrix(self._inputs, self._input_updates[: len(self._busy)], 0, chunks, workers, 0)
         outputs = worker_matrix(self._outputs, self._output_updates, 0, chunks, workers, 0)
         negatives, every = settings.negative if settings.loss == "ns" else 0, one_vs_all or settings.loss == "softmax"
-        filler, rates = zero_rows(1, self._outputs.shape[1]), np.ones(1, np.float32)
-        objective = Objective(outputs, outputs, self._paths, negatives, every, 0, filler, rates)
+        filler = zero_rows(1, self._outputs.shape[1])
+        objective = Objective(outputs, outputs, self._paths, negatives, every, 0, filler, None)
         trainer = ExampleTrainer(inputs, objective, settings.size, one_vs_all)
         lister = Lister(self._text, self._types, self._features, one_vs_all)
 

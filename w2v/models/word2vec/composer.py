@@ -59,6 +59,7 @@ class ActiveRange(NamedTuple):
 @inlined
 def slide(composer: Composer, inputs: Inputs, words: Ids, active: ActiveRange, center: int) -> ActiveRange:
     """Move the range on to every position within reach of `center`, and list the words that enter it in `inputs`."""
+    assert inputs.weights is not None
     start, stop = max(center - composer.reach, 0), min(center + composer.reach + 1, len(words))
     anew = start >= active.stop or (center - active.refreshed) * composer.reach >= _REFRESH_PAIRS
     release(composer, words[active.start : active.stop if anew else start])

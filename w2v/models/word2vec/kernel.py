@@ -16,9 +16,9 @@ from w2v.jit.simd import splat, total
 from w2v.jit.strips import Width
 from w2v.models.word2vec.attention import Attention, attend, update_attended
 from w2v.models.word2vec.composer import ActiveRange, Composer, release, slide
-from w2v.models.word2vec.inputs import Inputs, list_context, some_inputs
-from w2v.models.word2vec.lookahead import GROUP, Queue, fetch_input, plan_group, queued, upcoming
-from w2v.models.word2vec.windows import Windows
+from w2v.models.word2vec.inputs import Inputs, context_length, list_context, some_inputs
+from w2v.models.word2vec.lookahead import GROUP, Plan, fetch_input, plan_steps, touch_group
+from w2v.models.word2vec.windows import Window, Windows, window_of
 from w2v.sgd.mean import Rows, take_mean
 from w2v.sgd.step import Step, gradients, score, update, update_lone
 from w2v.sgd.targets import Objective, some_targets
@@ -33,8 +33,6 @@ class Batch(NamedTuple):
     """The entries of `contexts` for each slot."""
     lengths: Ints
     scores: Floats
-    max_targets: int
-    """An example with more targets takes several steps."""
     softmax: bool
     width: Width
 
@@ -45,7 +43,7 @@ def train(
     rates: tuple[float, float],
     inputs: Inputs,
     objective: Objective,
-    queue: Queue,
+    plan: Plan,
     batch: Batch,
     means: Ints | None,
     spare: Floats | None,
@@ -58,52 +56,61 @@ def train(
     """
     count, words = len(windows.bounds), windows.words
     slope = (rates[1] - rates[0]) / max(count, 1)
-    predictions, loss, active = 0, splat(0), ActiveRange(0, 0, 0)
-    for first in range(-GROUP, count, batch.size):
-        if not first % GROUP:
-            plan_group(queue, inputs.rows, objective, windows, first + GROUP)
-        if first < 0:
-            continue
-        size, rate = min(batch.size, count - first), np.float32(rates[0] + slope * first)
-        for slot in range(size):
-            keep_rolled()
-            bounds = windows.bounds[np.uint64(first + slot)]
-            if composer is None:
-                fetch_input(queue, inputs.rows, bounds[0], batch.width)
-            else:
-                active = slide(composer, inputs, words, active, int(np.int64(bounds[0])))
-            batch.lengths[slot] = list_context(inputs, bounds, batch.contexts, slot * batch.capacity)
-            predictions += batch.lengths[slot] if means is None else 1
-
-        start, stop = queued(queue, first)
-        for done in range(0, stop - start, batch.max_targets):  # Only a batch of one example can take several steps.
-            for slot in range(size):
+    loss, active = splat(0), ActiveRange(0, 0, 0)
+    for stretch in range(0, count, plan.length):
+        steps = plan_steps(plan, objective, windows, stretch)
+        for first in range(0, steps, batch.size):
+            slots = range(1 if means is None else min(batch.size, steps - first))
+            rate = np.float32(rates[0] + slope * plan.examples[np.uint64(first)])
+            if not first % GROUP:
+                touch_group(plan, inputs.rows, first, _window(windows, plan, first).center)
+            for slot in slots:
                 keep_rolled()
+                window = _window(windows, plan, first + slot)
+                if composer is None:
+                    fetch_input(plan, inputs.rows, window.center, batch.width)
+                else:
+                    active = slide(composer, inputs, words, active, window.center)
+                batch.lengths[slot] = list_context(inputs, window, batch.contexts, slot * batch.capacity)
                 context = _context(batch, slot)
                 if attention is not None:
-                    attend(attention, words, windows.bounds[np.uint64(first + slot)], context.weights)
+                    attend(attention, words, window, context)
                 if means is not None:
                     take_mean(Rows(context.rows, 0, 1), context.weights, means[slot], batch.width)
-            for slot in range(size):
+            for slot in slots:
                 keep_rolled()
-                step = _step(batch, means, slot, queue, first + slot, done)
+                step = _step(batch, means, slot, plan, first + slot)
                 score(step.inputs, step.targets.rows, step.scores, step.width)
-            for slot in range(size):
+            for slot in slots:
                 keep_rolled()
-                loss += gradients(_step(batch, means, slot, queue, first + slot, done), rate, batch.softmax)
-            for slot in range(size):
+                loss += gradients(_step(batch, means, slot, plan, first + slot), rate, batch.softmax)
+            for slot in slots:
                 keep_rolled()
-                step = _step(batch, means, slot, queue, first + slot, done)
+                step = _step(batch, means, slot, plan, first + slot)
                 if spare is not None:
                     update(step, spare)
                 elif attention is None:
                     update_lone(step)
                 else:
-                    bounds = windows.bounds[np.uint64(first + slot)]
-                    update_attended(attention, words, bounds, _context(batch, slot), step)
+                    update_attended(attention, words, _window(windows, plan, first + slot), _context(batch, slot), step)
     if composer is not None:
         release(composer, words[active.start : active.stop])
-    return predictions, total(loss)
+    return _pairs(windows) if means is None else count, total(loss)
+
+
+@inlined
+def _pairs(windows: Windows) -> int:
+    """Return the number of context words in all windows. In skip-gram each makes a prediction."""
+    pairs = 0
+    for example in range(len(windows.bounds)):
+        pairs += context_length(window_of(windows, example))
+    return pairs
+
+
+@inlined
+def _window(windows: Windows, plan: Plan, step: int) -> Window:
+    """Return the window of a step's example."""
+    return window_of(windows, plan.examples[np.uint64(step)])
 
 
 @inlined
@@ -113,10 +120,10 @@ def _context(batch: Batch, slot: int) -> Inputs:
 
 
 @inlined
-def _step(batch: Batch, means: Ints | None, slot: int, queue: Queue, example: int, done: int) -> Step:
-    """Return the step from the example in a slot to its next targets, of which so many are `done`."""
-    context, (start, stop), later = _context(batch, slot), queued(queue, example), upcoming(queue, example)
-    start, stop = start + done, min(start + done + batch.max_targets, stop)
+def _step(batch: Batch, means: Ints | None, slot: int, plan: Plan, step: int) -> Step:
+    """Return a step of the plan, whose example is in a slot."""
+    context, start, stop = _context(batch, slot), plan.starts[np.uint64(step)], plan.starts[np.uint64(step + 1)]
     inputs = context.rows if means is None else part(means, slot, slot + 1)
-    targets, to_fetch = some_targets(queue.targets, start, stop), part(queue.targets.rows, start + later, stop + later)
-    return Step(inputs, context.rows, context.rates, targets, to_fetch, batch.scores[np.uint64(slot)], batch.width)
+    targets, later = some_targets(plan.targets, start, stop), plan.targets_ahead
+    upcoming = part(plan.targets.rows, start + later, stop + later)
+    return Step(inputs, context.rows, context.rates, targets, upcoming, batch.scores[np.uint64(slot)], batch.width)

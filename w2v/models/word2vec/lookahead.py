@@ -1,8 +1,8 @@
-"""Listing the targets of examples before their turn, so that their rows are in the cache when it comes.
+"""Listing the targets of many examples before their turn, so that their rows are in the cache when it comes.
 
 Most rows are on a page that the core has to look up first, and it does nothing else while a prefetch waits for
-that. Lookups overlap only if they are issued back to back. So one line of each rare row of a whole group of examples
-is fetched at once, and the rest of a row follows during an earlier step.
+that. Lookups overlap only if they are issued back to back. So one line of each row of a whole group of steps is
+fetched at once, and the rest of a row follows during an earlier step.
 """
 
 from typing import NamedTuple
@@ -11,92 +11,80 @@ import numpy as np
 
 from w2v.arrays import Ints
 from w2v.jit.compiler import inlined
-from w2v.jit.operations import keep_rolled, part, prefetch, prefetch_shared
+from w2v.jit.operations import keep_rolled, prefetch, prefetch_shared
 from w2v.jit.rows import row_address
 from w2v.jit.strips import Width, prefetch_strips
 from w2v.models.word2vec.windows import Windows, word_at
-from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, some_targets, target_capacity
+from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, target_capacity
 
 GROUP = 8
-_SLOTS = 2 * GROUP
 _STEPS_AHEAD = 3
-_RARE_NODES = 4
-"""The nodes at the end of a path. Those nearer the root are in the cache anyway."""
+_MAX_TARGETS_AHEAD = 96
+_PLANNED_TARGETS = 1 << 13
+"""A plan is short enough to stay in the core's second cache."""
 
 
-class Queue(NamedTuple):
-    """The targets of two groups of examples. Each example has a slot of `capacity` entries."""
+class Plan(NamedTuple):
+    """The steps for a stretch of examples. Their targets follow each other in one list."""
 
     targets: Targets
-    counts: Ints
-    capacity: int
-    ahead: int
-    """How many examples before its turn an example's rows are fetched."""
-    reach: int
+    starts: Ints
+    """Where each step's targets start. The list's end is repeated for two more groups."""
+    examples: Ints
+    """The example that each step is for."""
+    length: int
+    """The number of examples in a stretch."""
+    max_targets: int
+    """An example with more targets takes several steps."""
+    targets_ahead: int
+    """How many entries before its turn a target is fetched."""
+    inputs_ahead: int
+    """How many positions after the center an input is fetched."""
 
 
-def new_queue(objective: Objective, batch: int, reach: int) -> Queue:
-    """Allocate the queue for examples that are trained `batch` at a time, and whose windows reach so far."""
-    capacity = target_capacity(objective)
-    return Queue(
-        empty_targets(_SLOTS * capacity), np.zeros(_SLOTS, np.int64), capacity, max(batch, _STEPS_AHEAD), reach
-    )
-
-
-@inlined
-def queued(queue: Queue, example: int) -> tuple[int, int]:
-    """Return where an example's targets start and stop in the queue."""
-    slot = example & (_SLOTS - 1)
-    return slot * queue.capacity, slot * queue.capacity + queue.counts[slot]
-
-
-@inlined
-def upcoming(queue: Queue, example: int) -> int:
-    """Return the offset from an example's targets to those that it should fetch: the rarest of a later example."""
-    (first, stop), (later_first, later_stop) = queued(queue, example), queued(queue, example + queue.ahead)
-    return max(later_first - first, later_stop - stop)
+def new_plan(objective: Objective, batch: int, reach: int, mean_targets: float, max_targets: int) -> Plan:
+    """Allocate the plan for examples that are trained `batch` at a time, and whose windows reach so far."""
+    capacity, ahead = target_capacity(objective), max(batch, _STEPS_AHEAD)
+    length = max(_PLANNED_TARGETS // capacity // batch, 1) * batch
+    starts, examples = np.zeros((2, length * -(-capacity // max_targets) + 2 * GROUP + 1), np.int64)
+    targets = empty_targets(objective, length * capacity + _MAX_TARGETS_AHEAD)
+    targets_ahead = min(round(ahead * mean_targets), _MAX_TARGETS_AHEAD)
+    return Plan(targets, starts, examples, length, max_targets, targets_ahead, reach + ahead)
 
 
 @inlined
-def fetch_input(queue: Queue, inputs: Ints, center: int, width: Width) -> None:
-    """Start fetching the input vector that is about to enter the window."""
-    prefetch_strips(inputs[np.uint64(center + queue.reach + queue.ahead)], width)
-
-
-@inlined
-def plan_group(queue: Queue, inputs: Ints, objective: Objective, windows: Windows, first: int) -> None:
-    """List the targets of the group of examples from `first` on, and touch one line of each rare row."""
-    group = range(first, min(first + GROUP, len(windows.bounds)))
-    center = 0
-    for example in group:
+def plan_steps(plan: Plan, objective: Objective, windows: Windows, first: int) -> int:
+    """Plan the stretch of examples from `first` on, and return the number of its steps."""
+    steps = end = 0
+    for example in range(first, min(first + plan.length, len(windows.bounds))):
         keep_rolled()
-        center, slot = int(np.int64(windows.bounds[np.uint64(example), 0])), example & (_SLOTS - 1)
-        word, negatives = windows.words[np.uint64(center)], windows.negatives[np.uint64(example)]
-        targets = some_targets(queue.targets, slot * queue.capacity, (slot + 1) * queue.capacity)
-        queue.counts[slot] = list_targets(objective, word, negatives, targets)
-    rare = windows.negatives.shape[1] + (_RARE_NODES if len(objective.paths) else 1)
-    for example in group:
-        keep_rolled()
-        start, stop = queued(queue, example)
-        for target in part(queue.targets.rows, max(start, stop - rare), stop):
-            keep_rolled()
-            prefetch(target)
-    for position in range(center - GROUP + 1, center + 1):
-        keep_rolled()
-        prefetch(inputs[np.uint64(max(position, 0) + queue.reach)])
+        center, negatives = windows.bounds[np.uint64(example), 0], windows.negatives[np.uint64(example)]
         if len(objective.paths):
-            word = word_at(windows.words, position + GROUP)
-            prefetch_shared(row_address(objective.paths, word))
-            prefetch_shared(row_address(objective.paths, word + 1) - 1)
-    _touch_lists(inputs, windows, first + 2 * GROUP, center + 4 * GROUP)
+            later = word_at(windows.words, center + 2 * GROUP)
+            prefetch_shared(row_address(objective.paths, later))
+            prefetch_shared(row_address(objective.paths, later + 1) - 1)
+        start, end = end, list_targets(objective, windows.words[np.uint64(center)], negatives, plan.targets, end)
+        while start < end:
+            keep_rolled()
+            plan.starts[np.uint64(steps)], plan.examples[np.uint64(steps)] = start, example
+            steps, start = steps + 1, start + plan.max_targets
+    for step in range(steps, steps + 2 * GROUP + 1):
+        plan.starts[np.uint64(step)] = end
+    return steps
 
 
 @inlined
-def _touch_lists(inputs: Ints, windows: Windows, example: int, position: int) -> None:
-    """Touch the next part of the examples' own arrays. The rows leave the hardware no room to fetch them ahead."""
-    for table in (windows.bounds, windows.negatives):
-        for line in range(row_address(table, example), row_address(table, example + GROUP), 64):
-            keep_rolled()
-            prefetch(line)
-    prefetch(row_address(windows.words, position))
-    prefetch(row_address(inputs, position))
+def touch_group(plan: Plan, inputs: Ints, step: int, center: int) -> None:
+    """Touch one line of each target of the next group of steps, and of the inputs that enter the window next."""
+    start, stop = plan.starts[np.uint64(step + GROUP)], plan.starts[np.uint64(step + 2 * GROUP)]
+    for target in range(start, stop):
+        prefetch(plan.targets.rows[np.uint64(target)])
+    for position in range(GROUP):
+        prefetch(inputs[np.uint64(center + plan.inputs_ahead + position)])
+    prefetch(row_address(inputs, center + 4 * GROUP))
+
+
+@inlined
+def fetch_input(plan: Plan, inputs: Ints, center: int, width: Width) -> None:
+    """Start fetching the input vector that is about to enter the window."""
+    prefetch_strips(inputs[np.uint64(center + plan.inputs_ahead)], width)

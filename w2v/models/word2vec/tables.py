@@ -9,6 +9,7 @@ from w2v.corpus.corpus import Corpus
 from w2v.models.word2vec.windows import Sampler, keep_probabilities
 from w2v.settings.word2vec import Word2VecSettings
 from w2v.sgd import sampling
+from w2v.sgd.factors import Factors
 from w2v.sgd.targets import huffman_paths, node_totals
 
 FIRST_OUTPUT = 1
@@ -42,9 +43,9 @@ class Tables(NamedTuple):
     """The predictions at an average position."""
     mean_targets: float
     max_targets: int
-    input_rates: Floats
-    """Each word's factor on the learning rate, as `rate_of` reads it."""
-    output_rates: Floats
+    input_rates: Factors
+    """Each word's factor on the learning rate, as `look_up` reads it."""
+    output_rates: Factors
 
 
 def make_tables(settings: Word2VecSettings, corpus: Corpus, boosts: Floats | None = None) -> Tables:
@@ -69,8 +70,10 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus, boosts: Floats | Non
     mean_targets = sampled + centers[: len(depths)] @ depths / steps
     max_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
     recipe, seen, boost = settings.recipe, counts * keep * settings.iter, 1.0 if boosts is None else boosts
-    input_rates = _row_rates(seen, recipe.input_exponent, boost)
-    output_rates = _row_rates(seen, recipe.output_exponent, boost * recipe.output_rate)
+    # Any update gets rates, so that the kernel that it needs follows from its flags and not from its text.
+    is_even = settings.preset == "classic" and not settings.init and boosts is None
+    input_rates = None if is_even else _row_rates(seen, recipe.input_exponent, boost)
+    output_rates = None if is_even else _row_rates(seen, recipe.output_exponent, boost * recipe.output_rate)
     return Tables(
         sampler, paths, window, steps, uses, predictions, mean_targets, max_targets, input_rates, output_rates
     )

@@ -39,6 +39,14 @@ class Windows(NamedTuple):
     """The noise words of each example."""
 
 
+class Window(NamedTuple):
+    """One row of `Windows.bounds`."""
+
+    center: int
+    first: int
+    stop: int
+
+
 def keep_probabilities(counts: Ints, sample: float) -> Doubles:
     """Return the probability that subsampling keeps an occurrence of each word. </s> always stays.
 
@@ -111,3 +119,10 @@ def _cut_windows(sampler: Sampler, words: Ids, start: int, stop: int, key: np.ui
 def word_at(words: Ids, position: int) -> np.int32:
     """Return the word at `position`, or the last word if that is past the end."""
     return np.int32(words[np.uint64(min(position, len(words) - 1))])
+
+
+@inlined
+def window_of(windows: Windows, example: int) -> Window:
+    """Return an example's window."""
+    bounds = windows.bounds[np.uint64(example)]
+    return Window(int(np.int64(bounds[0])), int(np.int64(bounds[1])), int(np.int64(bounds[2])))

@@ -13,9 +13,9 @@ from w2v.jit.strips import width_of
 from w2v.learner import TrainStats
 from w2v.models.word2vec.attention import new_attention
 from w2v.models.word2vec.composer import new_composer
-from w2v.models.word2vec.inputs import empty_inputs, list_positions
+from w2v.models.word2vec.inputs import Inputs, empty_inputs, list_positions
 from w2v.models.word2vec.kernel import Batch, train
-from w2v.models.word2vec.lookahead import GROUP, new_queue
+from w2v.models.word2vec.lookahead import GROUP, new_plan
 from w2v.models.word2vec.tables import FIRST_OUTPUT, Tables
 from w2v.models.word2vec.weights import Weights
 from w2v.models.word2vec.windows import Windows, make_windows
@@ -24,10 +24,7 @@ from w2v.sgd.private import Matrix, pull, push
 from w2v.sgd.targets import Objective, target_capacity
 
 _TARGETS_IN_A_STEP = 32
-"""The limit on targets in one step. They all push an input from where it stood, so hundreds would overshoot.
-
-It is a multiple of the lanes, so that no step reads the signs of the next.
-"""
+"""The limit on targets in one step. They all push an input from where it stood, so hundreds would overshoot."""
 _BATCH_BYTES = (24 if LANES == 16 else 12) << 10
 """The limit on the targets of a batch, which have to stay in the core's first cache from one stage to the next.
 
@@ -46,7 +43,7 @@ class ChunkTrainer:
         """`matrices` are those of `weights` as this worker sees them."""
         self._copied = [matrix for matrix in matrices if len(matrix.copies)]
         self._tables, self._input_matrix, self._windows = tables, matrices[0], empty_windows(settings, tables, chunks)
-        self._inputs = empty_inputs(len(self._windows.words) + tables.window + GROUP)
+        self._inputs = _empty_inputs(len(self._windows.words) + tables.window + 2 * GROUP, settings, tables, weights)
         self._buffers = _buffers(settings, tables, weights, matrices)
         # The kernels are compiled now, while a signal can still interrupt that. `train` may be under way elsewhere.
         no_chunk = Chunk(self._windows.words[:0], 0, 0, 0, np.uint64(0))
@@ -79,7 +76,13 @@ def compile_train(
 ) -> None:
     """Compile only the main kernel, in the form that a `ChunkTrainer` with these arguments calls."""
     buffers = _buffers(settings, tables, weights, matrices)
-    specialized(train, empty_windows(settings, tables, chunks), (0.0, 0.0), empty_inputs(0), *buffers)
+    specialized(
+        train,
+        empty_windows(settings, tables, chunks),
+        (0.0, 0.0),
+        _empty_inputs(0, settings, tables, weights),
+        *buffers,
+    )
 
 
 def _buffers(
@@ -99,18 +102,28 @@ def _buffers(
     )
     capacity, max_targets = tables.sampler.batch + 2 * LANES, targets if settings.softmax else _TARGETS_IN_A_STEP
     batch = Batch(
-        size, empty_inputs(size * capacity), capacity, np.zeros(size, np.int64), scores.reshape(size, max_inputs, -1),
-        max_targets, settings.softmax, width,
-    )  # fmt: skip
+        size,
+        _empty_inputs(size * capacity, settings, tables, weights),
+        capacity,
+        np.zeros(size, np.int64),
+        scores.reshape(size, max_inputs, -1),
+        settings.softmax,
+        width,
+    )
     return (
         objective,
-        new_queue(objective, size, tables.window),
+        new_plan(objective, size, tables.window, tables.mean_targets, max_targets),
         batch,
         np.array([mean.ctypes.data for mean in means]) if settings.cbow else None,
         None if settings.cbow else spare,
         new_composer(weights, tables.window) if weights.composes else None,
         new_attention(keys, settings.window, width) if settings.attention else None,
     )
+
+
+def _empty_inputs(length: int, settings: Word2VecSettings, tables: Tables, weights: Weights) -> Inputs:
+    """Allocate a list of inputs, with only the factors that this run uses."""
+    return empty_inputs(length, tables.input_rates is not None, weights.composes or settings.attention)
 
 
 def batch_size(settings: Word2VecSettings, tables: Tables, weights: Weights) -> int:
