@@ -59,10 +59,9 @@ def main() -> None:
             for workers in options.workers:
                 weights = new_weights(settings, corpus.vocabulary)
                 train_stale(Word2Vec(settings, corpus, weights), workers)
+                matrix = weights.inputs + weights.outputs if settings.vectors == "sum" else weights.inputs
                 with vectors.open("wb") as stream:
-                    write_vectors(
-                        stream, Model.of_vectors(corpus.vocabulary.words, weights.inputs[:, : weights.size]), "text"
-                    )
+                    write_vectors(stream, Model.of_vectors(corpus.vocabulary.words, matrix[:, : weights.size]), "text")
                 marks.append(f"{scores(vectors)[0]:.1f}")
             print_row(mode, *marks)
 
