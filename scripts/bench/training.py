@@ -3,7 +3,8 @@
     python -m scripts.bench.training CORPUS [-modes MODE...] [-peers PEER...] [-repeats N] [-peer-repeats N]
 
 A row is the median cost and the mean scores of its repeats, each with another seed. A peer runs between w2v's
-repeats, so that a drift in the machine's speed touches both. `-peers none` runs w2v alone.
+repeats, so that a drift in the machine's speed touches both. `-peers none` runs w2v alone, and
+`-peers fast best` sets its presets beside `classic` in the same way.
 """
 
 import argparse
@@ -34,6 +35,7 @@ WORD2VEC = {
     "attention": "-cbow 1 -attention 1",
     "c-demo": "-cbow 1 -size 200 -window 8 -negative 25 -sample 1e-4 -iter 3",
 }
+PRESETS = ["fast", "best"]
 FASTTEXT = {"fasttext-skipgram": "skipgram", "fasttext-cbow": "cbow"}
 COUNTING = {"glove": "glove", "glove-small": "glove -memory 0.25", "lsa": "lsa", "lsa-tfidf": "lsa -matrix tfidf"}
 
@@ -54,7 +56,10 @@ def command(mode: str, trainer: str, corpus: Path, vectors: Path, threads: int, 
             return None
         if trainer == "c":
             return [c_tool("word2vec"), *own, *flags]
-        return {"w2v": [*W2V, "train", *own, *flags, "-seed", seed], "gensim": peer + own}.get(trainer)
+        ours = [*W2V, "train", *own, *flags, "-seed", seed]
+        if trainer in PRESETS:
+            return [*ours, "-preset", trainer]
+        return {"w2v": ours, "gensim": peer + own}.get(trainer)
     if mode in FASTTEXT:
         flags = ["-input", corpus, "-output", vectors.with_suffix(""), "-thread", threads, "-seed", seed]
         return {"w2v": [*W2V, FASTTEXT[mode], *flags], "fasttext": [*peer, "-model", FASTTEXT[mode]]}.get(trainer)
@@ -63,7 +68,9 @@ def command(mode: str, trainer: str, corpus: Path, vectors: Path, threads: int, 
 
 def compare(mode: str, options: argparse.Namespace, corpus: Path, sample: Path) -> None:
     vectors = sample.with_name("vectors.vec")
-    run(command(mode, "w2v", sample, vectors, options.threads, 1))  # Warms the compile cache.
+    for trainer in {"w2v", *PRESETS} & {"w2v", *options.peers}:
+        if words := command(mode, trainer, sample, vectors, options.threads, 1):
+            run(words)  # Warms the compile cache.
     costs, marks = defaultdict(list), defaultdict(list)
     for seed in range(1, options.repeats + 1):
         for trainer in ["w2v", *(options.peers if seed <= (options.peer_repeats or options.repeats) else [])]:
@@ -73,7 +80,7 @@ def compare(mode: str, options: argparse.Namespace, corpus: Path, sample: Path) 
     for trainer, each in costs.items():
         cost = median(each)
         analogy, *similarities = map(statistics.mean, zip(*marks[trainer], strict=True))
-        ratio = f"{cost.seconds / median(costs['w2v']).seconds:.1f}x" if trainer != "w2v" else ""
+        ratio = f"{cost.seconds / median(costs['w2v']).seconds:.2f}x" if trainer != "w2v" else ""
         spread = f" ({min(each).seconds:.1f} to {max(each).seconds:.1f})" if len(each) > 1 else ""
         cells = (f"{cost.seconds:.1f}{spread}", ratio, f"{cost.megabytes:,.0f}", f"{analogy:.1f}")
         print_row(mode, trainer, *cells, *(f"{each:.3f}" for each in similarities))
@@ -94,7 +101,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("-modes", nargs="+", choices=[*WORD2VEC, *FASTTEXT, *COUNTING], default=list(WORD2VEC)[:4])
     parser.add_argument(
-        "-peers", nargs="+", choices=["gensim", "c", "fasttext", "none"], default=["gensim", "c", "fasttext"]
+        "-peers", nargs="+", choices=["gensim", "c", "fasttext", *PRESETS, "none"], default=["gensim", "c", "fasttext"]
     )
     parser.add_argument("-repeats", type=int, default=1)
     parser.add_argument("-peer-repeats", type=int, help="fewer than -repeats, since peers take minutes")
