@@ -33,8 +33,8 @@ def _flags(epochs: int, alpha: float, sample: float, window: int, ns_exponent: f
 CLASSIC = Recipe({})
 RECIPES = {
     ("fast", True): Recipe(_flags(3, 0.06, 2.5e-5, 7, 0.6), 0.25, 0.5, 2, 1),
-    ("best", True): Recipe(_flags(7, 0.07, 3e-5, 8, 0.65), 0.25, 0.5, 2, 1),
+    ("best", True): Recipe(_flags(7, 0.07, 4e-5, 8, 0.65), 0.25, 0.5, 2, 1),
     ("fast", False): Recipe(_flags(4, 0.057, 3.5e-5, 4, 0.45), 0.2, 0.35, 0.8, 1),
-    ("best", False): Recipe(_flags(7, 0.043, 3e-5, 6, 0.4), 0.2, 0.4, 0.7, 1),
+    ("best", False): Recipe(_flags(7, 0.04, 4e-5, 6, 0.4), 0.2, 0.4, 0.7, 1),
 }
 """By the preset's name, and whether the model is CBOW."""
