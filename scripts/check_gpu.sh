@@ -13,7 +13,7 @@ logged() {
     "${PYTHON:-.venv/bin/python}" -u -m "${@:2}" 2>&1 | tee "$folder/$1" || status=1
 }
 
-logged tests.txt pytest tests/engines/cuda -v -rs -n auto --maxprocesses 8
+logged tests.txt pytest tests/models/word2vec/cuda -v -rs -n auto --maxprocesses 8
 logged gpu.md scripts.bench.gpu "$corpus" "$questions"
 logged scaling.md scripts.bench.scaling "$corpus"
 exit $status

@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from w2v.cli.command import Command
-from w2v.cli.main import cli, command_groups
+from w2v.commands.main import cli, command_groups
+from w2v.models import KINDS
 
 PAGE = Path(__file__).parents[1] / "docs" / "commands.md"
 KEYWORDS = Path(__file__).parents[1] / "w2v" / "api" / "keywords.py"
@@ -19,19 +20,17 @@ def reference() -> str:
     context = click.Context(cli)
     commands = {name: cli.get_command(context, name) for name in cli.list_commands(context)}
     lines = ["# Commands", "", "Generated from the help texts by `python -m scripts.reference`."]
-    for group in command_groups():
-        lines += ["", _row(group.heading, "What it does"), "|---|---|"]
-        lines += [_row(f"[`{name}`](#w2v-{name})", _prose(summary)) for name, summary in group.summaries.items()]
+    for heading, group in command_groups().items():
+        lines += ["", _row(heading, "What it does"), "|---|---|"]
+        lines += [_row(f"[`{each.name}`](#w2v-{each.name})", _prose(each.summary)) for each in group]
     lines += [line for each in commands.values() for line in _section(each)]
     return "\n".join(lines) + "\n"
 
 
 def keywords() -> str:
     """Return the module that gives type checkers the keywords of `w2v.train`."""
-    from w2v.api.training import MODELS
-
     kinds: dict[str, dict[str, None]] = {}
-    for settings, _ in MODELS.values():
+    for settings in (kind.load(kind.flags) for kind in KINDS.values() if kind.flags):
         for name, flag in settings.flags().items():
             words = [f"Literal[{json.dumps(flag.words)[1:-1]}]"] if flag.words else []
             plain = {bool: ["int"], int: ["int"], float: ["float"], str: [] if words else ["str"]}[flag.kind]

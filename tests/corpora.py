@@ -4,7 +4,7 @@ import numpy as np
 
 from w2v.corpus.blocks import whole_word_blocks
 from w2v.corpus.corpus import read_corpus
-from w2v.settings.word2vec import Word2VecSettings
+from w2v.models.word2vec.flags import Word2VecSettings
 
 MODES = {
     "cbow-neg": {},

@@ -10,7 +10,7 @@ def main() -> NoReturn:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    from w2v.cli.main import main as run
+    from w2v.commands.main import main as run
 
     run()
 

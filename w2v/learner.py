@@ -110,3 +110,7 @@ class Engine(Protocol):
 
     def close(self) -> None:
         """End whatever would outlive the run, such as threads."""
+
+
+Record = dict[str, Any]
+"""An epoch's line of the log."""

@@ -23,8 +23,8 @@ from w2v.jit.rows import address
 from w2v.jit.simd import LANES, TILE, load, store
 from w2v.jit.tiles import load_tile, rows_at, totals
 from w2v.learner import Progress
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.learner import Word2Vec, new_word2vec
-from w2v.settings.word2vec import Word2VecSettings
 from w2v.system.machine import default_threads
 
 TURNS, CHUNKS_A_TURN = 41, 100

@@ -18,8 +18,8 @@ from w2v.corpus.blocks import file_blocks
 from w2v.corpus.corpus import read_corpus
 from w2v.engines.threads import Threads
 from w2v.learner import Progress, Worker
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.learner import Word2Vec, new_word2vec
-from w2v.settings.word2vec import Word2VecSettings
 
 TURNS, CHUNKS_FOR_A_THREAD = 5, 130
 

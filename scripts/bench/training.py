@@ -18,7 +18,7 @@ from pathlib import Path
 from xopen import xopen
 
 from scripts.bench.measure import W2V, c_tool, median, print_header, print_row, run, scores, test_set
-from w2v.settings.word2vec import Word2VecSettings
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.system.machine import default_threads
 
 WORD2VEC = {

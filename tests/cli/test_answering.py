@@ -12,7 +12,7 @@ import pytest
 
 import w2v
 from w2v.cli import queries
-from w2v.cli.main import _run
+from w2v.commands.main import _run
 from w2v.model import Model
 
 VECTORS = """7 3

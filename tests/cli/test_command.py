@@ -8,7 +8,7 @@ import pytest
 
 import w2v
 from w2v.cli.command import Command
-from w2v.cli.main import _run, cli
+from w2v.commands.main import _run, cli
 from w2v.settings.flags import Group, Settings, integer, spelling, text
 
 

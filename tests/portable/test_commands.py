@@ -8,7 +8,7 @@ import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups, share_in_own_group
-from w2v.cli.main import command_groups
+from w2v.commands.main import command_groups
 
 LINES, GROUP_OF = planted_groups(lines=1500)
 A, B, C = LINES[0][0], *sorted(set(LINES[0]) - {LINES[0][0]})[:2]

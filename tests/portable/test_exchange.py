@@ -10,7 +10,7 @@ import numpy as np
 import w2v
 from tests.corpora import as_text, planted_groups
 from w2v import fasttext
-from w2v.perplexity import LanguageModel, read_language_model
+from w2v.models.language.perplexity import LanguageModel, read_language_model
 
 LINES, GROUP_OF = planted_groups(lines=500)
 

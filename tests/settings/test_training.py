@@ -1,8 +1,9 @@
 import pytest
 
 import w2v
-from w2v.settings.counts import GloveSettings, LsaSettings
-from w2v.settings.word2vec import Word2VecSettings
+from w2v.models.glove.flags import GloveSettings
+from w2v.models.lsa.flags import LsaSettings
+from w2v.models.word2vec.flags import Word2VecSettings
 
 STORED = {
     Word2VecSettings: "iter minn maxn bucket deterministic cbow window context sample alpha hs negative ns_exponent "

@@ -6,7 +6,7 @@ import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups
-from w2v.cli.main import _run
+from w2v.commands.main import _run
 
 SUBWORDS = "-maxn 4 -bucket 100"
 

@@ -5,8 +5,8 @@ import pytest
 from tests.corpora import planted_groups
 from w2v import report
 from w2v.corpus.corpus import read_corpus
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.learner import new_word2vec
-from w2v.settings.word2vec import Word2VecSettings
 from w2v.training.job import VectorJob
 from w2v.training.loop import Loop, Monitor
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from typing import Any, Literal
 
-from w2v.corpus.tokenizer import Lists, Pipeline, read_lists
 from w2v.errors import UsageError
 from w2v.settings.corpus import TokenizeSettings
+from w2v.text.tokenizer import Lists, Pipeline, read_lists
 
 Path = str | os.PathLike[str]
 

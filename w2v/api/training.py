@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from w2v import report
 from w2v.api.embeddings import Embeddings, Path, embeddings_of, model_of
@@ -13,17 +13,12 @@ from w2v.corpus.blocks import has_fields
 from w2v.corpus.scratch import closing_scratch_files
 from w2v.engines.mpi.ranks import world
 from w2v.errors import UsageError
+from w2v.learner import Record
 from w2v.model import Model
-from w2v.settings.counts import GloveSettings, LsaSettings
-from w2v.settings.topics import LdaSettings
+from w2v.models import KINDS
 from w2v.settings.training import Engines, OutputSettings
-from w2v.settings.word2vec import Word2VecSettings
 from w2v.training.cluster import follow
-from w2v.training.glove import train_glove
-from w2v.training.job import Record, VectorJob
-from w2v.training.lda import train_lda
-from w2v.training.lsa import train_lsa
-from w2v.training.word2vec import train_word2vec
+from w2v.training.job import VectorJob
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -32,12 +27,6 @@ if TYPE_CHECKING:
 
 Text = Path | Iterable[Path] | Iterable[Iterable[object]]
 
-MODELS: dict[str, tuple[type[OutputSettings], Callable[[Any, VectorJob], Model]]] = {
-    "word2vec": (Word2VecSettings, train_word2vec),
-    "glove": (GloveSettings, train_glove),
-    "lsa": (LsaSettings, train_lsa),
-    "lda": (LdaSettings, train_lda),
-}
 _GENSIM_KEYWORDS = {
     "vector_size": "size", "sg": "cbow, with 0 for skip-gram", "epochs": "iter", "workers": "threads",
     "max_final_vocab": "max_vocab", "max_vocab_size": "max_vocab", "min_n": "minn", "max_n": "maxn",
@@ -49,7 +38,7 @@ _GENSIM_KEYWORDS = {
 def train(
     corpus: Text,
     *,
-    model: Literal["word2vec", "glove", "lsa", "lda"] = "word2vec",
+    model: str = "word2vec",
     init: Path | Embeddings | None = None,
     valid: Path | Iterable[Iterable[object]] | None = None,
     on_epoch: Callable[[Record, Embeddings], object] | None = None,
@@ -89,15 +78,16 @@ def train(
 
 def _settings(model: object, flags: dict[str, object]) -> tuple[OutputSettings, Callable[[Any, VectorJob], Model]]:
     """Return a model's checked settings and its trainer."""
-    if not isinstance(model, str) or model not in MODELS:
-        raise UsageError(f"model takes {' or '.join(MODELS)}, not {model!r}")
+    kind = KINDS.get(str(model))
+    if not (kind and kind.flags and kind.trainer):
+        offered = " or ".join(name for name, each in KINDS.items() if each.flags)
+        raise UsageError(f"model takes {offered}, not {model!r}")
     for name in flags.keys() & _GENSIM_KEYWORDS.keys():
         raise UsageError(f"{name} is gensim's keyword; here it is {_GENSIM_KEYWORDS[name]}")
     if flags.get("train"):
         raise UsageError("pass the corpus as the first argument, not as train=")
-    kind, trainer = MODELS[model]
     given = {name: value for name, value in flags.items() if value is not None or name not in ("init", "valid")}
-    return kind.parse(given), trainer
+    return kind.load(kind.flags).parse(given), kind.load(kind.trainer)
 
 
 def _named(value: object, keyword: str) -> object:

@@ -1,1 +1,1 @@
-"""The command line. The only place for Click and tqdm."""
+"""The kit that commands are made with: parsing flags, showing progress, reading queries and printing answers."""

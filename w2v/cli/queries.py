@@ -1,6 +1,7 @@
 """The loops that read queries and print neighbours, vectors or n-grams, as text or as JSON."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,11 @@ from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.answering import SOME_UNKNOWN, Printer, argument_words, line_batches, printing, query_batches, split_words
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.corpus.word_lists import read_word_list
 from w2v.errors import Error, UsageError
 from w2v.formats.loading import read_model
 from w2v.model import Model
-from w2v.recommending import Recommender, attention_weights
-from w2v.settings.queries import Answering, Neighbours
+from w2v.settings.queries import Neighbours
+from w2v.text.word_lists import read_word_list
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.word_vectors import (
     Query,
@@ -22,11 +22,13 @@ from w2v.vectors.word_vectors import (
     WordVectors,
     all_neighbours,
     answer,
-    shortened,
     subset,
     unknown_words,
     word_index,
 )
+
+Ranking = Callable[[Sequence[Query], int, WordVectors | None], Iterator[Results]]
+"""Yields the best words for each query. It is given how many to list, and the only words that it may list, if any."""
 
 
 class QueryStyle(NamedTuple):
@@ -39,6 +41,8 @@ class QueryStyle(NamedTuple):
     """Whether one word alone is a query."""
     score: str = "cosine"
     """What the results are ranked by: `cosine` or `probability`."""
+    ranking: Callable[[Model, WordVectors], Ranking] = lambda _, vectors: partial(answer, vectors)
+    """Makes the ranking of a model with these vectors. The default is by cosine."""
 
     def shown(self, score: float) -> str:
         """Return a score as text. Six decimals would show many probabilities as 0."""
@@ -59,15 +63,12 @@ def list_results(style: QueryStyle, settings: Neighbours, path: str, words: list
     faults: set[str] = set()
     with printing(settings.output, [path, settings.among or path]) as printer:
         model, vectors, among = _load(settings, path)
-        recommender = Recommender(model, vectors) if style.score == "probability" else None
+        ranking = style.ranking(model, vectors)
         prompt = "" if settings.json else style.prompt
         for lines in query_batches(words, vectors, printer, prompt, style.single_words):
             batch = [_parse(style, vectors, line) for line in lines]
             queries = [each.query for each in batch if each.query]
-            if recommender:
-                answers = recommender.recommend([query.words for query in queries], settings.top, among)
-            else:
-                answers = answer(vectors, queries, settings.top, among)
+            answers = ranking(queries, settings.top, among)
             for each in batch:
                 faults.update(each.fault)
                 _print_results(printer, style, vectors, each, next(answers) if each.query else [], settings.json)
@@ -175,29 +176,6 @@ def print_sentence_vectors(
 def _listed(vector: Floats) -> list[float]:
     """Return the values with the fewest digits that give the same float32, not the 17 of a float64."""
     return [float(text) for text in vector.astype(str)]
-
-
-def print_attention(settings: Answering, path: str, arguments: list[str]) -> int:
-    """Print the weights in the sentence of `arguments`, or in each line on stdin, and return the exit status."""
-    status = 0
-    with printing(settings.output, [path]) as printer:
-        model = read_model(path, settings)
-        vectors = model.word_vectors()
-        attention_weights(model, vectors, [])  # A model without attention is refused before any line is awaited.
-        for words in (words for batch in query_batches(arguments, vectors, printer, "") for words in batch):
-            if unknown := [word for word in words if word not in vectors]:
-                report.warning(f"unknown words are left out, such as '{shortened(unknown[0])}'")
-                status = SOME_UNKNOWN
-            found = [
-                {"word": words[center], "context": words[at], "offset": at - center, "weight": round(weight, 6)}
-                for center, context, weights in attention_weights(model, vectors, words)
-                for at, weight in zip(context, weights, strict=True)
-            ]
-            if settings.json:
-                printer.json(sentence=" ".join(words), weights=found)
-            else:
-                printer.fields(map(str, each.values()) for each in found)
-    return status
 
 
 def print_ngrams(printer: Printer, word: str, ngrams: list[str], rows: Floats | None, as_json: bool) -> None:

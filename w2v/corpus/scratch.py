@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from w2v.errors import Error, reason
-from w2v.settings.counts import Memory
+from w2v.settings.general import Memory
 from w2v.system import files, machine
 
 _owner: ContextVar[ExitStack | None] = ContextVar("owner", default=None)

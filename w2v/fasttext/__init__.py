@@ -9,7 +9,7 @@ from w2v.errors import UsageError
 from w2v.fasttext import util
 from w2v.fasttext.model import FastText, as_value_errors, running, tokenize
 from w2v.formats.loading import read_model
-from w2v.settings.classifier import Supervised
+from w2v.models.classifier.flags import Supervised
 from w2v.settings.fasttext import FastTextSettings
 from w2v.settings.general import Decoding
 
@@ -32,7 +32,7 @@ def load_model(path: Path) -> FastText:
 
 def train_supervised(input: Path, **flags: Any) -> FastText:
     """Train a classifier. The keywords are the flags of `w2v supervised`, or their names in fastText's module."""
-    from w2v.training.classifier import run_supervised
+    from w2v.models.classifier.run import run_supervised
 
     with as_value_errors():
         settings = Supervised.parse(_flags(input, flags))
@@ -42,7 +42,7 @@ def train_supervised(input: Path, **flags: Any) -> FastText:
 
 def train_unsupervised(input: Path, model: str = "skipgram", **flags: Any) -> FastText:
     """Train word vectors. The keywords are the flags of `w2v skipgram`, or their names in fastText's module."""
-    from w2v.training.fasttext import run_fasttext
+    from w2v.models.word2vec.run import run_fasttext
 
     with as_value_errors():
         if model not in ("skipgram", "cbow"):

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from w2v import classifier
 from w2v.api.embeddings import Path, file_name
 from w2v.arrays import Doubles
 from w2v.corpus.blocks import SENTENCE_END, file_texts, line_blocks
 from w2v.errors import Error
+from w2v.formats.fasttext import model as classifier
 from w2v.model import Model
 from w2v.parallel import ordered_map
 from w2v.settings.general import Decoding

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v import classifier, report
+from w2v import report
 from w2v.api.embeddings import Path, file_name
 from w2v.arrays import Floats, Ints
 from w2v.corpus.blocks import SENTENCE_END
@@ -19,11 +19,13 @@ from w2v.corpus.ngrams import ngram_hash, ngrams
 from w2v.corpus.scratch import closing_scratch_files
 from w2v.fasttext.classifying import Classifying, Invalid, as_line, as_value_errors, tokenize
 from w2v.formats import model_file
-from w2v.formats.fasttext import LOSSES, fasttext_model, header_of, output_matrix, write_fasttext
+from w2v.formats.fasttext import model as classifier
+from w2v.formats.fasttext.file import arguments_of, fasttext_model, output_matrix, write_fasttext
 from w2v.formats.output import Outputs
 from w2v.formats.stored import Content
 from w2v.model import LazyArrays, Model
-from w2v.settings.classifier import LABEL_PREFIX, Quantize
+from w2v.models.classifier.flags import Quantize
+from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.vectors.search import unit
 from w2v.vectors.word_vectors import WordVectors
 
@@ -77,16 +79,8 @@ class FastText(Classifying):
         return SimpleNamespace(getArgs=lambda: SimpleNamespace(**self.arguments()), predict=self._predict_pairs)
 
     def arguments(self) -> dict[str, Any]:
-        """Return the settings by fastText's names. The first 13 are those of a file's header, in their order."""
-        header, settings = header_of(self._model), self._model.settings
-        return {
-            "dim": header.size, "ws": header.window, "epoch": header.epochs, "minCount": header.min_count,
-            "neg": header.negative, "wordNgrams": header.word_ngrams, "loss": list(LOSSES)[header.loss - 1],
-            "model": ("cbow", "sg", "sup")[header.model - 1], "bucket": header.bucket, "minn": header.minn,
-            "maxn": header.maxn, "lrUpdateRate": header.rate_updates, "t": header.sample, "lr": settings.get("alpha"),
-            "label": settings.get("label", LABEL_PREFIX), "minCountLabel": settings.get("min_count_label", 0),
-            "seed": settings.get("seed", 0),
-        }  # fmt: skip
+        """Return the settings by fastText's names."""
+        return arguments_of(self._model)
 
     def get_dimension(self) -> int:
         return self._model.unread("vectors").shape[1]
@@ -243,7 +237,7 @@ class FastText(Classifying):
         dsub: int = 2, qnorm: bool = False,
     ) -> None:  # fmt: skip
         """Make the model smaller, in place, as `w2v quantize` does."""
-        from w2v.training.classifier import run_quantize
+        from w2v.models.classifier.run import run_quantize
 
         flags = {
             "input": input or None,

@@ -7,9 +7,10 @@ from dataclasses import replace
 from functools import partial
 
 from w2v.errors import Error
-from w2v.formats import fasttext, model_file
+from w2v.formats import model_file
 from w2v.formats.binary_vectors import read_binary
-from w2v.formats.fasttext_parts import is_fasttext
+from w2v.formats.fasttext import file as fasttext
+from w2v.formats.fasttext.parts import is_fasttext
 from w2v.formats.reading import Header, Source
 from w2v.formats.text_row import count_values
 from w2v.formats.text_vectors import read_text_vectors

@@ -10,7 +10,7 @@ import numpy as np
 from w2v import report
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import UsageError
-from w2v.formats.fasttext import write_fasttext
+from w2v.formats.fasttext.file import write_fasttext
 from w2v.formats.loading import read_model, read_vectors
 from w2v.formats.model_file import write_model
 from w2v.formats.output import Outputs, require_disk_space

@@ -1,1 +1,38 @@
-"""The mathematics of each model. Nothing here opens a file or starts a thread."""
+"""The models, each in a folder with its flags, mathematics, run, queries and commands.
+
+This list is all that the rest of w2v knows of them. It holds names and not the objects, so that reading it imports
+nothing, and `w2v -h` stays quick.
+"""
+
+import pkgutil
+from typing import Any, NamedTuple
+
+
+class Kind(NamedTuple):
+    """One model. Its commands are those of the files in its folder whose names end in `commands.py`."""
+
+    name: str
+    """What `w2v.train` and model files call it."""
+    folder: str
+    flags: str | None = None
+    """The class of its flags, as `module:name` within the folder. Without it, `w2v.train` does not offer the model."""
+    trainer: str | None = None
+    """The function that takes those flags and a job, and returns the `Model`."""
+    chart: str | None = None
+    """The function that draws the model for `w2v plot` when no words are given."""
+
+    def load(self, name: str) -> Any:
+        """Import and return one of the objects that the fields name."""
+        return pkgutil.resolve_name(f"{__name__}.{self.folder}.{name}")
+
+
+_LISTED = (
+    Kind("word2vec", "word2vec", "flags:Word2VecSettings", "run:train_word2vec"),
+    Kind("glove", "glove", "flags:GloveSettings", "run:train_glove"),
+    Kind("lsa", "lsa", "flags:LsaSettings", "run:train_lsa"),
+    Kind("supervised", "classifier"),
+    Kind("lda", "lda", "flags:LdaSettings", "run:train_lda", chart="chart:topic_chart"),
+    Kind("lm", "language"),
+    Kind("nnlm", "language"),
+)
+KINDS = {kind.name: kind for kind in _LISTED}

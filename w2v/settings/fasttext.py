@@ -7,9 +7,19 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import Error, UsageError
+from w2v.models.word2vec.flags import Word2VecSettings as Train
 from w2v.settings.corpus import Columns
-from w2v.settings.flags import ABOVE_ZERO, Group, bare_switch, choice, integer, like, number, spelling, text
-from w2v.settings.word2vec import Word2VecSettings as Train
+from w2v.settings.flags import (
+    ABOVE_ZERO,
+    Group,
+    bare_switch,
+    choice,
+    integer,
+    like,
+    number,
+    spelling,
+    text,
+)
 
 TRAIN_NAMES = {
     "input": "train", "dim": "size", "ws": "window", "epoch": "iter", "minCount": "min_count", "lr": "alpha",
@@ -118,3 +128,6 @@ def in_fasttext_spelling(message: str) -> str:
     """Return a message of the trainer with each flag in it renamed to fastText's."""
     theirs = {spelling(ours): spelling(name) for name, ours in (TRAIN_NAMES | CLASSIFIER_NAMES).items()}
     return re.sub(r"(?<!\S)-[a-z-]+\b", lambda flag: theirs.get(flag[0], flag[0]), message)
+
+
+LABEL_PREFIX = "__label__"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from w2v.errors import UsageError
-from w2v.settings.flags import Group, Settings, choice, integer, text
+from w2v.settings.flags import ABOVE_ZERO, Group, Settings, choice, integer, number, text
 from w2v.system import machine
 
 STDIN = ("-", "/dev/stdin")
@@ -101,3 +101,30 @@ class Ngrams(Settings):
         """Refuse lengths that allow no n-gram. This is apart from `check`, since `-init` may supply them later."""
         if 0 < self.maxn < self.minn:
             raise UsageError(f"-minn {self.minn} is above -maxn {self.maxn}, which leaves no n-gram; lower -minn")
+
+
+LONGEST_WINDOW = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subwords(Ngrams):
+    """The flags for subwords: the lengths of the n-grams, and the hash table that holds their vectors."""
+
+    bucket: int = integer(
+        Group.SUBWORDS, 2_000_000, "Number of vectors that the n-grams share, by hashing.", 0, 2**31 - 1
+    )
+
+    def check_lengths(self) -> None:
+        super().check_lengths()
+        if self.maxn and not self.bucket:
+            raise UsageError("-bucket 0 leaves no room for n-grams; raise it, or turn subwords off with -maxn 0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Memory(Resources):
+    """The flag of a command whose counts may outgrow the memory."""
+
+    memory: float = number(
+        Group.HARDWARE, 2, "Memory for the counts, in GB. What does not fit goes to scratch files.", ABOVE_ZERO,
+        1_000_000,
+    )  # fmt: skip

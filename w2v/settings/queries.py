@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from w2v.settings.flags import Group, Settings, choice, integer, like, switch, text
+from w2v.settings.flags import Group, Settings, choice, integer, switch, text
 from w2v.settings.general import Decoding, Messages, Ngrams, Printing
 
 
@@ -31,20 +31,6 @@ class Distance(Neighbours):
     """The flags of `w2v distance`."""
 
     all: bool = switch(Group.INPUT, False, "Answer for every word, in the order of the file.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recommending(Neighbours):
-    """The flags of `w2v recommend`."""
-
-    top: int = like(Neighbours, "top", 20)
-
-
-@dataclass(frozen=True, kw_only=True)
-class HitRate(Answering):
-    """The flags of `w2v hits`."""
-
-    top: int = integer(Group.OUTPUT, 20, "A hidden word is a hit if it is among so many recommendations.", 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from typing import ClassVar
 from w2v.errors import UsageError
 from w2v.settings.corpus import Reading
 from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
-from w2v.settings.general import STDIN, Resources, uncompressed_name
+from w2v.settings.general import LONGEST_WINDOW, STDIN, Memory, Resources, uncompressed_name
 
 _NOT_STORED = {
     "train", "read_vocab", "stop_words", "init", "valid",
@@ -169,3 +169,12 @@ class WholeModel(Engines):
     def check(self) -> None:
         super().check()
         self.refuse_idle(not self.output, "without -output", "binary", "format")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountSettings(Memory, OutputSettings):
+    """The flags for counting which words occur near each other."""
+
+    window: int = integer(
+        Group.MODEL, 5, "Greatest distance between a word and a word of its context.", 1, LONGEST_WINDOW
+    )

@@ -9,9 +9,9 @@ from w2v.corpus.counting import Counter, count_words
 from w2v.engines.mpi.ranks import world
 from w2v.engines.threads import Threads
 from w2v.learner import Engine, Learner
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.settings.corpus import Counting
 from w2v.settings.training import Engines
-from w2v.settings.word2vec import Word2VecSettings
 from w2v.system import machine
 
 
@@ -30,7 +30,7 @@ def choose_engine(settings: Engines) -> Callable[[Any], Engine]:
     ):
         report.warning("each process of this job trains on its own; pass -mpi 1 to train one model, or -mpi 0")
     if isinstance(settings, Word2VecSettings) and settings.device == "cuda":
-        from w2v.engines.cuda.engine import prepare
+        from w2v.models.word2vec.cuda.engine import prepare
 
         return prepare(settings)
     if uses_ranks(settings):

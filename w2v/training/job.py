@@ -10,12 +10,14 @@ from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error, UsageError
-from w2v.formats import fasttext_parts, model_file
-from w2v.formats.fasttext import write_fasttext
+from w2v.formats import model_file
+from w2v.formats.fasttext import parts as fasttext_parts
+from w2v.formats.fasttext.file import write_fasttext
 from w2v.formats.loading import read_model
 from w2v.formats.model_file import write_model
 from w2v.formats.output import Output, Outputs, require_disk_space
 from w2v.formats.word2vec import write_classes, write_vectors
+from w2v.learner import Record
 from w2v.model import Model
 from w2v.settings.corpus import Counting
 from w2v.settings.flags import spelling
@@ -26,8 +28,6 @@ from w2v.training.engines import choose_counter
 from w2v.vectors.clustering import classes
 
 Writer = Callable[[BinaryIO, Model], None]
-Record = dict[str, Any]
-"""An epoch's line of the log."""
 
 _MIN_BYTES_PER_VALUE = {"text": 9, "glove": 9, "binary": 4, "w2v": 4, "fasttext": 8, "classes": 0}
 """Text has six decimals and a space. fastText's file has two matrices with a row for each word."""

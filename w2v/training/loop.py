@@ -8,13 +8,13 @@ from typing import Any, BinaryIO, Protocol, TypeVar
 from w2v import report
 from w2v.corpus.corpus import Corpus
 from w2v.engines.threads import Threads
-from w2v.learner import Engine, Learner, Progress, TrainStats
+from w2v.learner import Engine, Learner, Progress, Record, TrainStats
 from w2v.model import Model
 from w2v.settings.training import Engines
 from w2v.system.signals import deferred_signals
 from w2v.training.checkpoint import Checkpoint, Position
 from w2v.training.engines import choose_engine, uses_ranks
-from w2v.training.job import Job, Record
+from w2v.training.job import Job
 
 L = TypeVar("L", bound=Learner)
 

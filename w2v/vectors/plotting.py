@@ -1,8 +1,8 @@
-"""Drawing a map of words, loss curves, or topics."""
+"""Drawing a map of words, or loss curves."""
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import matplotlib
 import numpy as np
@@ -26,7 +26,6 @@ COLOURS = ("#1f5fa8", "#c2480a", "#1d7a3a", "#8a3fa0", "#b0263f", "#0b7a85", "#7
 _POINTS_PER_INCH = 72
 _LABEL_MARGIN = 3
 _FAR_FROM_DOT = 9
-_MAX_PANELS, _MAX_LETTERS = 30, 24
 _CURVE_TITLES = {"loss": "training", "valid_loss": "validation"}
 
 
@@ -87,31 +86,6 @@ def loss_curve(runs: Mapping[str, Mapping[str, Mapping[float, float]]], font: st
     legend = axes.legend(axes.lines, titles, frameon=False, prop={"family": fonts_for("".join(titles), font)})
     for label in legend.get_texts():
         label.set_parse_math(False)
-    return figure
-
-
-def topic_chart(topics: Sequence[Mapping[str, Any]], font: str | None = None) -> Figure:
-    """Return a panel for each of the largest topics, titled with its share, with a bar for each word's probability."""
-    shown = topics[:_MAX_PANELS]
-    columns, top = min(len(shown), 4 if len(shown) <= 16 else 5), max(len(topic["words"]) for topic in shown)
-    rows = -(-len(shown) // columns)
-    figure = Figure(figsize=(2.5 * columns, (0.55 + 0.2 * top) * rows), layout="constrained")
-    fonts = fonts_for("".join(drawable(word) for topic in shown for word in topic["words"]), font)
-    for number, topic in enumerate(shown):
-        axes, colour = figure.add_subplot(rows, columns, number + 1), COLOURS[0]
-        axes.barh(range(len(topic["words"])), topic["weights"], 0.8, color=colour, alpha=0.22)
-        for place, (word, weight) in enumerate(zip(topic["words"], topic["weights"], strict=True)):
-            style: dict[str, Any] = {"va": "center", "transform": axes.get_yaxis_transform(), "in_layout": False}
-            axes.text(0.02, place, drawable(word)[:_MAX_LETTERS], size=9.5, family=fonts, parse_math=False, **style)
-            axes.text(0.98, place, f"{weight:.1%}", size=8, color="#666666", ha="right", **style)
-        axes.set_title(
-            f"Topic {topic['topic']}: {topic['share']:.1%}", loc="left", size=11, weight="bold", color=colour
-        )
-        axes.set(xlim=(0, max(topic["weights"], default=1)), ylim=(top - 0.4, -0.6))
-        axes.set_axis_off()
-    if len(topics) > len(shown):
-        share = sum(topic["share"] for topic in shown)
-        figure.suptitle(f"The {len(shown)} largest of {len(topics):,} topics, with {share:.0%} of the words", size=12)
     return figure
 
 

@@ -6,9 +6,9 @@ import pytest
 from tests.corpora import as_text, settings_and_corpus
 from tests.naive_counts import pair_counts, random_sentences
 from w2v.corpus.cooccurrence import band_count
+from w2v.models.glove.flags import GloveSettings
 from w2v.models.glove.learner import Glove, make_records
 from w2v.models.glove.step import new_weights
-from w2v.settings.counts import GloveSettings
 
 SENTENCES = random_sentences(100, 300)
 

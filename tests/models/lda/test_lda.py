@@ -10,10 +10,10 @@ import w2v
 from tests.corpora import as_text, planted_groups, share_in_own_group
 from w2v.corpus.blocks import whole_word_blocks
 from w2v.corpus.corpus import read_corpus
+from w2v.models.lda.flags import LdaSettings
 from w2v.models.lda.learner import Lda
 from w2v.models.lda.sampler import empty_lists, new_state, sweep
 from w2v.models.lda.statistics import Tally, coherence
-from w2v.settings.topics import LdaSettings
 
 SENTENCES, GROUP_OF = planted_groups(lines=400, length=20)
 

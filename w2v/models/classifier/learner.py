@@ -7,19 +7,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from w2v import classifier
 from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.chunks import shuffle
 from w2v.corpus.table import count_ids
 from w2v.errors import Error
+from w2v.formats.fasttext import model as classifier
 from w2v.jit.rows import copy_rows, randomize, zero_rows
 from w2v.jit.strips import width_of
 from w2v.learner import Parameter, TrainStats, Worker, named_arrays
 from w2v.model import Model
 from w2v.models.classifier.features import DROPPED, Features
+from w2v.models.classifier.flags import ClassifierSettings
 from w2v.models.classifier.lines import Lister
 from w2v.models.classifier.text import Dictionary, LabelledText
-from w2v.settings.classifier import ClassifierSettings
 from w2v.sgd.examples import ExampleTrainer
 from w2v.sgd.private import worker_matrix
 from w2v.sgd.sampling import noise_probabilities

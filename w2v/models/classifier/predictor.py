@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from w2v import classifier
 from w2v.arrays import Bytes, Floats, Ids, Ints
 from w2v.corpus.table import PADDING, Table, WordTable, find
 from w2v.errors import UsageError
+from w2v.formats.fasttext import model as classifier
 from w2v.jit.compiler import inlined, kernel, specialized
 from w2v.jit.functions import exp_minus
 from w2v.jit.heap import replace_worst, sort_heap
@@ -27,7 +27,7 @@ from w2v.models.classifier.features import (
     new_scratch,
     split_line,
 )
-from w2v.settings.classifier import LABEL_PREFIX
+from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.sgd.mean import Rows, take_mean
 from w2v.sgd.step import score
 from w2v.sgd.targets import huffman_paths

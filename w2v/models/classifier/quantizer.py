@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from w2v import classifier, report
+from w2v import report
 from w2v.arrays import Bytes, Doubles, Floats
-from w2v.classifier import CENTROIDS, Quantized
 from w2v.corpus.blocks import SENTENCE_END
+from w2v.formats.fasttext import model as classifier
+from w2v.formats.fasttext.model import CENTROIDS, Quantized
 from w2v.jit.compiler import kernel
 from w2v.jit.functions import if_positive, minimum
 from w2v.jit.operations import keep_rolled
 from w2v.jit.rows import address, round_up, row_address
 from w2v.jit.simd import LANES, load, load_splat, splat, store
 from w2v.model import Array, LazyArrays, Model
+from w2v.models.classifier.flags import Quantizing
 from w2v.parallel import ordered_map
-from w2v.settings.classifier import Quantizing
 from w2v.vectors.search import Rows, blocks
 
 _SAMPLE_ROWS = 1 << 16

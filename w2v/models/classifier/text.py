@@ -15,8 +15,8 @@ from w2v.corpus.table import PADDING, LookedUp, Spans, WordTable
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.models.classifier.features import UNKNOWN_LABEL, UNKNOWN_WORD, split_line
+from w2v.models.classifier.flags import ClassifierSettings
 from w2v.parallel import ordered_map
-from w2v.settings.classifier import ClassifierSettings
 
 
 class Dictionary(NamedTuple):

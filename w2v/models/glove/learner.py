@@ -20,8 +20,8 @@ from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.jit.random import below, random_bits, stream_key
 from w2v.learner import Parameter, TrainStats, Worker
+from w2v.models.glove.flags import GloveSettings
 from w2v.models.glove.step import Rule, Weights, new_weights, require_room, train
-from w2v.settings.counts import GloveSettings
 
 RECORD = np.dtype([("word", np.int32), ("context", np.int32), ("log_count", np.float32), ("weight", np.float32)])
 _CHUNK_RECORDS = 1 << 14

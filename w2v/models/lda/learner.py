@@ -15,9 +15,9 @@ from w2v.jit.compiler import specialized
 from w2v.jit.random import stream_key
 from w2v.jit.rows import round_up
 from w2v.learner import Parameter, TrainStats, Worker
+from w2v.models.lda.flags import LdaSettings
 from w2v.models.lda.sampler import Topics, empty_lists, new_state, sweep
 from w2v.models.lda.statistics import Tally, tally_documents, tally_words
-from w2v.settings.topics import LdaSettings
 from w2v.system import machine
 
 _CHUNK_TOKENS = 1 << 15

@@ -19,11 +19,11 @@ from w2v.jit.cache import compiling_ahead
 from w2v.jit.rows import round_up
 from w2v.jit.simd import TILE
 from w2v.learner import Parameter, TrainStats, Worker
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.kernel import train
 from w2v.models.word2vec.tables import make_tables
 from w2v.models.word2vec.weights import Weights, new_weights
 from w2v.models.word2vec.worker import ChunkTrainer, compile_train
-from w2v.settings.word2vec import Word2VecSettings
 from w2v.sgd.private import Matrix, max_workers, worker_matrix
 
 _RATE_FLOOR = 1e-4

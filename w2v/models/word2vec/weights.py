@@ -10,7 +10,7 @@ from w2v.corpus.subwords import SubwordRows, bucket_rows, ngram_buckets, whole_w
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.jit.rows import copy_rows, randomize, zero_rows
 from w2v.jit.strips import width_of
-from w2v.settings.word2vec import Word2VecSettings
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.system import machine
 
 

@@ -13,13 +13,13 @@ from w2v.jit.strips import width_of
 from w2v.learner import TrainStats
 from w2v.models.word2vec.attention import new_attention
 from w2v.models.word2vec.composer import new_composer
+from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.inputs import Inputs, empty_inputs, list_positions
 from w2v.models.word2vec.kernel import Batch, train
 from w2v.models.word2vec.lookahead import GROUP, new_plan
 from w2v.models.word2vec.tables import FIRST_OUTPUT, Tables
 from w2v.models.word2vec.weights import Weights
 from w2v.models.word2vec.windows import Windows, make_windows
-from w2v.settings.word2vec import Word2VecSettings
 from w2v.sgd.private import Matrix, pull, push
 from w2v.sgd.targets import Objective, target_capacity
 

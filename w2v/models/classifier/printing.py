@@ -1,0 +1,86 @@
+"""Printing a classifier's predictions and scores, as fastText does or as JSON."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2v import report
+from w2v.cli.answering import input_batches, printing
+from w2v.corpus.blocks import file_texts, line_blocks
+from w2v.formats.loading import read_model
+from w2v.models.classifier.flags import Predicting
+from w2v.models.classifier.predictor import Predictions, Predictor
+from w2v.models.classifier.scores import Scores
+from w2v.parallel import ordered_map
+from w2v.settings.general import Decoding
+
+
+def print_predictions(
+    settings: Predicting, path: str, file: str, k: int, threshold: float, with_probabilities: bool
+) -> None:
+    """Print one line for each line of `file`."""
+    with printing(settings.output, [path, file]) as printer:
+        predictor = Predictor(read_model(path, Decoding()))
+        names = [label.decode(errors="backslashreplace") for label in predictor.labels]
+        shown, length = np.array([report.printable(name) for name in names], object), predictor.block_bytes(k)
+        for pieces in input_batches(file, settings, printer, any_bytes=True):
+            blocks = line_blocks(pieces, length)
+            for found in ordered_map(lambda block: predictor.predict(block, k, threshold), blocks, settings.workers):
+                if settings.json:
+                    for labels, chances in _pairs(found):
+                        printer.json(
+                            labels=[names[label] for label in labels], probabilities=[float(f"{p:g}") for p in chances]
+                        )
+                else:
+                    printer.text(_text(found, shown, with_probabilities))
+
+
+def _pairs(found: Predictions) -> Iterator[tuple[list[int], list[float]]]:
+    for labels, chances in zip(found.labels.tolist(), found.probabilities.tolist(), strict=True):
+        count = labels.index(-1) if labels[-1] < 0 else len(labels)
+        yield labels[:count], chances[:count]
+
+
+def _text(found: Predictions, names: NDArray[Any], with_probabilities: bool) -> str:
+    """Return the lines for some predictions. One `%` formats them all, which is several times quicker than a loop."""
+    is_label = found.labels >= 0
+    counts, fields = is_label.sum(axis=1), names[found.labels[is_label]].tolist()
+    if with_probabilities:
+        fields = chain.from_iterable(zip(fields, found.probabilities[is_label].tolist(), strict=True))
+    layouts = {
+        count: " ".join(["%s %g" if with_probabilities else "%s"] * count) + "\n" for count in set(counts.tolist())
+    }
+    return "".join(map(layouts.__getitem__, counts.tolist())) % tuple(fields)
+
+
+def print_scores(settings: Predicting, path: str, file: str, k: int, threshold: float, by_label: bool) -> None:
+    """Print the precision and the recall on the lines of `file`, and if asked those of each label first."""
+    with printing(settings.output, [path, file]) as printer:
+        pieces = map(str.encode, file_texts([file], settings))
+        predictor = Predictor(read_model(path, Decoding()))
+        scores = Scores(predictor, line_blocks(pieces, predictor.block_bytes(k)), k, threshold, settings.workers)
+        names = [label.decode(errors="backslashreplace") for label in predictor.labels] if by_label else []
+        if settings.json:
+            labels = {"labels": [{"label": name, **_record(scores, row)} for row, name in enumerate(names)]}
+            printer.json(lines=scores.lines, k=k, **_record(scores, None), **(labels if by_label else {}))
+            return
+        for row, name in enumerate(names):
+            precision, recall, f1 = (
+                "-" * 8 if value is None else f"{value:.6f}" for value in _record(scores, row).values()
+            )
+            printer.lines([f"F1-Score : {f1}  Precision : {precision}  Recall : {recall}   {name}"])
+        style = ".3f" if by_label else ".3g"
+        printer.lines(
+            [f"N\t{scores.lines}", f"P@{k}\t{scores.precision():{style}}", f"R@{k}\t{scores.recall():{style}}"]
+        )
+        if math.isnan(scores.precision()):
+            report.warning(f"no label reaches the threshold {threshold:g}, so there is no precision")
+
+
+def _record(scores: Scores, label: int | None) -> dict[str, float | None]:
+    values = {"precision": scores.precision(label), "recall": scores.recall(label), "f1": scores.f1(label)}
+    return {name: None if math.isnan(value) else value for name, value in values.items()}

@@ -1,0 +1,38 @@
+"""The flags of `w2v glove`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from w2v.settings.flags import ABOVE_ZERO, Group, like, number, switch
+from w2v.settings.training import CountSettings, Engines, Epochs, OutputSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class GloveSettings(Engines, CountSettings):
+    """The flags of `w2v glove`."""
+
+    model: ClassVar[str] = "glove"
+
+    vectors: str = like(OutputSettings, "vectors", "sum")
+    window: int = like(CountSettings, "window", 15)
+    iter: int = like(Epochs, "iter", 15)
+    eta: float = number(Group.TRAINING, 0.05, "Learning rate.", ABOVE_ZERO, 1_000_000)
+    alpha: float = number(
+        Group.MODEL, 0.75, "A count below -x-max has the weight (count / x-max) to this power.", 0, 10
+    )
+    x_max: float = number(
+        Group.MODEL, 10, "Counts of at least this have the full weight of 1.", ABOVE_ZERO, 1_000_000_000
+    )
+    grad_clip: float = number(
+        Group.TRAINING, 100, "Clip each component of a vector's gradient to this size.", ABOVE_ZERO, 1_000_000_000
+    )
+    symmetric: bool = switch(
+        Group.MODEL, True, "1 counts a pair of words in both orders, and 0 only with the earlier word first."
+    )
+    distance_weighting: bool = switch(
+        Group.MODEL, True, "1 counts two words that are d apart as 1/d, and 0 counts them as 1."
+    )
+
+    def stored(self) -> dict[str, object]:
+        """Return the flags that shape the vectors. GloVe's files name `-deterministic` only where it was on."""
+        return {name: value for name, value in super().stored().items() if name != "deterministic" or value}

@@ -1,0 +1,1 @@
+"""Language models, by n-grams or by a neural network, and the perplexity of a text under either."""

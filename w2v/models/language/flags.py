@@ -1,0 +1,87 @@
+"""The flags of `w2v lm`, `w2v nnlm` and `w2v perplexity`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from w2v.errors import UsageError
+from w2v.settings.corpus import Columns, Reading
+from w2v.settings.flags import ABOVE_ZERO, Group, integer, like, number, switch, text
+from w2v.settings.general import Memory, Resources
+from w2v.settings.queries import Answering
+from w2v.settings.training import Epochs, WholeModel
+
+_SAVE_MODEL = "Also write the model in a form that perplexity opens at once."
+
+
+@dataclass(frozen=True, kw_only=True)
+class NgramSettings(Memory, Reading):
+    """The flags of `w2v lm`."""
+
+    order: int = integer(Group.MODEL, 3, "Words in the longest n-gram.", 1, 6)
+    prune: tuple[int, ...] = integer(
+        Group.MODEL, None,
+        "For each order, drop the n-grams seen at most so often, as in -prune 0 0 1. The last serves the rest.", 0,
+        repeats=True,
+    )  # fmt: skip
+    min_count: int = integer(Group.VOCABULARY, 1, "Words seen less often become <unk>.", 0)
+    save_vocab: str | None = like(WholeModel, "save_vocab")
+    output: str | None = text(
+        Group.OUTPUT, None, "Write the ARPA file here.", default_text="the corpus's name with .arpa"
+    )
+    save_model: str | None = text(Group.OUTPUT, None, _SAVE_MODEL)
+
+    def check(self) -> None:
+        super().check()
+        if len(self.prune) > self.order:
+            raise UsageError(f"-prune has {len(self.prune)} numbers, and -order {self.order} takes at most as many")
+        if list(self.prune) != sorted(self.prune):
+            raise UsageError("the numbers of -prune must not fall, since a kept n-gram needs its shorter ones")
+
+    @property
+    def thresholds(self) -> list[int]:
+        """`-prune` with a number for every order."""
+        return [*self.prune, *(self.prune[-1:] or (0,)) * self.order][: self.order]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralSettings(WholeModel):
+    """The flags of `w2v nnlm`."""
+
+    model: ClassVar[str] = "nnlm"
+
+    order: int = integer(Group.MODEL, 5, "A word is predicted from one fewer than so many words before it.", 2, 20)
+    size: int = integer(Group.MODEL, 100, "Dimensions of a word's vector.", 1, 10_000)
+    hidden: int = integer(Group.MODEL, 400, "Units of the tanh layer.", 1, 10_000)
+    iter: int = like(Epochs, "iter", 10)
+    alpha: float = number(Group.TRAINING, 0.003, "Learning rate at the start.", ABOVE_ZERO, 1_000_000)
+    dropout: float = number(
+        Group.TRAINING, 0.2, "Share of the inputs and units that each example loses. Use 0 for a large corpus.", 0, 0.9
+    )
+    min_count: int = like(NgramSettings, "min_count")
+    init: str | None = text(Group.TRAINING, None, "Start from the word vectors of this file.")
+    valid: str | None = text(
+        Group.TRAINING,
+        None,
+        "Stop once the perplexity of this text no longer falls, and keep the best epoch.",
+        "CORPUS",
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PerplexitySettings(Answering, Columns):
+    """The flags of `w2v perplexity`."""
+
+    lines: bool = switch(Group.OUTPUT, False, "Print `log10 probability<TAB>perplexity` for each line.")
+    mix: str | None = text(Group.MODEL, None, "Average each word's probability with that of this model.", "OTHER")
+    weight: float = number(Group.MODEL, 0.5, "The share of -mix in that average.", 0, 1)
+    save_model: str | None = text(Group.OUTPUT, None, _SAVE_MODEL)
+    threads: int | None = like(Resources, "threads")
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.mix, "without -mix", "weight")
+
+    @property
+    def workers(self) -> int:
+        """The number of threads to start."""
+        return Resources(threads=self.threads).workers

@@ -1,0 +1,53 @@
+"""Find topics."""
+
+from w2v.cli.command import command, required
+from w2v.models.lda.flags import LdaSettings, TopicListing
+from w2v.settings.general import refuse_shared_stdin
+
+
+@command(LdaSettings, "CORPUS...", "w2v lda posts.txt -topics 20 -skip-top 100")
+def lda(settings: LdaSettings, arguments: list[str]) -> None:
+    """Find the topics of some documents, by latent Dirichlet allocation.
+
+    Each line is a document. The result is CORPUS.lda.w2v, whose word vectors serve every query command.
+    """
+    settings.corpus_paths(arguments)
+
+    from w2v.models.lda.run import train_lda
+    from w2v.training.job import run_model_command
+
+    run_model_command(settings, arguments, train_lda)
+
+
+@command(TopicListing, "MODEL [FILE]", "w2v topics posts.lda.w2v\nw2v topics posts.lda.w2v new.txt > mixes.txt")
+def topics(settings: TopicListing, arguments: list[str]) -> None:
+    """List a model's topics, or the mix of topics in each line of a file.
+
+    Topics are `topic<TAB>share<TAB>words` lines, largest first. A mix is a number for each topic, which add up to 1.
+    """
+    path, *files = required(arguments, "MODEL", optional=1)
+    refuse_shared_stdin(model=path, text=files[0] if files else None)
+    settings.refuse_idle(True, *(("on the mixes of a FILE", "top") if files else ("without a FILE", "column")))
+
+    from w2v import report
+    from w2v.cli.answering import input_batches, printing
+    from w2v.corpus.blocks import line_blocks, words_of
+    from w2v.formats.loading import read_model
+    from w2v.models.lda.topics import TopicModel
+
+    with printing(settings.output, arguments) as printer:
+        model = TopicModel(read_model(path, settings))
+        for topic in [] if files else model.topics(settings.top):
+            if settings.json:
+                printer.json(**topic)
+            else:
+                printer.fields([(str(topic["topic"]), f"{topic['share']:.6f}", " ".join(topic["words"]))])
+        for pieces in input_batches(files[0], settings, printer) if files else []:
+            for block in line_blocks(pieces):
+                for mix in model.mixes(map(words_of, block.decode(errors="replace").split("\n")[:-1])).tolist():
+                    if settings.json:
+                        printer.json(mix=mix)
+                    else:
+                        printer.text(" ".join(["%.7g"] * len(mix)) % tuple(mix) + "\n")
+    if model.empty_lines:
+        report.warning(f"{model.empty_lines:,} of the lines have no known word, and got the mix of the prior")

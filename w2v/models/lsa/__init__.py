@@ -1,0 +1,1 @@
+"""Latent semantic analysis: word vectors from a truncated SVD of counts."""

@@ -1,0 +1,20 @@
+"""The flags of the commands that use word2vec's predictions."""
+
+from dataclasses import dataclass
+
+from w2v.settings.flags import Group, integer, like
+from w2v.settings.queries import Answering, Neighbours
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recommending(Neighbours):
+    """The flags of `w2v recommend`."""
+
+    top: int = like(Neighbours, "top", 20)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HitRate(Answering):
+    """The flags of `w2v hits`."""
+
+    top: int = integer(Group.OUTPUT, 20, "A hidden word is a hit if it is among so many recommendations.", 1)

@@ -1,0 +1,1 @@
+"""Preparing text: everything here takes text and gives text."""
