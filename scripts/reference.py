@@ -54,7 +54,7 @@ def _section(command: Command) -> Iterator[str]:
     for group, flags in command.settings.flags_by_group().items():
         yield from ("", _row(group.value, "Default", "Meaning"), "|---|---|---|")
         for name, flag in flags.items():
-            yield _row(f"`{flag.usage(name)}`", _prose(flag.shown_default), _prose(flag.help))
+            yield _row(f"`{flag.usage(command.settings.listed(name))}`", _prose(flag.shown_default), _prose(flag.help))
 
 
 def _help(command: Command) -> str:

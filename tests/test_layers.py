@@ -9,13 +9,14 @@ from pathlib import Path
 import pytest
 
 import w2v
+from w2v.models import KINDS
 
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "errors", "parallel", "report", "system"},
-    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"vectors"}, {"model"}, {"classifier", "recommending", "topics"},
-    {"formats"}, {"learner"}, {"sgd"}, {"models"}, {"engines", "perplexity"}, {"training"}, {"api"},
-    {"cli", "embeddings", "fasttext"}, {"__init__", "__main__"},
+    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"text"}, {"vectors"}, {"model"}, {"formats"}, {"learner"}, {"sgd"},
+    {"engines"}, {"training"}, {"cli"}, {"models"}, {"api"}, {"embeddings", "fasttext"}, {"commands"},
+    {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 FILES = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
@@ -41,7 +42,7 @@ def part(module, depth):
 
 
 def test_a_layer_imports_only_from_earlier_ones():
-    version = ("w2v.cli.main", "w2v.__init__")
+    version = ("w2v.commands.main", "w2v.__init__")
     assert {pair for pair in OWN if LEVEL[part(pair[1], 1)] > LEVEL[part(pair[0], 1)]} <= {version}
 
 
@@ -55,8 +56,21 @@ def test_no_model_imports_another():
     assert [(one, other) for one, other in among_models if part(one, 2) != part(other, 2)] == []
 
 
-def test_no_engine_but_the_gpu_s_knows_a_model():
-    assert {part(one, 2) for one, other in OWN if (part(one, 1), part(other, 1)) == ("engines", "models")} == {"cuda"}
+def test_only_a_model_s_run_and_commands_know_of_training_and_the_command_line():
+    users = {one for one, other in OWN if part(one, 1) == "models" and part(other, 1) in ("training", "cli")}
+    assert [one for one in users if not one.endswith((".run", "commands", ".printing"))] == []
+
+
+def test_a_model_is_known_outside_its_folder_only_to_the_list_and_to_the_python_names():
+    users = {one for one, other in OWN if part(other, 1) == "models" and other != "w2v.models.__init__"}
+    assert {part(one, 1) for one in users} == {"models", "api", "fasttext"}
+
+
+def test_the_list_of_models_names_every_folder_and_only_what_exists():
+    folders = {path.parent.name for path in PACKAGE.glob("models/*/__init__.py")}
+    assert {kind.folder for kind in KINDS.values()} == folders
+    for kind in KINDS.values():
+        assert all(callable(kind.load(name)) for name in (kind.flags, kind.trainer, kind.chart) if name)
 
 
 def test_the_gradient_step_knows_no_flags_and_no_text():
@@ -67,7 +81,7 @@ def test_the_gradient_step_knows_no_flags_and_no_text():
 @pytest.mark.parametrize(
     ("libraries", "layer"),
     [
-        ({"click", "tqdm"}, "cli"),
+        ({"tqdm"}, "cli"),
         ({"numba", "llvmlite"}, "jit"),
         ({"fcntl", "mmap", "msvcrt", "psutil", "resource", "select"}, "system"),
     ],
@@ -75,6 +89,11 @@ def test_the_gradient_step_knows_no_flags_and_no_text():
 def test_a_library_stays_in_its_layer(libraries, layer):
     users = {part(module, 1) for module, others in IMPORTS.items() if libraries & {part(name, 0) for name in others}}
     assert users == {layer}
+
+
+def test_click_stays_in_the_command_line():
+    users = {module for module, others in IMPORTS.items() if "click" in others}
+    assert users == {"w2v.cli.command", "w2v.commands.main"}
 
 
 def test_help_loads_neither_numpy_nor_numba():

@@ -2,7 +2,7 @@
 
 An epoch is a numbered list of chunks. A `Learner` knows how to train one chunk and which arrays that changes. An
 `Engine` decides who trains which chunk. Neither knows more of the other than this module says, so any learner gets
-threads, checkpoints, `-deterministic` and `-mpi`.
+threads and checkpoints. One that is `Replicable` can have `-deterministic` and `-mpi` too.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -77,9 +77,6 @@ class Learner(Protocol):
     def parameters(self) -> Sequence[Parameter]:
         """Every array that training changes. With the position in the run, they are its whole state."""
 
-    def replica(self) -> "Learner":
-        """Return the same learner with its own copy of the parameters, laid out in the same way."""
-
     def worker(self, workers: int) -> Worker:
         """Return a worker for one of `workers` threads that share the parameters, with its kernels compiled."""
 
@@ -88,6 +85,13 @@ class Learner(Protocol):
 
     def check(self, stats: TrainStats) -> None:
         """Raise an `Error` if an epoch's totals so far show that the run has diverged."""
+
+
+class Replicable(Learner, Protocol):
+    """A learner whose parameters follow gradients, so that several copies of them can be trained and merged."""
+
+    def replica(self) -> Learner:
+        """Return the same learner with its own copy of the parameters, laid out in the same way."""
 
 
 @dataclass

@@ -143,7 +143,7 @@ def showing(debug: int, handler: logging.Handler | None = None, meters: MeterFac
     """Print on stderr what `-debug` asks for, from every thread, for the length of the block."""
     global _process_display
     previous = _process_display
-    _process_display = _Display(_LEVEL_OF_DEBUG[debug], handler or logging.StreamHandler(sys.stderr), meters)
+    _process_display = _Display(_LEVEL_OF_DEBUG[min(debug, 2)], handler or logging.StreamHandler(sys.stderr), meters)
     try:
         yield
     finally:
@@ -152,7 +152,7 @@ def showing(debug: int, handler: logging.Handler | None = None, meters: MeterFac
 
 def showing_in_thread(debug: int) -> AbstractContextManager[None]:
     """Do as `showing` does for this thread alone, since others may be training with another `debug`."""
-    return _set(_thread_display, _Display(_LEVEL_OF_DEBUG[debug], logging.StreamHandler(sys.stderr)))
+    return _set(_thread_display, _Display(_LEVEL_OF_DEBUG[min(debug, 2)], logging.StreamHandler(sys.stderr)))
 
 
 def muted() -> AbstractContextManager[None]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import w2v
-from w2v.cli.command import Command
+from w2v.cli.command import Command, asks_for_mpi
 from w2v.commands.main import _run, cli
 from w2v.settings.flags import Group, Settings, integer, spelling, text
 
@@ -54,10 +54,57 @@ def test_flags_of_the_c_tool_may_be_idle():
     assert parsed("train -classes 5 -binary 1 -threads 40")["settings"].classes == 5
 
 
+SPELLINGS = {"threads": "thread", "size": "dim", "iter": "epoch", "min-count": "minCount", "debug": "verbose"}
+
+
+@pytest.mark.parametrize("name", cli.list_commands(None))
+def test_every_command_takes_both_spellings_of_its_flags(name):
+    settings = cli.get_command(None, name).settings
+    for ours, theirs in SPELLINGS.items():
+        if (field := ours.replace("-", "_")) in settings.flags():
+            assert settings.find(f"-{ours}")[0] == settings.find(f"-{theirs}")[0] == field
+        assert theirs not in settings.flags()
+    spellings = [spelling(each) for field, flag in settings.flags().items() for each in {field, flag.fasttext} if each]
+    assert len(set(spellings)) == len(spellings)
+
+
+def test_both_spellings_give_the_same_settings():
+    ours = parsed("supervised -train t -size 4 -iter 2 -alpha 1 -word-ngrams 2 -threads 1 -debug 0")
+    assert ours == parsed("supervised -input t -dim 4 -epoch 2 -lr 1 -wordNgrams 2 -thread 1 -verbose 0")
+    assert parsed("glove -lr 0.1")["settings"].eta == 0.1
+
+
+def test_a_remedy_has_the_typed_spelling_and_only_flags_that_the_command_has():
+    advice = (["size", "max_vocab"], ["min_count"])
+    assert parsed("train -dim 3")["settings"].remedy(*advice) == "lower -dim or -max-vocab, or raise -min-count"
+    assert parsed("lda")["settings"].remedy(*advice) == "lower -max-vocab, or raise -min-count"
+    assert parsed("cbow")["settings"].for_training(True).remedy(*advice) == "lower -dim, or raise -minCount"
+
+
+def test_an_on_off_flag_works_with_a_value_and_without():
+    found = parsed("distance -json v.vec cat -all 0")
+    assert (found["settings"].json, found["settings"].all, found["arguments"]) == (True, False, ["v.vec", "cat"])
+    settings = parsed("quantize -qnorm 1 -qout -retrain 0")["settings"]
+    assert (settings.qnorm, settings.qout, settings.retrain) == (True, True, False)
+    assert [asks_for_mpi(line.split()) for line in ("train -mpi c", "train -mpi 0 c", "train c --mpi=1")] == [1, 0, 1]
+
+
+@pytest.mark.parametrize("name", ["quantize", "skipgram", "cbow", "supervised"])
+def test_fasttexts_trainers_take_all_of_its_flags(name):
+    settings = parsed(f"{name} -input t -output m -wordNgrams 2 -dim 4 -verbose 3 -qnorm -cutoff 9 -loss hs")[
+        "settings"
+    ]
+    assert settings.debug == 3
+    assert set(settings.skipped) == {
+        "quantize": {"-wordNgrams", "-dim", "-loss"},
+        "supervised": {"-qnorm", "-cutoff"},
+    }.get(name, {"-wordNgrams", "-qnorm", "-cutoff"})
+
+
 def test_fasttexts_flags_translate_to_the_trainers():
     settings = parsed("skipgram -input a -output m -dim 7 -saveOutput -loss hs")["settings"]
     train = settings.for_training(cbow=False)
-    assert settings.saveOutput
+    assert settings.save_output
     assert (train.size, train.hs, train.negative, train.rate, train.sample) == (7, True, 0, 0.05, 1e-4)
     assert (train.minn, train.maxn, train.bucket, train.seed) == (3, 6, 2_000_000, 0)
     assert parsed("cbow -output m")["settings"].for_training(cbow=True).ns_exponent == 0.5
@@ -67,7 +114,15 @@ def test_fasttexts_flags_translate_to_the_trainers():
     ("line", "message"),
     [
         ("train c -sise 3", "unknown flag -sise; did you mean -size?"),
-        ("train c -minCount 3", "did you mean -min-count?"),
+        ("train c -mincount 3", "did you mean -min-count?"),
+        ("cbow -mincount 3", "did you mean -minCount?"),
+        ("train c -dim 0", "-dim takes a whole number"),
+        ("supervised -size 0", "-size takes a whole number"),
+        ("train c -size 3 -dim 4", "-size and -dim are one flag"),
+        ("train c -save-vocab v -pretrainedVectors m", "-pretrainedVectors has no effect"),
+        ("lda c -lr 1", "unknown flag -lr"),
+        ("train c -cbow 2", "-cbow takes 0 or 1"),
+        ("train c -binary false", "-binary takes 0 or 1"),
         ("trian c", "did you mean train?"),
         ("-train c", "a command comes before the flags"),
         ("train", "no corpus is given"),
@@ -95,9 +150,7 @@ def test_fasttexts_flags_translate_to_the_trainers():
         ("train c -maxn 4 -bucket 0", "-bucket 0 leaves no room"),
         ("train c -hs 1 -format fasttext", "holds one objective"),
         ("skipgram -input c", "-output is missing"),
-        ("skipgram -input c -output m -wordNgrams 2", "-wordNgrams serves only classification"),
-        ("cbow -input c -output m -autotune-validation v", "serves only classification"),
-        ("cbow -input c -output m -loss ova", "serves only classification"),
+        ("cbow -input c -output m -loss ova", "-loss takes ns or hs or softmax"),
         ("cbow -input c -output m -minn 7", "-minn 7 is above -maxn 6"),
     ],
 )
@@ -145,5 +198,5 @@ def test_help_lists_the_models_flags_first_and_every_flag_once(capfd, name, flag
     heading, flags = re.search(r"^(\S.*):\n((?:  .*\n)+)", text, re.MULTILINE).groups()
     assert heading == "Model"
     assert f"\n  {flag} " in flags
-    declared = map(spelling, cli.get_command(None, name).settings.flags())
+    declared = map((settings := cli.get_command(None, name).settings).listed, settings.flags())
     assert sorted(re.findall(r"^  (-\S+)", text, re.MULTILINE)) == sorted(declared)

@@ -88,7 +88,7 @@ def tmp_path(tmp_path):
 
 def test_the_stories_have_every_command():
     told = {line.split()[0] for story in STORIES.values() for line, _, _ in story}
-    assert told == {name for group in command_groups() for name in group.summaries}
+    assert told == {each.name for group in command_groups().values() for each in group}
 
 
 @pytest.mark.parametrize("name", STORIES)

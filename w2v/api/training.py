@@ -16,7 +16,7 @@ from w2v.errors import UsageError
 from w2v.learner import Record
 from w2v.model import Model
 from w2v.models import KINDS
-from w2v.settings.training import Engines, OutputSettings
+from w2v.settings.training import Epochs, WithVectors
 from w2v.training.cluster import follow
 from w2v.training.job import VectorJob
 
@@ -52,7 +52,7 @@ def train(
     corpus and flags count.
     """
     settings, trainer = _settings(model, {**flags, "init": _named(init, "init"), "valid": _named(valid, "valid")})
-    if on_epoch is not None and not (callable(on_epoch) and isinstance(settings, Engines)):
+    if on_epoch is not None and not (callable(on_epoch) and isinstance(settings, Epochs)):
         raise UsageError(
             f"{model} has no epochs" if callable(on_epoch) else "on_epoch takes a function of two arguments"
         )
@@ -76,7 +76,7 @@ def train(
         return embeddings_of(world().run(run, follow) if getattr(settings, "mpi", False) else run())
 
 
-def _settings(model: object, flags: dict[str, object]) -> tuple[OutputSettings, Callable[[Any, VectorJob], Model]]:
+def _settings(model: object, flags: dict[str, object]) -> tuple[WithVectors, Callable[[Any, VectorJob], Model]]:
     """Return a model's checked settings and its trainer."""
     kind = KINDS.get(str(model))
     if not (kind and kind.flags and kind.trainer):

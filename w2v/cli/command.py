@@ -1,19 +1,20 @@
-"""Click commands that take their flags from a `Settings` class, spelled as in the C tool, and check their arguments."""
+"""Click commands that take their flags from a `Settings` class, and check their arguments."""
 
 import re
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any, TypeVar
 
 import click
 
+from w2v import report
 from w2v.cli.console import showing
 from w2v.errors import UsageError
-from w2v.settings.flags import Flag, Settings, spelling, unknown_flag
+from w2v.settings.flags import Flag, Settings
 from w2v.settings.general import refuse_shared_stdin
-from w2v.settings.training import Engines
+from w2v.settings.training import Replicas
 from w2v.system import files, machine
 
 S = TypeVar("S", bound=Settings)
@@ -21,6 +22,8 @@ S = TypeVar("S", bound=Settings)
 HELP_FLAGS = ["-h", "-help", "--help"]
 _FLAG = re.compile(r"-(?![\d.]|inf$|$)")  # Not a negative number, and not `-` for stdin or stdout.
 _NUMBER = re.compile(r"-?[\d.]+")
+_MEANT_AS_ON_OR_OFF = re.compile(r"(?i)-?\d*\.?\d+|true|false|yes|no|on|off|")
+"""After an on/off flag these are its value, so that `-cbow no` is refused, and does not turn the flag on."""
 _MAX_TERM_WIDTH = 24
 """In help, a longer flag gets a line to itself."""
 
@@ -78,29 +81,17 @@ class Command(click.Command):
 
     def _take_flag(self, word: str, following: deque[str], given: dict[str, Any]) -> None:
         """Add the flag `word` to `given`, with the value after its `=` or else the next of `following`."""
-        flags = self.settings.flags()
-        names = {spelling(name): name for name in flags}
         typed, equals, value = word.partition("=")
-        name = names.get(typed[1:] if typed.startswith("--") else typed)
-        if name is None:
-            refusal = self.settings.refusal(typed.lstrip("-").replace("-", "_"))
-            raise UsageError(refusal) if refusal else unknown_flag(typed, names)
-        if flags[name].bare and not equals:
-            value = "1"
-        elif not equals:
-            next_word = following.popleft() if following else None
-            if next_word is None or _FLAG.match(next_word):
-                found = f", but {next_word} follows it" if next_word else ""
-                raise UsageError(f"{spelling(name)} needs a value ({flags[name].accepts}){found}")
-            value = next_word
-        if refusal := self.settings.refusal(name, value):
-            raise UsageError(refusal)
-        if flags[name].repeats:
-            given.setdefault(name, []).append(value)
-            while flags[name].kind is not str and following and _NUMBER.fullmatch(following[0]):
-                given[name].append(following.popleft())
-        elif flags[name].parse(name, given.setdefault(name, value)) != flags[name].parse(name, value):
-            raise UsageError(f"{spelling(name)} is given twice, as {given[name]} and as {value}; keep one")
+        spelled = typed[1:] if typed.startswith("--") else typed
+        _, flag = self.settings.find(spelled)
+        if not equals:
+            value = _take_value(spelled, flag, following)
+        if flag.repeats:
+            given.setdefault(spelled[1:], []).append(value)
+            while flag.kind is not str and following and _NUMBER.fullmatch(following[0]):
+                given[spelled[1:]].append(following.popleft())
+        elif flag.parse(spelled, first := given.setdefault(spelled[1:], value)) != flag.parse(spelled, value):
+            raise UsageError(f"{spelled} is given twice, as {first} and as {value}; keep one")
 
     def invoke(self, ctx: click.Context) -> int:
         settings = ctx.params["settings"]
@@ -108,6 +99,8 @@ class Command(click.Command):
             self.before_numpy(settings)
         machine.load_within_limit("numpy")
         with showing(getattr(settings, "debug", 2)):
+            if settings.skipped:
+                report.warning(f"{self.name} ignores {', '.join(settings.skipped)}, as it does in fastText")
             return self.function(settings, ctx.params["arguments"]) or 0
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
@@ -115,7 +108,13 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups = self.settings.flags_by_group()
-        write_sections(formatter, [(group.value, _help_rows(flags)) for group, flags in groups.items()])
+        write_sections(formatter, [(group.value, self._help_rows(flags)) for group, flags in groups.items()])
+
+    def _help_rows(self, flags: dict[str, Flag]) -> dict[str, str]:
+        return {
+            flag.usage(self.settings.listed(name)): f"{flag.help}  [default: {flag.shown_default}]"
+            for name, flag in flags.items()
+        }
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
@@ -123,13 +122,23 @@ class Command(click.Command):
                 formatter.write(f"{'':{formatter.current_indent}}{line}\n")
 
 
+def _take_value(spelled: str, flag: Flag, following: deque[str]) -> str:
+    """Remove a flag's value from the words that follow it, and return it. An on/off flag may have none."""
+    if flag.kind is bool:
+        return following.popleft() if following and _MEANT_AS_ON_OR_OFF.fullmatch(following[0]) else "1"
+    if not following or _FLAG.match(following[0]):
+        found = f", but {following[0]} follows it" if following else ""
+        raise UsageError(f"{spelled} needs a value ({flag.accepts}){found}")
+    return following.popleft()
+
+
 def asks_for_mpi(args: list[str]) -> bool:
-    """Return whether the command line has `-mpi 1`, however wrong the rest of it may be."""
-    words = [piece for word in _before_dashes(args) for piece in word.split("=", 1)]
-    for flag, value in pairwise(words):
-        if flag in ("-mpi", "--mpi") and not _asks_for_help(args):
+    """Return whether the command line turns `-mpi` on, however wrong the rest of it may be."""
+    words, flag = deque(piece for word in _before_dashes(args) for piece in word.split("=", 1)), Replicas.flags()["mpi"]
+    while words and not _asks_for_help(args):
+        if words.popleft() in ("-mpi", "--mpi"):
             with suppress(UsageError):
-                return bool(Engines.flags()["mpi"].parse("mpi", value))
+                return bool(flag.parse("-mpi", _take_value("-mpi", flag, words)))
     return False
 
 
@@ -147,10 +156,6 @@ def write_sections(formatter: click.HelpFormatter, sections: list[tuple[str, dic
     for heading, rows in sections:
         with formatter.section(heading):
             formatter.write_dl([(term.ljust(width), text) for term, text in rows.items()], col_max=width)
-
-
-def _help_rows(flags: dict[str, Flag]) -> dict[str, str]:
-    return {flag.usage(name): f"{flag.help}  [default: {flag.shown_default}]" for name, flag in flags.items()}
 
 
 def required(arguments: list[str], *names: str, optional: int | None = 0) -> list[str]:

@@ -9,7 +9,7 @@ from w2v import report
 
 def showing(debug: int) -> AbstractContextManager[None]:
     """Return a context that shows what `-debug` asks for, with a progress bar if stderr is a terminal."""
-    if debug == 2 and sys.stderr.isatty():
+    if debug >= 2 and sys.stderr.isatty():
         return report.showing(debug, _AboveBar(), _Bar)
     return report.showing(debug)
 

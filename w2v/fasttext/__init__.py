@@ -10,15 +10,14 @@ from w2v.fasttext import util
 from w2v.fasttext.model import FastText, as_value_errors, running, tokenize
 from w2v.formats.loading import read_model
 from w2v.models.classifier.flags import Supervised
-from w2v.settings.fasttext import FastTextSettings
+from w2v.models.word2vec.flags import FastTextSettings
 from w2v.settings.general import Decoding
 
 __all__ = ["BOW", "EOS", "EOW", "FastText", "load_model", "tokenize", "train_supervised", "train_unsupervised", "util"]
 
 EOS, BOW, EOW = SENTENCE_END, "<", ">"
 _ALIASES = {
-    "min_count": "minCount", "word_ngrams": "wordNgrams", "lr_update_rate": "lrUpdateRate", "label_prefix": "label",
-    "pretrained_vectors": "pretrainedVectors", "autotuneValidationFile": "autotune_validation",
+    "label_prefix": "label", "pretrained_vectors": "init", "autotuneValidationFile": "autotune_validation",
     "autotuneMetric": "autotune_metric", "autotunePredictions": "autotune_predictions",
     "autotuneDuration": "autotune_duration", "autotuneModelSize": "autotune_modelsize",
 }  # fmt: skip
@@ -36,7 +35,7 @@ def train_supervised(input: Path, **flags: Any) -> FastText:
 
     with as_value_errors():
         settings = Supervised.parse(_flags(input, flags))
-    with running(settings.verbose):
+    with running(settings.debug):
         return FastText(run_supervised(settings))
 
 
@@ -47,16 +46,12 @@ def train_unsupervised(input: Path, model: str = "skipgram", **flags: Any) -> Fa
     with as_value_errors():
         if model not in ("skipgram", "cbow"):
             raise UsageError(f"model takes skipgram or cbow, not {model!r}")
-        idle = {"wordNgrams": 1, "minCountLabel": 0, "label": "__label__"}
-        given = _flags(input, flags)
-        settings = FastTextSettings.parse({name: value for name, value in given.items() if idle.get(name) != value})
-    with running(settings.verbose):
+        settings = FastTextSettings.parse(_flags(input, flags))
+    with running(settings.debug):
         return FastText(run_fasttext(settings, [], cbow=model == "cbow"))
 
 
 def _flags(input: Path, keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Return keywords as flags. To fastText, an empty string is no file, and any `verbose` above 2 is 2."""
+    """Return keywords as flags. To fastText, an empty string is no file."""
     flags = {_ALIASES.get(name, name): value for name, value in keywords.items() if value != ""}
-    if isinstance(flags.get("verbose"), int):
-        flags["verbose"] = min(flags["verbose"], 2)
     return {"input": file_name(input), **flags}

@@ -250,7 +250,7 @@ class FastText(Classifying):
             settings = Quantize.parse(
                 flags | {"lr": lr, "thread": thread, "verbose": verbose, "dsub": dsub, "qnorm": qnorm}
             )
-        with running(0 if verbose is None else settings.verbose):
+        with running(0 if verbose is None else settings.debug):
             self._replace(run_quantize(settings, self._model))
 
     def _replace(self, model: Model) -> None:

@@ -22,7 +22,6 @@ VERSION = 1
 _PREAMBLE = struct.Struct("<8sIII")  # The signature, the version, and the header's length and checksum.
 _CHECKSUM = struct.Struct("<I")
 _ALIGNMENT = 64
-_KINDS_WITH_VECTORS = ("vectors", "word2vec", "glove", "lsa")
 _NEWLINE_IN_WORD = b"\xff"  # LF ends a word, and UTF-8 never has this byte.
 
 
@@ -116,16 +115,14 @@ def _array(content: Content, name: str, entry: dict[str, Any], body: int) -> Sto
 
 
 def _fits_together(model: Model) -> bool:
-    """Return whether the shapes and settings are those that queries and `-init` rely on."""
+    """Return whether the shapes and settings are those that queries of word vectors and `-init` rely on.
+
+    A kind of model with arrays of its own checks them where it uses them.
+    """
     if model.counts.shape != (len(model.words),):
         return False
-    if model.kind == "ngram":
-        slots = model.unread("slots")
-        return (
-            slots.dtype == np.uint64 and slots.shape[1:] == (2,) and slots.shape[0] > 1 and model.settings["order"] > 0
-        )
     if not model.has_vectors:
-        return model.kind not in _KINDS_WITH_VECTORS
+        return True
     shapes = {name: model.unread(name).shape for name in model.arrays}
     words, (_, size) = len(model.words), shapes["vectors"]
     rows = {"vectors": words, "inputs": words, "outputs": words}

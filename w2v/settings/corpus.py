@@ -13,8 +13,9 @@ class Source(Settings):
     """The C tools' flag for the corpus."""
 
     train: str | None = text(
-        Group.INPUT, None, "A corpus, given as in the C tools. This is the same as giving it as an argument."
-    )
+        Group.INPUT, None, "A corpus: a file, a folder, or - for stdin. It may also be given as an argument.",
+        fasttext="input",
+    )  # fmt: skip
 
     def corpus_paths(self, arguments: Sequence[str]) -> list[str]:
         """Return the corpora that `-train` and the arguments name, and refuse if there is none."""
@@ -50,7 +51,7 @@ class Columns(Decoding):
 class Counting(Messages, Columns, Resources):
     """The flags for counting the words of a corpus."""
 
-    min_count: int = integer(Group.VOCABULARY, 5, "Keep words seen at least this often.", 0)
+    min_count: int = integer(Group.VOCABULARY, 5, "Keep words seen at least this often.", 0, fasttext="minCount")
     max_vocab: int | None = integer(
         Group.VOCABULARY, None, "Keep only this many of the most frequent words, besides </s>.", 1
     )
@@ -61,7 +62,7 @@ class Reading(Counting, Source):
     """The flags for reading a corpus to train on."""
 
     read_vocab: str | None = text(
-        Group.VOCABULARY, None, "Take the words and their counts from this file, not from the corpus."
+        Group.VOCABULARY, None, "Take the words and their counts from this file, not from the corpus.", reads=True
     )
     save_vocab: str | None = text(
         Group.VOCABULARY, None,
@@ -114,7 +115,9 @@ class TokenizeSettings(Messages, Columns, Printing):
 class PhraseSettings(Messages, Columns, Resources, Printing, Source):
     """The flags of `w2v phrase`."""
 
-    min_count: int = integer(Group.CHANGES, 5, "Join only pairs seen more often than this.", 0, 10**15)
+    min_count: int = integer(
+        Group.CHANGES, 5, "Join only pairs seen more often than this.", 0, 10**15, fasttext="minCount"
+    )
     threshold: float = number(
         Group.CHANGES, 100, "Join pairs that score above this. A higher threshold gives fewer phrases.", 0, 1e30
     )

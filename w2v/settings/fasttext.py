@@ -1,110 +1,99 @@
-"""fastText's own flags and defaults, and their translation to those of `w2v train`."""
+"""The flags of the commands that mirror fastText's trainers, with fastText's defaults."""
 
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from w2v.errors import Error, UsageError
-from w2v.models.word2vec.flags import Word2VecSettings as Train
-from w2v.settings.corpus import Columns
-from w2v.settings.flags import (
-    ABOVE_ZERO,
-    Group,
-    bare_switch,
-    choice,
-    integer,
-    like,
-    number,
-    spelling,
-    text,
-)
+from w2v.errors import UsageError
+from w2v.settings.corpus import Counting
+from w2v.settings.flags import ABOVE_ZERO, Flag, Group, Settings, choice, integer, like, number, switch, text
+from w2v.settings.general import Subwords
+from w2v.settings.training import Epochs, Training, VectorTraining
 
-TRAIN_NAMES = {
-    "input": "train", "dim": "size", "ws": "window", "epoch": "iter", "minCount": "min_count", "lr": "alpha",
-    "neg": "negative", "t": "sample", "thread": "threads", "verbose": "debug", "pretrainedVectors": "init",
-}  # fmt: skip
-CLASSIFIER_NAMES = {"wordNgrams": "word_ngrams", "minCountLabel": "min_count_label"}
-_SAME_NAMES = ("minn", "maxn", "bucket", "seed", "temp_dir", "mpi", "deterministic", *Columns.flags())
-_CLASSIFICATION = "serves only classification, as in w2v supervised"
+LABEL_PREFIX = "__label__"
 
 
 @dataclass(frozen=True, kw_only=True)
-class SharedFlags(Columns):
-    """The flags that all of fastText's trainers have."""
+class FastTextTraining(Subwords, Training):
+    """The flags that `skipgram`, `cbow` and `supervised` all use."""
 
-    input: str | None = text(
-        Group.INPUT, None, "The corpus: a file, a folder, or - for stdin.", default_text="required"
-    )
+    speaks_fasttext: ClassVar[bool] = True
+
+    train: str | None = like(Training, "train", default_text="required")
     output: str | None = text(Group.OUTPUT, None, "Write PREFIX.bin and PREFIX.vec.", "PREFIX", default_text="required")
-    dim: int = integer(Group.MODEL, 100, "Dimensions of a vector.", 1, Train.flags()["size"].high)
-    ws: int = like(Train, "window")
-    epoch: int = like(Train, "iter")
-    minCount: int = like(Train, "min_count")
-    lr: float = number(Group.TRAINING, 0.05, "Learning rate at the start.", ABOVE_ZERO, Train.flags()["alpha"].high)
-    lrUpdateRate: int = integer(
-        Group.TRAINING, 100, "Accepted, but has no effect: the learning rate falls with every word.", 1
-    )
+    size: int = like(VectorTraining, "size", help="Dimensions of a vector.", words=())
+    window: int = like(VectorTraining, "window")
+    iter: int = like(Epochs, "iter")
+    min_count: int = like(Counting, "min_count")
+    alpha: float = number(Group.TRAINING, 0.05, "Learning rate at the start.", ABOVE_ZERO, 1_000_000, fasttext="lr")
+    lr_update_rate: int = integer(
+        Group.TRAINING, 100, "Accepted, but has no effect: the learning rate falls with every word.", 1,
+        fasttext="lrUpdateRate",
+    )  # fmt: skip
     loss: str = choice(
         Group.MODEL, "ns", "The objective: negative sampling, hierarchical softmax or the exact softmax.", "ns", "hs",
         "softmax",
     )  # fmt: skip
-    neg: int = integer(Group.MODEL, 5, "Negative samples for each prediction.", 1, Train.flags()["negative"].high)
-    minn: int = like(Train, "minn")
-    maxn: int = like(Train, "maxn", 6)
-    bucket: int = like(Train, "bucket")
-    t: float = like(Train, "sample", 1e-4)
-    thread: int | None = like(Train, "threads")
-    seed: int = integer(
-        Group.TRAINING, 0, "Seed of the random numbers. With -thread 1, the same seed gives the same result.", 0
+    negative: int = integer(Group.MODEL, 5, "Negative samples for each prediction.", 1, 1000, fasttext="neg")
+    maxn: int = like(Subwords, "maxn", 6)
+    sample: float = number(
+        Group.TRAINING, 1e-4, "Subsample words whose share of the corpus is above about this. 0 keeps every word.", 0,
+        fasttext="t",
+    )  # fmt: skip
+    seed: int = like(VectorTraining, "seed", 0)
+    init: str | None = text(
+        Group.TRAINING, None, "Start from these vectors. Their words join the vocabulary.", reads=True,
+        fasttext="pretrainedVectors",
+    )  # fmt: skip
+    save_output: bool = switch(
+        Group.OUTPUT, False, "Also write the output matrix as PREFIX.output.", default_text="off", fasttext="saveOutput"
     )
-    verbose: int = like(Train, "debug")
-    pretrainedVectors: str | None = text(
-        Group.TRAINING, None, "Start from these vectors. Their words join the vocabulary."
-    )
-    saveOutput: bool = bare_switch(Group.OUTPUT, "Also write the output matrix as PREFIX.output.")
-    temp_dir: str | None = like(Train, "temp_dir")
-
-    @property
-    def debug(self) -> int:
-        """`-verbose`, under the name that all other commands use."""
-        return self.verbose
 
 
 @dataclass(frozen=True, kw_only=True)
-class FastTextSettings(SharedFlags):
-    """The flags of `w2v skipgram` and `w2v cbow`."""
+class Classifying(Settings):
+    """The flags that only `supervised` uses."""
 
-    refused: ClassVar[dict[str, str]] = dict.fromkeys(
-        ("label", "minCountLabel", "wordNgrams", "cutoff", "retrain", "qnorm", "qout", "dsub", "autotune_validation",
-         "autotune_metric", "autotune_predictions", "autotune_duration", "autotune_modelsize"),
-        _CLASSIFICATION,
+    word_ngrams: int = integer(
+        Group.MODEL, 1, "Also learn from runs of words, of up to this length.", 1, 100, fasttext="wordNgrams"
+    )
+    label: str = text(Group.INPUT, LABEL_PREFIX, "A token that starts with this is a label.", "PREFIX")
+    min_count_label: int = integer(
+        Group.VOCABULARY, 0, "Keep labels seen at least this often.", 0, fasttext="minCountLabel"
+    )
+    autotune_validation: str | None = text(
+        Group.AUTOTUNE, None, "Search for the flags that score best on this file. Those that are given stay fixed.",
+        reads=True,
     )  # fmt: skip
+    autotune_duration: float = number(Group.AUTOTUNE, 300, "Seconds to search for.", ABOVE_ZERO)
+    autotune_metric: str = text(
+        Group.AUTOTUNE, "f1", "f1, precisionAtRecall:PERCENT or recallAtPrecision:PERCENT, each perhaps with :LABEL.",
+        "METRIC",
+    )  # fmt: skip
+    autotune_predictions: int = integer(Group.AUTOTUNE, 1, "Labels to predict for a line. -1 is all.", -1)
+    autotune_modelsize: str | None = text(
+        Group.AUTOTUNE, None, "Write PREFIX.ftz, of at most this many bytes, such as 2M.", "SIZE"
+    )
 
-    mpi: bool = like(Train, "mpi")
-    deterministic: bool = like(Train, "deterministic")
 
-    @classmethod
-    def refusal(cls, name: str, value: object = None) -> str | None:
-        if name == "loss" and value in ("ova", "one-vs-all"):
-            return f"-loss {value} {_CLASSIFICATION}; use ns, hs or softmax"
-        return super().refusal(name, value)
+@dataclass(frozen=True, kw_only=True)
+class Quantizing(Settings):
+    """The flags that only `quantize` uses."""
 
-    def for_training(self, cbow: bool) -> Train:
-        """Return the settings of `w2v train` that mean the same."""
-        flags = {ours: getattr(self, theirs) for theirs, ours in TRAIN_NAMES.items()}
-        flags |= {name: getattr(self, name) for name in _SAME_NAMES}
-        flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
-        flags |= {"output": self.output and f"{self.output}.bin"}
-        flags |= {"ns_exponent": 0.5} if self.loss == "ns" else {"negative": 0}
-        left_out = [
-            ours
-            for theirs, ours in (("dim", "size"), ("minn", "minn"), ("bucket", "bucket"), ("mpi", "mpi"))
-            if theirs not in self.given
-        ]
-        # These stay unset, so that pretrained vectors can supply them, and none is refused as having no effect.
-        return Train.parse(flags | dict.fromkeys(left_out + ([] if self.maxn else ["minn", "bucket"])))
+    cutoff: int = integer(Group.CHANGES, 0, "Keep only this many of the words and n-grams. 0 keeps all.", 0)
+    retrain: bool = switch(Group.CHANGES, False, "After a -cutoff, train what is left again on -input.")
+    qnorm: bool = switch(Group.CHANGES, False, "Quantize each vector's length apart from its direction.")
+    qout: bool = switch(Group.CHANGES, False, "Quantize the labels' vectors too.")
+    dsub: int = integer(Group.CHANGES, 2, "How many dimensions share one byte.", 1, 10_000)
+
+
+FASTTEXT_FLAGS: Mapping[str, Flag] = {
+    **FastTextTraining.flags(),
+    **Classifying.flags(),
+    **Quantizing.flags(),
+    "loss": Flag(Group.MODEL, str, None, "", "NAME"),
+}
+"""fastText takes all of these in each of its four training commands, so scripts pass one set of flags to all."""
 
 
 def require_output(prefix: str | None) -> str:
@@ -112,22 +101,3 @@ def require_output(prefix: str | None) -> str:
     if not prefix:
         raise UsageError("-output is missing; -output model writes model.bin and model.vec")
     return prefix
-
-
-@contextmanager
-def spelled_as_in_fasttext() -> Iterator[None]:
-    """Rename the flags in an `Error` of the block to fastText's."""
-    try:
-        yield
-    except Error as error:
-        error.args = (in_fasttext_spelling(str(error)),)
-        raise
-
-
-def in_fasttext_spelling(message: str) -> str:
-    """Return a message of the trainer with each flag in it renamed to fastText's."""
-    theirs = {spelling(ours): spelling(name) for name, ours in (TRAIN_NAMES | CLASSIFIER_NAMES).items()}
-    return re.sub(r"(?<!\S)-[a-z-]+\b", lambda flag: theirs.get(flag[0], flag[0]), message)
-
-
-LABEL_PREFIX = "__label__"

@@ -1,6 +1,7 @@
 """How a flag is declared and checked. The command line and the Python API both go through `Settings.parse`."""
 
 import difflib
+import functools
 import math
 import os
 from collections.abc import Iterable, Mapping
@@ -45,25 +46,27 @@ class Flag:
     """The words that are accepted: all values of a choice, or alternatives to a number, such as `auto`."""
     default_text: str | None = None
     """What help shows for a default that depends on other things."""
-    bare: bool = False
-    """Whether the flag takes no value, like fastText's `-saveOutput`."""
+    fasttext: str | None = None
+    """fastText's name for the flag, where it has another. Every command takes both."""
+    reads: bool = False
+    """Whether the value names a file that the command reads, which no output may therefore replace."""
     repeats: bool = False
     """Whether the flag takes a list, whose value is then a tuple.
 
     Each item may have a flag of its own, as in `-log a -log b`. Numbers may also share one, as in `-prune 0 1 1`.
     """
 
-    def value(self, name: str, given: object) -> Value | tuple[Value, ...]:
+    def value(self, spelled: str, given: object) -> Value | tuple[Value, ...]:
         """Return what `parse` does, or for a flag that repeats a tuple of that, from one item or from a list."""
         if not self.repeats:
-            return self.parse(name, given)
+            return self.parse(spelled, given)
         items = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
-        return tuple(self.parse(name, item) for item in items)
+        return tuple(self.parse(spelled, item) for item in items)
 
-    def parse(self, name: str, given: object) -> Value:
+    def parse(self, spelled: str, given: object) -> Value:
         """Return the value that `given` stands for, whether typed in a shell or passed from Python, or refuse it."""
         if isinstance(given, list | tuple | set | dict):
-            raise UsageError(f"{spelling(name)} takes {self.accepts}, not a {type(given).__name__}")
+            raise UsageError(f"{spelled} takes {self.accepts}, not a {type(given).__name__}")
         text = os.fsdecode(given) if isinstance(given, os.PathLike | bytes) else str(given)
         if text in self.words or (self.kind is str and text and not self.words):
             return text
@@ -75,7 +78,7 @@ class Flag:
             fits_kind = math.isfinite(number) and (self.kind is float or number.is_integer())
             if fits_kind and self.low <= number <= self.high:
                 return int(text) if self.kind is int and text.isdecimal() else self.kind(number)
-        raise UsageError(f"{spelling(name)} takes {self.accepts}, not {text!r}")
+        raise UsageError(f"{spelled} takes {self.accepts}, not {text!r}")
 
     @property
     def accepts(self) -> str:
@@ -97,23 +100,24 @@ class Flag:
         default = int(self.default) if isinstance(self.default, bool) else self.default
         return self.default_text or ("none" if default is None else str(default))
 
-    def usage(self, name: str) -> str:
+    @property
+    def is_stored(self) -> bool:
+        """Whether the flag shapes the model, so that its file records it and a checkpoint has to agree with it."""
+        shapes = self.group in (Group.MODEL, Group.SUBWORDS, Group.TRAINING, Group.VOCABULARY)
+        return shapes and not self.reads and self.metavar != "FILE"
+
+    def usage(self, spelled: str) -> str:
         """Return the flag with a placeholder for its value, as in `-min-count N`."""
-        return f"{spelling(name)} {self.metavar}".rstrip() + ("..." if self.repeats and self.kind is not str else "")
+        return f"{spelled} {self.metavar}" + ("..." if self.repeats and self.kind is not str else "")
 
 
 ABOVE_ZERO = math.ulp(0.0)
 """The `low` of a number that must be positive."""
 
 
-def switch(group: Group, default: bool, help: str) -> Any:
-    """Declare a flag that takes 0 or 1."""
-    return _declare(Flag(group, bool, default, help, "0|1", 0, 1))
-
-
-def bare_switch(group: Group, help: str) -> Any:
-    """Declare a flag that takes no value, and is off unless it is given."""
-    return _declare(Flag(group, bool, False, help, "", 0, 1, default_text="off", bare=True))
+def switch(group: Group, default: bool, help: str, **more: Any) -> Any:
+    """Declare a flag that takes 0 or 1. Without a value it means 1."""
+    return _declare(Flag(group, bool, default, help, "0|1", 0, 1, **more))
 
 
 def integer(group: Group, default: int | None, help: str, low: int, high: float = math.inf, **more: Any) -> Any:
@@ -136,10 +140,10 @@ def text(group: Group, default: str | None, help: str, metavar: str = "FILE", **
     return _declare(Flag(group, str, default, help, metavar, **more))
 
 
-def like(settings: type["Settings"], name: str, default: Value | None = None) -> Any:
-    """Declare a copy of a flag of `settings`, to give it another name or another default."""
+def like(settings: type["Settings"], name: str, default: Value | None = None, **more: Any) -> Any:
+    """Declare a copy of a flag of `settings`, perhaps with another default, or other fields of `Flag` in `more`."""
     flag = settings.flags()[name]
-    return _declare(flag if default is None else replace(flag, default=default))
+    return _declare(replace(flag, default=flag.default if default is None else default, **more))
 
 
 def _declare(flag: Flag) -> Any:
@@ -149,11 +153,6 @@ def _declare(flag: Flag) -> Any:
 def spelling(name: str) -> str:
     """Return a field's name as a user types it: `-min-count` for `min_count`, and `-from` for `from_`."""
     return "-" + name.rstrip("_").replace("_", "-")
-
-
-def unknown_flag(typed: str, known: Iterable[str]) -> UsageError:
-    """Return the error for a flag that is not among `known`."""
-    return UsageError(f"unknown flag {typed}{near_miss(typed, known)}")
 
 
 def near_miss(typed: str, known: Iterable[str]) -> str:
@@ -176,15 +175,18 @@ class Settings:
 
     given: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
     """The names of the flags that the user gave, even if with their default values."""
-    refused: ClassVar[dict[str, str]] = {}
-    """The flags of the tool that this command mirrors which w2v lacks, each with the reason."""
+    spellings: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    """The spelling that messages use for a flag, by its name: the one that was typed, or else that of the help."""
+    skipped: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """The flags of `ignored` that the user gave."""
+
+    speaks_fasttext: ClassVar[bool] = False
+    """Whether help shows fastText's names of the flags, and not the C tool's."""
+    ignored: ClassVar[Mapping[str, Flag]] = {}
+    """The flags that the mirrored tool takes in this command and does nothing with. A flag of its own comes first."""
 
     @classmethod
-    def refusal(cls, name: str, value: object = None) -> str | None:
-        """Return the message for a flag or value that the mirrored tool has and w2v lacks, and otherwise None."""
-        return f"{spelling(name)} {cls.refused[name]}; leave it out" if name in cls.refused else None
-
-    @classmethod
+    @functools.cache
     def flags(cls) -> dict[str, Flag]:
         """Return the flags by name, those of base classes first."""
         return {each.name: each.metadata["flag"] for each in fields(cls) if each.metadata}
@@ -197,16 +199,56 @@ class Settings:
         return {group: members for group, members in groups.items() if members}
 
     @classmethod
-    def parse(cls: type[S], given: Mapping[str, object]) -> S:
-        """Return checked settings from names and raw values. `None` leaves a flag at its default."""
-        flags = cls.flags()
-        for name in given:
-            if name not in flags:
-                raise unknown_flag(spelling(name), map(spelling, flags))
-        values = {name: flags[name].value(name, value) for name, value in given.items() if value is not None}
-        settings = cls(given=frozenset(values), **values)
+    def listed(cls, name: str) -> str:
+        """Return the spelling under which help lists a flag."""
+        theirs = cls.flags()[name].fasttext
+        return spelling(theirs if theirs and cls.speaks_fasttext else name)
+
+    @classmethod
+    def find(cls, spelled: str) -> tuple[str, Flag]:
+        """Return the name and the flag that a spelling of either dialect stands for, and refuse any other."""
+        for flags in (cls.flags(), cls.ignored):
+            for name, flag in flags.items():
+                if spelled in (spelling(name), spelling(flag.fasttext or name)):
+                    return name, flag
+        raise UsageError(f"unknown flag {spelled}{near_miss(spelled, map(cls.listed, cls.flags()))}")
+
+    @classmethod
+    def parse(cls: type[S], given: Mapping[str, object], spellings: Mapping[str, str] = {}) -> S:
+        """Return checked settings from raw values, under the flags' names in either dialect.
+
+        `None` leaves a flag at its default. A command that hands its flags on to another's passes its `spellings`.
+        """
+        flags, values, typed = cls.flags(), dict[str, Any](), dict[str, str]()
+        for key, raw in given.items():
+            name, flag = cls.find(spelled := spelling(key))
+            if raw is not None:
+                value = flag.value(spellings.get(name, spelled), raw)
+                if values.setdefault(name, value) != value:
+                    raise UsageError(f"{typed[name]} and {spelled} are one flag, and have two values; keep one")
+                typed[name] = spelled
+        own = {name: value for name, value in values.items() if name in flags}
+        listed = {name: cls.listed(name) for name in flags}
+        settings = cls(
+            given=frozenset(own),
+            spellings=spellings or listed | {name: typed[name] for name in own},
+            skipped=tuple(typed[name] for name in values if name not in own),
+            **own,
+        )
         settings.check()
         return settings
+
+    def spelled(self, name: str) -> str:
+        """Return a flag as a message should spell it to this user."""
+        return self.spellings.get(name, spelling(name))
+
+    def remedy(self, lower: Iterable[str] = (), higher: Iterable[str] = ()) -> str:
+        """Return advice such as `lower -size, or raise -min-count`, with only the flags that this command has."""
+        advice = []
+        for verb, names in (("lower", lower), ("raise", higher)):
+            if flags := [self.spelled(name) for name in names if name in (self.spellings or self.flags())]:
+                advice.append(f"{verb} {' or '.join(flags)}")
+        return ", or ".join(advice)
 
     def check(self) -> None:
         """Refuse flags that do not go together. An override calls `super().check()` first."""
@@ -215,4 +257,4 @@ class Settings:
         """If `idle`, refuse those of `names` that the user gave, saying that they have no effect `because`."""
         for name in names:
             if idle and name in self.given:
-                raise UsageError(f"{spelling(name)} has no effect {because}; leave it out")
+                raise UsageError(f"{self.spelled(name)} has no effect {because}; leave it out")

@@ -35,8 +35,9 @@ class Messages(Settings):
     """The flag that sets how much a command reports."""
 
     debug: int = integer(
-        Group.MESSAGES, 2, "What stderr shows: 0 is warnings and errors, 1 adds summaries, 2 adds progress.", 0, 2
-    )
+        Group.MESSAGES, 2, "What stderr shows: 0 is warnings and errors, 1 adds summaries, 2 adds progress.", 0,
+        fasttext="verbose",
+    )  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,7 +74,7 @@ class Resources(Settings):
 
     threads: int | None = integer(
         Group.HARDWARE, None, "Number of threads. Asking for more than there are cores does no harm.", 1,
-        default_text="the usable cores",
+        default_text="the usable cores", fasttext="thread",
     )  # fmt: skip
     temp_dir: str | None = text(
         Group.HARDWARE, None,

@@ -1,4 +1,4 @@
-"""The flags that trainers share: the size of the vectors, what is written, and how the epochs are run."""
+"""The flags that trainers share. A trainer inherits `Training`, and of the other classes those that it can honour."""
 
 import os
 from dataclasses import dataclass
@@ -6,17 +6,9 @@ from pathlib import PurePath
 from typing import ClassVar
 
 from w2v.errors import UsageError
-from w2v.settings.corpus import Reading
-from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
-from w2v.settings.general import LONGEST_WINDOW, STDIN, Memory, Resources, uncompressed_name
-
-_NOT_STORED = {
-    "train", "read_vocab", "stop_words", "init", "valid",
-    "encoding", "encoding_errors", "column", "group_by", "order_by",
-    "output", "binary", "format", "classes", "save_model", "save_vocab", "log", "checkpoint", "checkpoint_seconds",
-    "debug", "threads", "temp_dir", "memory", "device", "mpi",
-}  # fmt: skip
-"""The flags that have no bearing on the vectors, or that name files."""
+from w2v.settings.corpus import Columns, Reading, Source
+from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, like, number, switch, text
+from w2v.settings.general import LONGEST_WINDOW, STDIN, Messages, Resources, uncompressed_name
 
 
 def default_path(corpus: str, suffix: str) -> str:
@@ -29,86 +21,27 @@ def default_path(corpus: str, suffix: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class OutputSettings(Reading):
-    """The flags of every trainer: its corpus, the size of its vectors, and the files that it writes."""
+class Training(Messages, Columns, Resources, Source):
+    """What every trainer has: a corpus, threads, and settings that its model records."""
 
     model: ClassVar[str]
     """The name by which a model file records the kind of model."""
 
-    output: str | None = text(
-        Group.OUTPUT, None, "Write the vectors to this file.", default_text="the corpus's name with .vec or .bin"
-    )
-    binary: bool = switch(Group.OUTPUT, False, "Write the binary format, not text.")
-    format: str | None = choice(
-        Group.OUTPUT, None, "Format of the output. glove is text without a header, and fasttext is fastText's .bin.",
-        "text", "binary", "glove", "fasttext", default_text="from -binary",
-    )  # fmt: skip
-    classes: int = integer(
-        Group.OUTPUT, 0,
-        "Group the words into this many classes by k-means, and write those instead of vectors. 0 writes vectors.", 0,
-    )  # fmt: skip
-    vectors: str = choice(
-        Group.OUTPUT, "input", "Which vectors to write: the input vectors, the output (context) vectors, or their sum.",
-        "input", "output", "sum",
-    )  # fmt: skip
-    save_model: str | None = text(
-        Group.OUTPUT, None,
-        "Also write the whole model, to train it further with -init or to get vectors for unknown words.",
-    )  # fmt: skip
-    size: int | str = integer(
-        Group.MODEL, 100, "Dimensions of a vector. auto is the fourth root of the vocabulary's size.", 1, 10_000,
-        words=("auto",),
-    )  # fmt: skip
-    seed: int = integer(
-        Group.TRAINING, 1, "Seed of the random numbers. With -threads 1, the same seed gives the same result.", 0
-    )
-
-    def check(self) -> None:
-        super().check()
-        self.refuse_idle(self.classes > 0, "with -classes", "format")
-        if self.format and "binary" in self.given and self.binary != (self.format in ("binary", "fasttext")):
-            raise UsageError(f"-binary {self.binary:d} contradicts -format {self.format}; keep one")
-
-    @property
-    def layout(self) -> str:
-        """The format of the output, from `-format` or else `-binary`."""
-        return self.format or ("binary" if self.binary else "text")
-
-    @property
-    def buckets(self) -> int:
-        """The number of hash buckets for n-grams, which is 0 without subwords."""
-        return 0
-
     def other_inputs(self) -> dict[str, str]:
         """Return the files besides the corpus that the run reads, by the name of their flag."""
-        return {
-            name: path for name in ("read_vocab", "init", "valid", "stop_words") if (path := getattr(self, name, None))
-        }
+        return {name: path for name, flag in self.flags().items() if flag.reads and (path := getattr(self, name))}
 
     def stored(self) -> dict[str, object]:
-        """Return the flags that shape the vectors, which a model file records and a checkpoint has to agree with.
-
-        They are written in this order, so reordering fields or base classes changes the bytes of model files.
-        """
-        return {"model": self.model} | {name: getattr(self, name) for name in self.flags() if name not in _NOT_STORED}
-
-    def vector_size(self, words: int) -> int:
-        """Return `-size` as a number, for a vocabulary of so many words besides </s>."""
-        return self.size if isinstance(self.size, int) else next(n for n in range(1, words + 1) if n**4 >= words)
-
-    def output_path(self, corpus: str, model: str = "") -> str:
-        """Return `-output`, or else the default name for this `corpus`."""
-        if self.output:
-            return self.output
-        suffix = "classes" if self.classes else "bin" if self.layout in ("binary", "fasttext") else "vec"
-        return default_path(corpus, f"{model}.{suffix}" if model else suffix)
+        """Return the flags that shape the model, which its file records and a checkpoint has to agree with."""
+        stored = {name: getattr(self, name) for name, flag in self.flags().items() if flag.is_stored}
+        return {"model": self.model, **stored}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Epochs(Resources):
-    """The flags of a model that learns in passes over the corpus."""
+class Epochs(Training):
+    """The flags of a model that learns in passes over the corpus, which the training loop reads."""
 
-    iter: int = integer(Group.TRAINING, 5, "Number of epochs, which are passes over the corpus.", 1)
+    iter: int = integer(Group.TRAINING, 5, "Number of epochs, which are passes over the corpus.", 1, fasttext="epoch")
     log: str | None = text(Group.LONG_RUNS, None, "Write a line of JSON to this file after each epoch.")
     checkpoint: str | None = text(
         Group.LONG_RUNS, None,
@@ -122,8 +55,8 @@ class Epochs(Resources):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Engines(Epochs, OutputSettings):
-    """The flags that the training loop reads, among them those that choose its engine."""
+class Replicas(Epochs, Reading):
+    """The flags of a model that can be trained as several copies, which are merged at intervals."""
 
     mpi: bool = switch(Group.HARDWARE, False, "Train as one rank of mpiexec or srun. Needs the mpi extra.")
     deterministic: bool = switch(
@@ -132,7 +65,6 @@ class Engines(Epochs, OutputSettings):
     )  # fmt: skip
 
     def check(self) -> None:
-        """Refuse flags that contradict each other."""
         super().check()
         if self.deterministic and self.mpi:
             raise UsageError("-deterministic 1 cannot hold with -mpi 1, since MPI adds in any order; keep one")
@@ -148,33 +80,100 @@ class Engines(Epochs, OutputSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WholeModel(Engines):
-    """The flags of a trainer whose result is a model, with word vectors as a by-product. It runs on threads only."""
+class WithVectors(Training, Reading):
+    """The flags of a trainer that gives each word a vector, and can write the vectors, the model and the words."""
+
+    output: str | None = text(
+        Group.OUTPUT, None, "Write the vectors to this file.", default_text="the corpus's name with .vec or .bin"
+    )
+    binary: bool = switch(Group.OUTPUT, False, "Write the binary format, not text.")
+    format: str | None = choice(
+        Group.OUTPUT, None, "Format of the output. glove is text without a header, and fasttext is fastText's .bin.",
+        "text", "binary", "glove", "fasttext", default_text="from -binary",
+    )  # fmt: skip
+    save_model: str | None = text(
+        Group.OUTPUT, None,
+        "Also write the whole model, to train it further with -init or to get vectors for unknown words.",
+    )  # fmt: skip
+    seed: int = integer(
+        Group.TRAINING, 1, "Seed of the random numbers. On one thread, the same seed gives the same result.", 0
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.format and "binary" in self.given and self.binary != (self.format in ("binary", "fasttext")):
+            raise UsageError(f"-binary {self.binary:d} contradicts -format {self.format}; keep one")
+
+    @property
+    def layout(self) -> str:
+        """The format of the output, from `-format` or else `-binary`."""
+        return self.format or ("binary" if self.binary else "text")
+
+    @property
+    def buckets(self) -> int:
+        """The number of hash buckets for n-grams, which is 0 without subwords."""
+        return 0
+
+    def vector_size(self, words: int) -> int:
+        """Return the number of dimensions, for a vocabulary of `words` words besides </s>."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorTraining(WithVectors):
+    """The flags of a trainer whose main result is word vectors."""
+
+    classes: int = integer(
+        Group.OUTPUT, 0,
+        "Group the words into this many classes by k-means, and write those instead of vectors. 0 writes vectors.", 0,
+    )  # fmt: skip
+    vectors: str = choice(
+        Group.OUTPUT, "input", "Which vectors to write: the input vectors, the output (context) vectors, or their sum.",
+        "input", "output", "sum",
+    )  # fmt: skip
+    size: int | str = integer(
+        Group.MODEL, 100, "Dimensions of a vector. auto is the fourth root of the vocabulary's size.", 1, 10_000,
+        words=("auto",), fasttext="dim",
+    )  # fmt: skip
+    window: int = integer(
+        Group.MODEL, 5, "Greatest distance between a word and a word of its context.", 1, LONGEST_WINDOW, fasttext="ws"
+    )
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(self.classes > 0, "with -classes", "format")
+
+    @property
+    def layout(self) -> str:
+        """The format of the output, which is `classes` if those are written instead of vectors."""
+        return "classes" if self.classes else super().layout
+
+    def stored(self) -> dict[str, object]:
+        return super().stored() | {"vectors": self.vectors}
+
+    def vector_size(self, words: int) -> int:
+        return self.size if isinstance(self.size, int) else next(n for n in range(1, words + 1) if n**4 >= words)
+
+    def output_path(self, corpus: str, model: str = "") -> str:
+        """Return `-output`, or else the default name for this `corpus`."""
+        suffix = {"classes": "classes", "binary": "bin", "fasttext": "bin"}.get(self.layout, "vec")
+        return self.output or default_path(corpus, f"{model}.{suffix}" if model else suffix)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelTraining(WithVectors):
+    """The flags of a trainer whose main result is the whole model, with word vectors as a by-product."""
 
     output: str | None = text(Group.OUTPUT, None, "Also write the word vectors to this file.")
     save_model: str | None = text(
         Group.OUTPUT, None, "Write the model to this file.", default_text="the corpus's name, the command's, and .w2v"
     )
-    format: str | None = choice(
-        Group.OUTPUT, None, "Format of -output. glove is text without a header.", "text", "binary", "glove",
-        default_text="from -binary",
+    format: str | None = like(
+        WithVectors, "format", help="Format of -output. glove is text without a header.",
+        words=("text", "binary", "glove"), metavar="text|binary|glove",
     )  # fmt: skip
     save_vocab: str | None = text(Group.VOCABULARY, None, "Write the words and their counts to this file.")
-    # These are no flags here.
-    classes: int = 0
-    vectors: str = "input"
-    mpi: bool = False
-    deterministic: bool = False
 
     def check(self) -> None:
         super().check()
         self.refuse_idle(not self.output, "without -output", "binary", "format")
-
-
-@dataclass(frozen=True, kw_only=True)
-class CountSettings(Memory, OutputSettings):
-    """The flags for counting which words occur near each other."""
-
-    window: int = integer(
-        Group.MODEL, 5, "Greatest distance between a word and a word of its context.", 1, LONGEST_WINDOW
-    )

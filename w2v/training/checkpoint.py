@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +13,6 @@ from w2v.formats.loading import read_model
 from w2v.formats.model_file import write_model
 from w2v.learner import Learner, Progress, TrainStats, named_arrays
 from w2v.model import Model
-from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
 from w2v.training.job import Job
 
@@ -56,9 +55,9 @@ class Position(Progress):
 class Checkpoint:
     """The file of `-checkpoint`. It is removed once the run's results are in place."""
 
-    def __init__(self, job: Job, path: str, settings: Mapping[str, Any]) -> None:
+    def __init__(self, job: Job[Model], path: str, settings: Mapping[str, Any], spelled: Callable[[str], str]) -> None:
         """Refuse at once a file that is in use, is damaged, or was left by a run with other settings."""
-        self.path = path
+        self.path, self._spelled = path, spelled
         self._output = job.outputs.add(path)
         if not self._output.file:
             raise UsageError(f"-checkpoint has to be read again, so it needs a regular file and not {path}")
@@ -82,7 +81,7 @@ class Checkpoint:
         for name, value in {**_OFF_UNLESS_NAMED, **saved.settings}.items():
             if settings.get(name, value) != value:
                 then, now = (_shown(each) for each in (value, settings[name]))
-                raise self._refusal(f"was made with {spelling(name)} {then}, not {now}", "pass the same")
+                raise self._refusal(f"was made with {self._spelled(name)} {then}, not {now}", "pass the same")
 
     def require_inputs(self, fingerprints: Mapping[str, str]) -> None:
         """Refuse a file that was made from another corpus, `-init` or `-valid`."""

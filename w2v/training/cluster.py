@@ -11,7 +11,7 @@ from w2v.corpus.shares import plan_shares, share_blocks
 from w2v.corpus.table import WordTable
 from w2v.engines.mpi.engine import Distributed, own_threads
 from w2v.engines.mpi.ranks import Ranks, world
-from w2v.learner import Learner
+from w2v.learner import Replicable
 from w2v.settings.corpus import Counting
 
 _BLOCK_TOKENS = 1 << 20
@@ -31,7 +31,7 @@ def count_in_shares(
     return _count_together(ranks, own, own_threads(ranks, workers), text)
 
 
-def order_learner(make: Callable[[Corpus], Learner], corpus: Corpus) -> None:
+def order_learner(make: Callable[[Corpus], Replicable], corpus: Corpus) -> None:
     """Tell the other ranks to make the same learner as rank 0. Its engine then gives them rank 0's parameters."""
     world().broadcast((make, corpus.vocabulary, corpus.unknown))
 

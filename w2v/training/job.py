@@ -1,10 +1,10 @@
 """The files of one training run, which are all checked before any work and all put in place together after it."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Generic, TypeVar
 
 from w2v import report
 from w2v.corpus.blocks import file_blocks, sentence_blocks
@@ -20,14 +20,13 @@ from w2v.formats.word2vec import write_classes, write_vectors
 from w2v.learner import Record
 from w2v.model import Model
 from w2v.settings.corpus import Counting
-from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding, refuse_shared_stdin, uncompressed_name
-from w2v.settings.training import OutputSettings, WholeModel, default_path
+from w2v.settings.training import ModelTraining, Training, VectorTraining, WithVectors, default_path
 from w2v.streams import open_input
 from w2v.training.engines import choose_counter
 from w2v.vectors.clustering import classes
 
-Writer = Callable[[BinaryIO, Model], None]
+T = TypeVar("T")
 
 _MIN_BYTES_PER_VALUE = {"text": 9, "glove": 9, "binary": 4, "w2v": 4, "fasttext": 8, "classes": 0}
 """Text has six decimals and a space. fastText's file has two matrices with a row for each word."""
@@ -39,10 +38,10 @@ _ADVICE_BY_SUFFIX = {
 }
 
 
-class Job(ExitStack):
+class Job(ExitStack, Generic[T]):
     """A `with` block around a run of any kind. It opens the text, and writes the results that the run names with `add`.
 
-    The text is `paths`, or else `sentences`. `other_inputs` has, by flag, the further files that no result may replace.
+    The text is `paths`, or else `sentences`. Every result is written from one `T`, which for most runs is the `Model`.
     A Python caller may set the three attributes below before the run starts.
     """
 
@@ -55,17 +54,16 @@ class Job(ExitStack):
 
     def __init__(
         self,
-        settings: Counting,
+        settings: Training,
         paths: Sequence[str],
-        other_inputs: Mapping[str, str],
         sentences: Iterable[Iterable[object]] = (),
     ) -> None:
         super().__init__()
-        self._results: list[tuple[Output, Writer]] = []
+        self._results: list[tuple[Output, Callable[[BinaryIO, T], None]]] = []
         self.blocks = self.reading(file_blocks(paths, settings) if paths else sentence_blocks(sentences))
-        self.count = choose_counter(settings, paths)
+        other_inputs = settings.other_inputs()
         corpora = {f"corpus {number}" if paths[1:] else "the corpus": path for number, path in enumerate(paths, 1)}
-        refuse_shared_stdin(**corpora, **{spelling(name): path for name, path in other_inputs.items()})
+        refuse_shared_stdin(**corpora, **{settings.spelled(name): path for name, path in other_inputs.items()})
         self.outputs = self.enter_context(Outputs([*paths, *other_inputs.values()]))
         self.outputs.after_commit.append(self._summarize)
 
@@ -79,7 +77,9 @@ class Job(ExitStack):
         """Return the text of `-valid`, whose value is `path`."""
         return self.reading(file_blocks([path], settings) if self.valid is None else sentence_blocks(self.valid))
 
-    def add(self, path: str | None, write: Writer, may_replace: str | None = None) -> Output | None:
+    def add(
+        self, path: str | None, write: Callable[[BinaryIO, T], None], may_replace: str | None = None
+    ) -> Output | None:
         """Name a file that `write` will make from the finished model, and check it now. No `path` means no file."""
         if not path:
             return None
@@ -87,7 +87,7 @@ class Job(ExitStack):
         self._results.append((output, write))
         return output
 
-    def write(self, model: Model) -> Model:
+    def write(self, model: T) -> T:
         """Write every result, and return the model. The files appear when the `with` block ends."""
         for output, write in self._results:
             with report.meter(f"Writing {output.name}"), output.open() as stream:
@@ -99,18 +99,19 @@ class Job(ExitStack):
             report.summary(f"Wrote {', '.join(output.name for output, _ in self._results)}")
 
 
-class VectorJob(Job):
+class VectorJob(Job[Model]):
     """A run that makes word vectors. Its results are `output`, `-save-model` and `-save-vocab`, each if it is given."""
 
     def __init__(
         self,
-        settings: OutputSettings,
+        settings: WithVectors,
         paths: Sequence[str],
         output: str | None,
         sentences: Iterable[Iterable[object]] = (),
     ) -> None:
         inputs = settings.other_inputs()
-        super().__init__(settings, paths, inputs, sentences)
+        super().__init__(settings, paths, sentences)
+        self.count = choose_counter(settings, paths)
         self._settings = settings
         self.writes_vectors = output is not None
         self.keeps_model = bool(settings.save_model) or output is None
@@ -122,21 +123,26 @@ class VectorJob(Job):
         if "init" not in inputs:
             self.check_results(settings)
 
-    def check_results(self, settings: OutputSettings) -> None:
+    def check_results(self, settings: WithVectors) -> None:
         """Refuse results that would replace a model or cannot fit. A run with `-init` calls this once that is read."""
         if self._vectors and self._vectors.file and not settings.output:
             _refuse_lossy_default(self._vectors.path, settings)
         self.require_disk_space(settings, 1)
 
-    def require_disk_space(self, settings: OutputSettings, words: int) -> None:
+    def require_disk_space(self, settings: WithVectors, words: int) -> None:
         """Refuse now, and not after the last epoch, if the results for so many words cannot fit on their disks."""
-        layouts = ((self._vectors, "classes" if settings.classes else settings.layout), (self._model, "w2v"))
+        layouts = ((self._vectors, settings.layout), (self._model, "w2v"))
         sizes = {output: _min_bytes(layout, settings, words) for output, layout in layouts if output}
         holds_buckets = self._vectors and settings.layout == "fasttext" and settings.buckets
-        require_disk_space(sizes, "lower -bucket or -size" if holds_buckets else "lower -size or raise -min-count")
+        require_disk_space(
+            sizes,
+            settings.remedy(["bucket", "size"])
+            if holds_buckets
+            else settings.remedy(["size", "topics"], ["min_count"]),
+        )
 
     def _write_vectors(self, stream: BinaryIO, model: Model) -> None:
-        if self._settings.classes:
+        if isinstance(self._settings, VectorTraining) and self._settings.classes:
             write_classes(stream, model.words, classes(model.vectors, self._settings.classes))
         elif self._settings.layout == "fasttext":
             write_fasttext(stream, model)
@@ -145,7 +151,7 @@ class VectorJob(Job):
 
 
 def run_command(
-    settings: OutputSettings, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model], name: str = ""
+    settings: VectorTraining, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model], name: str = ""
 ) -> None:
     """Run a command that trains word vectors with `train`. `name` goes into the default name of the output."""
     paths = settings.corpus_paths(arguments)
@@ -158,7 +164,9 @@ def run_command(
             train(settings, job)
 
 
-def run_model_command(settings: WholeModel, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model]) -> None:
+def run_model_command(
+    settings: ModelTraining, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model]
+) -> None:
     """Run a command whose main result is the whole model."""
     paths = settings.corpus_paths(arguments)
     settings = replace(settings, save_model=settings.save_model or default_path(paths[0], f"{settings.model}.w2v"))
@@ -166,7 +174,7 @@ def run_model_command(settings: WholeModel, arguments: Sequence[str], train: Cal
         train(settings, job)
 
 
-def _save_vocabulary(settings: OutputSettings, paths: Sequence[str], path: str) -> None:
+def _save_vocabulary(settings: WithVectors, paths: Sequence[str], path: str) -> None:
     """Write only the vocabulary, as the C tool does for `-save-vocab` without `-output`."""
     blocks = file_blocks(paths, settings)
     with Outputs([*paths, *settings.other_inputs().values()]) as outputs:
@@ -180,18 +188,18 @@ def _save_vocabulary(settings: OutputSettings, paths: Sequence[str], path: str) 
     report.warning(f"wrote {output.name} and trained nothing, since -save-vocab is given without -output")
 
 
-def _min_bytes(layout: str, settings: OutputSettings, words: int) -> int:
+def _min_bytes(layout: str, settings: WithVectors, words: int) -> int:
     """Return a lower bound on the size of a result. fastText's file holds a row for every bucket, used or not."""
     buckets = settings.buckets if layout == "fasttext" else 0
     return settings.vector_size(words) * (words * _MIN_BYTES_PER_VALUE[layout] + 4 * buckets)
 
 
-def _warn_of_misleading_names(settings: OutputSettings) -> None:
+def _warn_of_misleading_names(settings: WithVectors) -> None:
     """Warn if the suffix of a result stands for another format. As in the C tool, only flags choose the format."""
     suffix = uncompressed_name(settings.output or "").suffix.lower()
-    format_is_chosen = bool(settings.classes or settings.given & {"binary", "format"})
+    format_is_chosen = bool(settings.layout == "classes" or settings.given & {"binary", "format"})
     if suffix in _ADVICE_BY_SUFFIX and not (suffix == ".bin" and format_is_chosen):
-        content = "classes" if settings.classes else f"vectors in the {settings.layout} format"
+        content = "classes" if settings.layout == "classes" else f"vectors in the {settings.layout} format"
         report.warning(f"{settings.output} will hold {content}, whatever its suffix; {_ADVICE_BY_SUFFIX[suffix]}")
     if uncompressed_name(settings.save_model or "").suffix.lower() in (".bin", ".vec", ".npy", ".tsv"):
         report.warning(
@@ -199,7 +207,7 @@ def _warn_of_misleading_names(settings: OutputSettings) -> None:
         )
 
 
-def _refuse_lossy_default(path: str, settings: OutputSettings) -> None:
+def _refuse_lossy_default(path: str, settings: WithVectors) -> None:
     """Refuse a default name that is the name of a model, unless the result will hold as much as that does."""
     if os.path.exists(path) and _holds_more(path, settings):
         raise UsageError(
@@ -208,7 +216,7 @@ def _refuse_lossy_default(path: str, settings: OutputSettings) -> None:
         )
 
 
-def _holds_more(path: str, settings: OutputSettings) -> bool:
+def _holds_more(path: str, settings: WithVectors) -> bool:
     """Return whether `path` is a model that holds more than the vectors of a run with these settings would."""
     try:
         with report.withheld_warnings():

@@ -3,20 +3,18 @@
 import json
 import time
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, BinaryIO, Protocol, TypeVar
+from functools import partial
+from typing import Any, BinaryIO, Protocol
 
 from w2v import report
-from w2v.corpus.corpus import Corpus
 from w2v.engines.threads import Threads
 from w2v.learner import Engine, Learner, Progress, Record, TrainStats
 from w2v.model import Model
-from w2v.settings.training import Engines
+from w2v.settings.training import Epochs
 from w2v.system.signals import deferred_signals
 from w2v.training.checkpoint import Checkpoint, Position
-from w2v.training.engines import choose_engine, uses_ranks
+from w2v.training.engines import start_threads
 from w2v.training.job import Job
-
-L = TypeVar("L", bound=Learner)
 
 
 class Text(Protocol):
@@ -51,21 +49,29 @@ class Monitor:
 
 
 class Loop:
-    """The epochs of one run, for any `Learner`: call `make_learner`, and then `run`.
+    """The epochs of one run, for any `Learner`.
 
-    Make it before the corpus is read, so that a wrong `-log`, `-checkpoint` or `-device` is refused at once.
+    Make it before the corpus is read, so that a wrong `-log` or `-checkpoint` is refused at once.
     """
 
-    def __init__(self, settings: Engines, job: Job, unsettled: Collection[str] = ()) -> None:
-        """The flags named `unsettled` are left for `settle`."""
+    def __init__(
+        self,
+        settings: Epochs,
+        job: Job[Model],
+        start_engine: Callable[[Any], Engine] | None = None,
+        chosen_later: Collection[str] = (),
+    ) -> None:
+        """The default engine is threads. The run passes the flags named in `chosen_later` to `require_settings`."""
         self._settings, self._job = settings, job
-        self._start_engine = choose_engine(settings)
+        self._start_engine = start_engine or partial(start_threads, settings)
         self._log = job.outputs.add(settings.log, live=True) if settings.log else None
         if self._log:
             job.outputs.lock(self._log)
         self._log_stream: BinaryIO | None = None
-        stored = {name: value for name, value in settings.stored().items() if name not in unsettled}
-        self._checkpoint = Checkpoint(job, settings.checkpoint, stored) if settings.checkpoint else None
+        stored = {name: value for name, value in settings.stored().items() if name not in chosen_later}
+        self._checkpoint = (
+            Checkpoint(job, settings.checkpoint, stored, settings.spelled) if settings.checkpoint else None
+        )
         self._position = Position()
         self._monitor = Monitor()
         self._engine: Engine | None = None
@@ -73,14 +79,6 @@ class Loop:
         self._saved_at = time.monotonic()
         self._saved_chunk: tuple[int, int] | None = None
         job.callback(self._close_engine)  # Not at the end of `run`, since saving after a signal needs the engine.
-
-    def make_learner(self, make: Callable[[Corpus], L], corpus: Corpus) -> L:
-        """Return `make(corpus)`. Under `-mpi 1` every rank makes one at the same time, so `make` has to pickle."""
-        if uses_ranks(self._settings):
-            from w2v.training.cluster import order_learner
-
-            order_learner(make, corpus)
-        return make(corpus)
 
     def run(
         self,
@@ -120,7 +118,7 @@ class Loop:
         if all(record.get("loss", 0) is None for record in position.history):
             report.warning("subsampling left no pair of words, so nothing was learned; pass -sample 0 or use more text")
 
-    def settle(self, settings: Engines) -> None:
+    def require_settings(self, settings: Epochs) -> None:
         """Take the flags that a run could choose only once it had read its text.
 
         A checkpoint has to agree with them.

@@ -11,7 +11,7 @@ from w2v import report
 from w2v.engines.mpi.ranks import Ranks
 from w2v.engines.replicas.merge import Merger, parameter_bytes
 from w2v.engines.replicas.schedule import Schedule, max_replicas
-from w2v.learner import Learner, Progress, TrainStats
+from w2v.learner import Progress, Replicable, TrainStats
 from w2v.parallel import WorkerPool
 from w2v.system import machine
 from w2v.system.signals import STOP_SIGNALS, deferred_signals
@@ -30,7 +30,7 @@ def own_threads(ranks: Ranks, workers: int) -> int:
 class Distributed:
     """An `Engine` that is made on every rank at once. Rank 0 runs it and orders each round, and the others `follow`."""
 
-    def __init__(self, learner: Learner, ranks: Ranks, workers: int) -> None:
+    def __init__(self, learner: Replicable, ranks: Ranks, workers: int) -> None:
         self._ranks, self._chunks = ranks, learner.chunks
         ranks.barrier()  # Making a learner can take much longer on one rank than on another.
         neighbours = ranks.allgather(ranks.host).count(ranks.host)

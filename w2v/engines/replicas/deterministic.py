@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from w2v.engines.replicas.merge import Merger, parameter_bytes
 from w2v.engines.replicas.schedule import Schedule
-from w2v.learner import Learner, Progress, TrainStats
+from w2v.learner import Progress, Replicable, TrainStats
 from w2v.parallel import WorkerPool
 from w2v.system import machine
 
@@ -16,7 +16,7 @@ class Deterministic:
     A merge out of turn would change the result. So a `resumable` run pauses only after a merge of all rows.
     """
 
-    def __init__(self, learner: Learner, replicas: int, threads: int, resumable: bool) -> None:
+    def __init__(self, learner: Replicable, replicas: int, threads: int, resumable: bool) -> None:
         machine.require_memory(
             (replicas + 1) * parameter_bytes(learner),
             f"-deterministic 1, with the model and {replicas} copies of it,",

@@ -18,11 +18,12 @@ from w2v.formats.fasttext import model as classifier
 from w2v.formats.fasttext.model import CENTROIDS
 from w2v.learner import Record
 from w2v.model import Model
-from w2v.models.classifier.flags import ClassifierSettings, Quantizing, Supervised
+from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.predictor import Predictor
 from w2v.models.classifier.quantizer import strongest_first
 from w2v.models.classifier.scores import Scores
 from w2v.models.classifier.shrinking import Start, shrunk, train_plainly
+from w2v.settings.fasttext import Quantizing
 from w2v.system import machine
 
 _SIZES = (16, 48, 100, 200)
@@ -50,9 +51,7 @@ class Autotune:
     def __init__(self, flags: Supervised, start: Start, validation: list[bytes], log: Callable[[Record], None]) -> None:
         self._flags, self._start, self._validation, self._log = flags, start, validation, log
         self._random = np.random.default_rng(flags.seed)
-        self._fixed = {ours for ours, name in _NAMES.items() if name in flags.given} | (
-            {"size"} if start.vectors else set()
-        )
+        self._fixed = flags.given | ({"size"} if start.vectors else set())
         labels = start.dictionary.spellings[-start.dictionary.labels :]
         self._metric, self._level, label = flags.metric()
         if label is not None and label.encode() not in labels:
@@ -62,7 +61,7 @@ class Autotune:
             raise Error(f"no line of {flags.autotune_validation} has a label of the training text")
         self._began = time.monotonic()
 
-    def search(self, settings: ClassifierSettings) -> Model:
+    def search(self, settings: Supervised) -> Model:
         """Return the best model found. The first trial has `settings`, and is finished however long it takes."""
         duration, best, best_score, best_seconds = self._flags.autotune_duration, None, -1.0, 0.0
         part_size = best_part_size = 2
@@ -108,7 +107,7 @@ class Autotune:
     def _elapsed(self) -> float:
         return time.monotonic() - self._began
 
-    def _try(self, settings: ClassifierSettings, part_size: int, must_finish: bool) -> tuple[Model | None, float]:
+    def _try(self, settings: Supervised, part_size: int, must_finish: bool) -> tuple[Model | None, float]:
         """Return a trial's model and its score, or no model if the time ran out."""
         learner = self._start.learner(settings, None if must_finish else int(_MEMORY_SHARE * machine.memory_bytes()))
         if not train_plainly(learner, lambda: must_finish or self._elapsed() < self._flags.autotune_duration):
@@ -124,7 +123,7 @@ class Autotune:
         at_level = scores.precision_at_recall if self._metric == "precisionAtRecall" else scores.recall_at_precision
         return model, at_level(self._level, self._label)
 
-    def _within(self, max_bytes: int, model: Model, settings: ClassifierSettings, part_size: int) -> Model:
+    def _within(self, max_bytes: int, model: Model, settings: Supervised, part_size: int) -> Model:
         """Return the model quantized, with as many rows as fit into a file of `max_bytes`."""
         labels, size = classifier.labels_of(model), settings.size
         qout, codebook = len(labels) >= CENTROIDS, 4 * CENTROIDS * (size + 1) + 64
@@ -142,8 +141,8 @@ class Autotune:
         )
 
     def _propose(
-        self, best: ClassifierSettings, part_size: int, seconds: float, tried: set[tuple[object, ...]]
-    ) -> tuple[ClassifierSettings, int] | None:
+        self, best: Supervised, part_size: int, seconds: float, tried: set[tuple[object, ...]]
+    ) -> tuple[Supervised, int] | None:
         """Return a new trial near the best one that there is time for, or None."""
         duration = self._flags.autotune_duration
         for _ in range(_PROPOSALS):
@@ -159,7 +158,7 @@ class Autotune:
                 return trial, size
         return None
 
-    def _moves(self, best: ClassifierSettings) -> list[dict[str, Any]]:
+    def _moves(self, best: Supervised) -> list[dict[str, Any]]:
         """Return one random change of each kind."""
         minn, maxn = self._pick(_CHARACTER_NGRAMS)
         return [
@@ -175,10 +174,10 @@ class Autotune:
         return choices[self._random.integers(len(choices))]
 
 
-def _work(settings: ClassifierSettings) -> float:
+def _work(settings: Supervised) -> float:
     """Return a rough measure of a trial's time."""
     return settings.iter * (settings.size + 20) * (2 + settings.word_ngrams + 4 * bool(settings.maxn))
 
 
-def _as_flags(settings: ClassifierSettings) -> dict[str, Any]:
+def _as_flags(settings: Supervised) -> dict[str, Any]:
     return {name: getattr(settings, ours) for ours, name in _NAMES.items()}

@@ -1,6 +1,5 @@
 """The classifier as a `Learner`. Each epoch takes the lines in a new random order."""
 
-import copy
 import functools
 import math
 from dataclasses import replace
@@ -12,12 +11,12 @@ from w2v.corpus.chunks import shuffle
 from w2v.corpus.table import count_ids
 from w2v.errors import Error
 from w2v.formats.fasttext import model as classifier
-from w2v.jit.rows import copy_rows, randomize, zero_rows
+from w2v.jit.rows import randomize, zero_rows
 from w2v.jit.strips import width_of
 from w2v.learner import Parameter, TrainStats, Worker, named_arrays
 from w2v.model import Model
 from w2v.models.classifier.features import DROPPED, Features
-from w2v.models.classifier.flags import ClassifierSettings
+from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.lines import Lister
 from w2v.models.classifier.text import Dictionary, LabelledText
 from w2v.sgd.examples import ExampleTrainer
@@ -42,7 +41,7 @@ _CHOSEN_RATES = {"one-vs-all": 0.25}
 _CHOSEN_EXAMPLES, _CHOSEN_EPOCHS = 300_000, (5, 50)
 
 
-def chosen(settings: ClassifierSettings, lines: int) -> ClassifierSettings:
+def chosen(settings: Supervised, lines: int) -> Supervised:
     """Return the settings with the epochs and the rate for a text of so many lines, where the user gave neither."""
     epochs = int(np.clip(math.ceil(_CHOSEN_EXAMPLES / lines), *_CHOSEN_EPOCHS))
     return replace(settings, iter=epochs, alpha=_CHOSEN_RATES.get(settings.loss, 1.0))
@@ -57,7 +56,7 @@ class Classifier:
 
     def __init__(
         self,
-        settings: ClassifierSettings,
+        settings: Supervised,
         text: LabelledText,
         dictionary: Dictionary,
         buckets: Ids | None = None,
@@ -136,12 +135,6 @@ class Classifier:
         }
         settings = {**self.settings.stored(), "tokens": self.words, **({"pruned": True} if self._pruned else {})}
         return classifier.new_model(*self._dictionary, settings, {**(live if to_resume else {}), **arrays})
-
-    def replica(self) -> "Classifier":
-        """Return the same learner with its own copy of the matrices."""
-        replica = copy.copy(self)
-        replica._inputs, replica._outputs = copy_rows(self._inputs), copy_rows(self._outputs)
-        return replica
 
     def rate(self, epoch: int, index: int) -> float:
         """Return the rate at the start of a chunk. It falls linearly to 0."""

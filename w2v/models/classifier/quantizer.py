@@ -16,8 +16,8 @@ from w2v.jit.operations import keep_rolled
 from w2v.jit.rows import address, round_up, row_address
 from w2v.jit.simd import LANES, load, load_splat, splat, store
 from w2v.model import Array, LazyArrays, Model
-from w2v.models.classifier.flags import Quantizing
 from w2v.parallel import ordered_map
+from w2v.settings.fasttext import Quantizing
 from w2v.vectors.search import Rows, blocks
 
 _SAMPLE_ROWS = 1 << 16

@@ -22,7 +22,6 @@ from w2v.models.classifier.flags import Quantize, Supervised
 from w2v.models.classifier.learner import chosen
 from w2v.models.classifier.shrinking import Start, shrunk
 from w2v.models.classifier.text import LabelledText
-from w2v.settings.fasttext import spelled_as_in_fasttext
 from w2v.settings.general import Decoding
 from w2v.training.job import Job
 from w2v.training.loop import Loop
@@ -35,21 +34,20 @@ def text_blocks(paths: Sequence[str], decoding: Decoding, length: int = BLOCK_LE
 
 def run_supervised(flags: Supervised, arguments: Sequence[str] = ()) -> Model:
     """Train a classifier, and with `-output` write its files."""
-    settings = flags.for_training()
-    if not (paths := [*([flags.input] if flags.input else []), *arguments]):
+    settings = flags
+    if not (paths := [*([flags.train] if flags.train else []), *arguments]):
         raise UsageError("-input is missing; name the labelled text, or - for stdin")
-    others = {"pretrainedVectors": flags.pretrainedVectors, "autotune_validation": flags.autotune_validation}
-    with spelled_as_in_fasttext(), Job(settings, paths, {name: path for name, path in others.items() if path}) as job:
+    with Job[Model](settings, paths) as job:
         if flags.output:
             output = job.add(flags.output + (".ftz" if flags.autotune_modelsize else ".bin"), write_fasttext)
             job.add(f"{flags.output}.vec", partial(write_vectors, format="text"))
-            job.add(f"{flags.output}.output" if flags.saveOutput else None, _write_label_vectors)
+            job.add(f"{flags.output}.output" if flags.save_output else None, _write_label_vectors)
             if output and not flags.autotune_validation:
                 require_disk_space({output: 4 * settings.buckets * settings.size}, "lower -bucket or -dim")
         vectors = _pretrained(flags)
         settings = replace(settings, size=vectors.vectors.shape[1]) if vectors else settings
         validation = list(text_blocks([flags.autotune_validation], flags)) if flags.autotune_validation else None
-        loop = Loop(settings, job, ("iter", "alpha") if settings.scaled else ())
+        loop = Loop(settings, job, None, ("iter", "alpha") if settings.scaled else ())
         text = LabelledText(job.reading(text_blocks(paths, flags)), flags.label, settings.workers, flags.temp_dir)
         start = Start(text, text.dictionary(settings, classifier.spellings_of(vectors) if vectors else ()), vectors)
         _summarize(start)
@@ -63,16 +61,16 @@ def run_supervised(flags: Supervised, arguments: Sequence[str] = ()) -> Model:
             )
         learner = start.learner(settings)
         fingerprints = {"init": f"{zlib.crc32(vectors.vectors.tobytes()):08x}"} if vectors else {}
-        loop.settle(settings)
+        loop.require_settings(settings)
         loop.run(learner, text, partial(learner.model, to_resume=True), None, fingerprints)
         return job.write(learner.model())
 
 
 def run_quantize(flags: Quantize, model: Model | None = None) -> Model:
     """Quantize `model`, or else PREFIX.bin, and with `-output` write PREFIX.ftz."""
-    paths = [flags.input] if flags.input and flags.retrain and flags.cutoff else []
-    reading = Supervised(input=flags.input, thread=flags.thread, seed=flags.seed, label=flags.label).for_training()
-    with spelled_as_in_fasttext(), Job(reading, paths, {}) as job:
+    paths = [flags.train] if flags.train and flags.retrain and flags.cutoff else []
+    reading = Supervised(threads=flags.threads, seed=flags.seed, spellings=flags.spellings)
+    with Job[Model](flags, paths) as job:
         job.add(flags.output and f"{flags.output}.ftz", write_fasttext)
         model = model or read_model(f"{flags.output}.bin", Decoding())
         if classifier.is_quantized(model):
@@ -87,17 +85,17 @@ def run_quantize(flags: Quantize, model: Model | None = None) -> Model:
         label = flags.label if "label" in flags.given else model.settings.get("label", flags.label)
         text = LabelledText(text_blocks(paths, flags), label, reading.workers, None) if paths else None
         return job.write(
-            shrunk(model, flags, replace(reading, iter=flags.epoch, alpha=flags.lr, label=label, scaled=False), text)
+            shrunk(model, flags, replace(reading, iter=flags.iter, alpha=flags.alpha, label=label, scaled=False), text)
         )
 
 
 def _pretrained(flags: Supervised) -> Model | None:
-    if not flags.pretrainedVectors:
+    if not flags.init:
         return None
-    model = read_model(flags.pretrainedVectors, Decoding())
-    if "dim" in flags.given and model.vectors.shape[1] != flags.dim:
+    model = read_model(flags.init, Decoding())
+    if "size" in flags.given and model.vectors.shape[1] != flags.size:
         raise UsageError(
-            f"{model.name} has vectors of size {model.vectors.shape[1]}, not -dim {flags.dim}; leave -dim out"
+            f"{model.name} has vectors of size {model.vectors.shape[1]}, not -dim {flags.size}; leave -dim out"
         )
     kept = [
         row

@@ -12,10 +12,11 @@ from w2v.errors import Error
 from w2v.formats.fasttext import model as classifier
 from w2v.learner import Progress
 from w2v.model import Model
-from w2v.models.classifier.flags import ClassifierSettings, Quantizing
+from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.learner import Classifier
 from w2v.models.classifier.quantizer import pruned, quantized
 from w2v.models.classifier.text import Dictionary, LabelledText
+from w2v.settings.fasttext import Quantizing
 
 
 class Start(NamedTuple):
@@ -26,7 +27,7 @@ class Start(NamedTuple):
     vectors: Model | None
     """Those of `-pretrainedVectors`."""
 
-    def learner(self, settings: ClassifierSettings, max_bytes: int | None = None) -> Classifier:
+    def learner(self, settings: Supervised, max_bytes: int | None = None) -> Classifier:
         """Return an untrained learner, or refuse one whose matrices exceed `max_bytes`."""
         learner = Classifier(settings, self.text, self.dictionary, None, max_bytes)
         if self.vectors:
@@ -57,7 +58,7 @@ def train_plainly(learner: Classifier, keep_going: Callable[[], bool] = lambda: 
 
 
 def shrunk(
-    model: Model, flags: Quantizing, settings: ClassifierSettings, text: LabelledText | None, always_cut: bool = False
+    model: Model, flags: Quantizing, settings: Supervised, text: LabelledText | None, always_cut: bool = False
 ) -> Model:
     """Return a model cut off and quantized. After a cutoff it is trained on `text`, at the rate of `settings`."""
     if always_cut or 0 < flags.cutoff < len(model.words) + model.settings["bucket"]:

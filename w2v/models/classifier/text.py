@@ -15,7 +15,7 @@ from w2v.corpus.table import PADDING, LookedUp, Spans, WordTable
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.models.classifier.features import UNKNOWN_LABEL, UNKNOWN_WORD, split_line
-from w2v.models.classifier.flags import ClassifierSettings
+from w2v.models.classifier.flags import Supervised
 from w2v.parallel import ordered_map
 
 
@@ -72,7 +72,7 @@ class LabelledText:
         """Return a short text that differs between two texts that would train differently."""
         return f"{self._fingerprint}-{zlib.crc32(self.tokens.data):08x}"
 
-    def dictionary(self, settings: ClassifierSettings, further_words: Sequence[bytes] = ()) -> Dictionary:
+    def dictionary(self, settings: Supervised, further_words: Sequence[bytes] = ()) -> Dictionary:
         """Return the tokens that the settings keep, and `further_words`.
 
         Refuse a text that cannot train a classifier.

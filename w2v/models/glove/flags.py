@@ -4,19 +4,20 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.settings.flags import ABOVE_ZERO, Group, like, number, switch
-from w2v.settings.training import CountSettings, Engines, Epochs, OutputSettings
+from w2v.settings.general import Memory
+from w2v.settings.training import Epochs, Replicas, VectorTraining
 
 
 @dataclass(frozen=True, kw_only=True)
-class GloveSettings(Engines, CountSettings):
+class GloveSettings(Replicas, VectorTraining, Memory):
     """The flags of `w2v glove`."""
 
     model: ClassVar[str] = "glove"
 
-    vectors: str = like(OutputSettings, "vectors", "sum")
-    window: int = like(CountSettings, "window", 15)
+    vectors: str = like(VectorTraining, "vectors", "sum")
+    window: int = like(VectorTraining, "window", 15)
     iter: int = like(Epochs, "iter", 15)
-    eta: float = number(Group.TRAINING, 0.05, "Learning rate.", ABOVE_ZERO, 1_000_000)
+    eta: float = number(Group.TRAINING, 0.05, "Learning rate.", ABOVE_ZERO, 1_000_000, fasttext="lr")
     alpha: float = number(
         Group.MODEL, 0.75, "A count below -x-max has the weight (count / x-max) to this power.", 0, 10
     )
@@ -32,7 +33,3 @@ class GloveSettings(Engines, CountSettings):
     distance_weighting: bool = switch(
         Group.MODEL, True, "1 counts two words that are d apart as 1/d, and 0 counts them as 1."
     )
-
-    def stored(self) -> dict[str, object]:
-        """Return the flags that shape the vectors. GloVe's files name `-deterministic` only where it was on."""
-        return {name: value for name, value in super().stored().items() if name != "deterministic" or value}

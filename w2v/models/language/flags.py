@@ -8,14 +8,16 @@ from w2v.settings.corpus import Columns, Reading
 from w2v.settings.flags import ABOVE_ZERO, Group, integer, like, number, switch, text
 from w2v.settings.general import Memory, Resources
 from w2v.settings.queries import Answering
-from w2v.settings.training import Epochs, WholeModel
+from w2v.settings.training import Epochs, ModelTraining, Training
 
 _SAVE_MODEL = "Also write the model in a form that perplexity opens at once."
 
 
 @dataclass(frozen=True, kw_only=True)
-class NgramSettings(Memory, Reading):
+class NgramSettings(Training, Reading, Memory):
     """The flags of `w2v lm`."""
+
+    model: ClassVar[str] = "ngram"
 
     order: int = integer(Group.MODEL, 3, "Words in the longest n-gram.", 1, 6)
     prune: tuple[int, ...] = integer(
@@ -23,8 +25,8 @@ class NgramSettings(Memory, Reading):
         "For each order, drop the n-grams seen at most so often, as in -prune 0 0 1. The last serves the rest.", 0,
         repeats=True,
     )  # fmt: skip
-    min_count: int = integer(Group.VOCABULARY, 1, "Words seen less often become <unk>.", 0)
-    save_vocab: str | None = like(WholeModel, "save_vocab")
+    min_count: int = like(Reading, "min_count", 1, help="Words seen less often become <unk>.")
+    save_vocab: str | None = like(ModelTraining, "save_vocab")
     output: str | None = text(
         Group.OUTPUT, None, "Write the ARPA file here.", default_text="the corpus's name with .arpa"
     )
@@ -44,27 +46,33 @@ class NgramSettings(Memory, Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NeuralSettings(WholeModel):
+class NeuralSettings(Epochs, ModelTraining):
     """The flags of `w2v nnlm`."""
 
     model: ClassVar[str] = "nnlm"
 
     order: int = integer(Group.MODEL, 5, "A word is predicted from one fewer than so many words before it.", 2, 20)
-    size: int = integer(Group.MODEL, 100, "Dimensions of a word's vector.", 1, 10_000)
+    size: int = integer(Group.MODEL, 100, "Dimensions of a word's vector.", 1, 10_000, fasttext="dim")
     hidden: int = integer(Group.MODEL, 400, "Units of the tanh layer.", 1, 10_000)
     iter: int = like(Epochs, "iter", 10)
-    alpha: float = number(Group.TRAINING, 0.003, "Learning rate at the start.", ABOVE_ZERO, 1_000_000)
+    alpha: float = number(Group.TRAINING, 0.003, "Learning rate at the start.", ABOVE_ZERO, 1_000_000, fasttext="lr")
     dropout: float = number(
         Group.TRAINING, 0.2, "Share of the inputs and units that each example loses. Use 0 for a large corpus.", 0, 0.9
     )
     min_count: int = like(NgramSettings, "min_count")
-    init: str | None = text(Group.TRAINING, None, "Start from the word vectors of this file.")
+    init: str | None = text(
+        Group.TRAINING, None, "Start from the word vectors of this file.", reads=True, fasttext="pretrainedVectors"
+    )
     valid: str | None = text(
         Group.TRAINING,
         None,
         "Stop once the perplexity of this text no longer falls, and keep the best epoch.",
         "CORPUS",
+        reads=True,
     )
+
+    def vector_size(self, words: int) -> int:
+        return self.size
 
 
 @dataclass(frozen=True, kw_only=True)

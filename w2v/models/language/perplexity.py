@@ -32,6 +32,8 @@ def read_language_model(path: str, workers: int) -> Model:
         if input.peek(len(model_file.SIGNATURE)) == model_file.SIGNATURE:
             with Source(input, Decoding(), None) as source:
                 model = replace(model_file.read_native(source), name=input.name)
+            if model.kind == table.KIND and not table.fits_together(model):
+                raise Error(f"{model.name} is damaged: its arrays do not fit its settings; copy or train it again")
             if model.kind in (table.KIND, "nnlm"):
                 return model
         elif is_arpa(input):

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.settings.corpus import Columns
-from w2v.settings.flags import Group, integer, number, text
+from w2v.settings.flags import Group, integer, like, number, text
 from w2v.settings.queries import Answering
-from w2v.settings.training import WholeModel
+from w2v.settings.training import Epochs, ModelTraining
 
 
 @dataclass(frozen=True, kw_only=True)
-class LdaSettings(WholeModel):
+class LdaSettings(Epochs, ModelTraining):
     """The flags of `w2v lda`."""
 
     model: ClassVar[str] = "lda"
 
     topics: int = integer(Group.MODEL, 50, "Number of topics.", 2, 10_000)
-    iter: int = integer(Group.TRAINING, 500, "Number of sweeps over the corpus.", 1)
+    iter: int = like(Epochs, "iter", 500, help="Number of sweeps over the corpus.")
     alpha: float | None = number(
         Group.MODEL, None, "Each topic's prior count in a document. A lower one gives a document fewer topics.", 1e-6,
         1000, default_text="learned for each topic",
@@ -26,9 +26,8 @@ class LdaSettings(WholeModel):
     )
     skip_top: int = integer(Group.VOCABULARY, 0, "Leave out so many of the most frequent words.", 0)
     stop_words: str | None = text(
-        Group.VOCABULARY, None, "Leave out the words of this file, which has one on each line."
+        Group.VOCABULARY, None, "Leave out the words of this file, which has one on each line.", reads=True
     )
-    size: int | str = 0  # No flag: a word's vector has a number for each topic.
 
     def vector_size(self, words: int) -> int:
         return self.topics

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NoReturn
 
 import numpy as np
 
@@ -59,10 +58,6 @@ class Lda:
             "totals": self._totals,
         }
         return [Parameter(name, array) for name, array in arrays.items()]
-
-    def replica(self) -> NoReturn:
-        """Refuse, as the flags have done before."""
-        raise TypeError("LDA has no replicas")
 
     def rate(self, epoch: int, index: int) -> float:
         """Return 0, since sampling has no rate."""

@@ -5,11 +5,12 @@ from typing import ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.flags import Group, choice
-from w2v.settings.training import CountSettings
+from w2v.settings.general import Memory
+from w2v.settings.training import VectorTraining
 
 
 @dataclass(frozen=True, kw_only=True)
-class LsaSettings(CountSettings):
+class LsaSettings(VectorTraining, Memory):
     """The flags of `w2v lsa`."""
 
     model: ClassVar[str] = "lsa"

@@ -1,8 +1,8 @@
 """Train vectors."""
 
 from w2v.cli.command import command
-from w2v.models.word2vec.flags import Word2VecSettings
-from w2v.settings.fasttext import FastTextSettings, require_output
+from w2v.models.word2vec.flags import FastTextSettings, Word2VecSettings
+from w2v.settings.fasttext import require_output
 
 
 @command(Word2VecSettings, "CORPUS...", "w2v train -cbow 1 -hs 0 -negative 5 corpus.txt")

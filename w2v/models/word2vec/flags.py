@@ -1,4 +1,4 @@
-"""The flags of `w2v train`."""
+"""The flags of `w2v train`, and those of `w2v skipgram` and `w2v cbow`, which run it as fastText would."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -6,14 +6,15 @@ from typing import Any, ClassVar
 
 from w2v.errors import UsageError
 from w2v.models.word2vec.presets import CLASSIC, RECIPES, Recipe
-from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
-from w2v.settings.general import LONGEST_WINDOW, Ngrams, Subwords
-from w2v.settings.training import Engines, Epochs
+from w2v.settings.fasttext import FASTTEXT_FLAGS, FastTextTraining
+from w2v.settings.flags import ABOVE_ZERO, Flag, Group, choice, integer, like, number, switch, text
+from w2v.settings.general import LONGEST_WINDOW, Subwords
+from w2v.settings.training import Replicas, VectorTraining
 
 
 @dataclass(frozen=True, kw_only=True)
-class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
-    """The flags of word2vec. The last two bases are repeated to keep the order in which model files list flags."""
+class Word2VecSettings(Replicas, VectorTraining, Subwords):
+    """The flags of `w2v train`."""
 
     model: ClassVar[str] = "word2vec"
 
@@ -21,27 +22,24 @@ class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
         Group.MODEL, True,
         "1 is CBOW, which predicts a word from the mean of its context. 0 is skip-gram, which uses each context word.",
     )  # fmt: skip
-    window: int = integer(
-        Group.MODEL, 5,
-        "Greatest distance to a context word. Each word draws its own window at random, from 1 to this.", 1,
-        LONGEST_WINDOW,
+    window: int = like(
+        VectorTraining, "window",
+        help="Greatest distance to a context word. Each word draws its own window at random, from 1 to this.",
     )  # fmt: skip
     context: str = choice(
         Group.MODEL, "both", "Which side of a word is its context. line takes the whole line, up to 1,000 words.",
         "both", "left", "right", "line",
     )  # fmt: skip
-    sample: float = number(
-        Group.TRAINING, 1e-3, "Subsample words whose share of the corpus is above about this. 0 keeps every word.", 0
-    )
+    sample: float = like(FastTextTraining, "sample", 1e-3)
     alpha: float | None = number(
         Group.TRAINING, None, "Learning rate at the start.", ABOVE_ZERO, 1_000_000,
-        default_text="0.05 for CBOW, 0.025 for skip-gram",
+        default_text="0.05 for CBOW, 0.025 for skip-gram", fasttext="lr",
     )  # fmt: skip
     hs: bool = switch(
         Group.MODEL, False, "Use hierarchical softmax. Add -negative 0 to use it without negative sampling."
     )
     negative: int = integer(
-        Group.MODEL, 5, "Negative samples for each prediction. 0 turns negative sampling off.", 0, 1000
+        Group.MODEL, 5, "Negative samples for each prediction. 0 turns negative sampling off.", 0, 1000, fasttext="neg"
     )
     ns_exponent: float = number(
         Group.MODEL, 0.75, "Draw negative samples in proportion to their count to this power.", -10, 10
@@ -54,9 +52,17 @@ class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
         Group.MODEL, False,
         "Use the exact softmax in place of -hs and -negative. It is slow unless the vocabulary is small.",
     )  # fmt: skip
-    init: str | None = text(Group.TRAINING, None, "Start from this model or vector file. It may also be the output.")
+    init: str | None = text(
+        Group.TRAINING,
+        None,
+        "Start from this model or vector file. It may also be the output.",
+        reads=True,
+        fasttext="pretrainedVectors",
+    )
     freeze: bool = switch(Group.TRAINING, False, "Hold the vectors of -init fixed, and learn only the new words.")
-    valid: str | None = text(Group.TRAINING, None, "Report the loss on this text after each epoch.", "CORPUS")
+    valid: str | None = text(
+        Group.TRAINING, None, "Report the loss on this text after each epoch.", "CORPUS", reads=True
+    )
     device: str = choice(
         Group.HARDWARE, "cpu", "Where to train. cuda is an NVIDIA GPU, and needs the gpu extra.", "cpu", "cuda"
     )
@@ -70,8 +76,8 @@ class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
     )
 
     @classmethod
-    def parse(cls, given: Mapping[str, object]) -> "Word2VecSettings":
-        return super().parse(given).with_preset()
+    def parse(cls, given: Mapping[str, object], spellings: Mapping[str, str] = {}) -> "Word2VecSettings":
+        return super().parse(given, spellings).with_preset()
 
     def with_preset(self, inherited: Iterable[str] = ()) -> "Word2VecSettings":
         """Return these settings with the preset's defaults for the flags that were neither given nor `inherited`."""
@@ -156,3 +162,24 @@ class Word2VecSettings(Engines, Subwords, Ngrams, Epochs):
     def reach(self) -> int:
         """The greatest distance between a word and a word of its context."""
         return LONGEST_WINDOW if self.context == "line" else self.window
+
+
+@dataclass(frozen=True, kw_only=True)
+class FastTextSettings(FastTextTraining):
+    """The flags of `w2v skipgram` and `w2v cbow`."""
+
+    ignored: ClassVar[Mapping[str, Flag]] = FASTTEXT_FLAGS
+
+    mpi: bool = like(Replicas, "mpi")
+    deterministic: bool = like(Replicas, "deterministic")
+
+    def for_training(self, cbow: bool) -> Word2VecSettings:
+        """Return the settings of `w2v train` that mean the same, and that spell their flags as this command does."""
+        flags = {name: getattr(self, name) for name in self.flags().keys() & Word2VecSettings.flags().keys()}
+        flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
+        flags |= {"output": self.output and f"{self.output}.bin"}
+        flags |= {"ns_exponent": 0.5} if self.loss == "ns" else {"negative": 0}
+        # The others stay unset, so that pretrained vectors can supply them, and none is refused as having no effect.
+        kept = self.given | {"window", "sample", "alpha", "seed", "maxn", "negative", "ns_exponent"}
+        kept = (kept | {"cbow", "format", "hs", "softmax"}) - (set() if self.maxn else {"minn", "bucket"})
+        return Word2VecSettings.parse({name: flags[name] for name in flags.keys() & kept}, self.spellings)

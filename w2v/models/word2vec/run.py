@@ -1,6 +1,6 @@
 """A word2vec run from start to end: read, set up, train, write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
@@ -15,14 +15,14 @@ from w2v.corpus.vocabulary import RareWords, extended
 from w2v.errors import Error
 from w2v.formats.fasttext.file import output_matrix
 from w2v.formats.word2vec import write_vectors
-from w2v.learner import named_arrays
+from w2v.learner import Engine, named_arrays
 from w2v.model import Model
-from w2v.models.word2vec.flags import Word2VecSettings
+from w2v.models.word2vec.flags import FastTextSettings, Word2VecSettings
 from w2v.models.word2vec.learner import Word2Vec, compiling_word2vec, new_word2vec
 from w2v.models.word2vec.warm_start import WarmStart
 from w2v.models.word2vec.weights import Weights
-from w2v.settings.fasttext import FastTextSettings, spelled_as_in_fasttext
 from w2v.settings.general import LONGEST_WINDOW
+from w2v.training.engines import choose_engine, make_learner
 from w2v.training.job import VectorJob
 from w2v.training.loop import Loop
 
@@ -36,7 +36,7 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
         job.check_results(settings)
-    loop = Loop(settings, job)
+    loop = Loop(settings, job, _choose_engine(settings))
     job.enter_context(compiling_word2vec(settings))
     valid_text = job.valid_blocks(settings.valid, settings) if settings.valid else None
     if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
@@ -57,7 +57,7 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
 
     frozen_words = len(start.vocabulary) if start and settings.freeze else 0
     settings, boosts = start.paced(settings, corpus) if start else (settings, None)
-    learner = loop.make_learner(partial(new_word2vec, settings, frozen_words=frozen_words, boosts=boosts), corpus)
+    learner = make_learner(settings, partial(new_word2vec, settings, frozen_words=frozen_words, boosts=boosts), corpus)
     weights = learner.weights
     if start:
         start.fill(weights)
@@ -121,16 +121,26 @@ _MAX_SKIPGRAM_RATE = 0.2
 
 def run_fasttext(flags: FastTextSettings, arguments: Sequence[str], cbow: bool) -> Model:
     """Train CBOW or skip-gram, and with `-output` write NAME.bin and NAME.vec."""
-    with spelled_as_in_fasttext():
-        settings = flags.for_training(cbow)
-        if not cbow and _MAX_SKIPGRAM_RATE < settings.rate <= 1:
-            report.warning(f"skip-gram's shared steps diverge above -lr {_MAX_SKIPGRAM_RATE}, so this run starts there")
-            settings = replace(settings, alpha=_MAX_SKIPGRAM_RATE)
-        with VectorJob(settings, settings.corpus_paths(arguments), settings.output) as job:
-            job.add(flags.output and f"{flags.output}.vec", partial(write_vectors, format="text"), settings.init)
-            if flags.output and flags.saveOutput:
-                job.add(f"{flags.output}.output", _write_output_vectors)
-            return train_word2vec(settings, job)
+    settings = flags.for_training(cbow)
+    if not cbow and _MAX_SKIPGRAM_RATE < settings.rate <= 1:
+        limit = f"{flags.spelled('alpha')} {_MAX_SKIPGRAM_RATE}"
+        report.warning(f"skip-gram's shared steps diverge above {limit}, so this run starts there")
+        settings = replace(settings, alpha=_MAX_SKIPGRAM_RATE)
+    with VectorJob(settings, settings.corpus_paths(arguments), settings.output) as job:
+        job.add(flags.output and f"{flags.output}.vec", partial(write_vectors, format="text"), settings.init)
+        if flags.output and flags.save_output:
+            job.add(f"{flags.output}.output", _write_output_vectors)
+        return train_word2vec(settings, job)
+
+
+def _choose_engine(settings: Word2VecSettings) -> Callable[[Any], Engine]:
+    """Return what starts the engine for a learner, which for word2vec may be a GPU."""
+    start = choose_engine(settings)
+    if settings.device == "cpu":
+        return start
+    from w2v.models.word2vec.cuda.engine import prepare
+
+    return prepare(settings)
 
 
 def _write_output_vectors(stream: BinaryIO, model: Model) -> None:

@@ -2,7 +2,6 @@
 
 import math
 from itertools import count
-from typing import NoReturn
 
 import numpy as np
 
@@ -71,10 +70,6 @@ class Neural:
             for prefix, each in networks.items()
             for name, array in each._asdict().items()
         ]
-
-    def replica(self) -> NoReturn:
-        """Refuse, as the flags have done before."""
-        raise TypeError("the neural language model has no replicas")
 
     def rate(self, epoch: int, index: int) -> float:
         """Return the rate at the start of a chunk."""

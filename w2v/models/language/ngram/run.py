@@ -31,7 +31,7 @@ def run_ngram(settings: NgramSettings, arguments: Sequence[str]) -> None:
     def write(stream: BinaryIO, _: Model) -> None:
         write_arpa(stream, words, sizes, ngrams, settings.workers)
 
-    with Job(settings, paths, {"read_vocab": settings.read_vocab} if settings.read_vocab else {}) as job:
+    with Job[Model](settings, paths) as job:
         job.add(settings.output or default_path(paths[0], "arpa"), write)
         job.add(settings.save_model, write_model)  # Writing the ARPA file has filled its table.
         job.add(settings.save_vocab, lambda stream, _: corpus.vocabulary.write(stream))

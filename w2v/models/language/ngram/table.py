@@ -44,6 +44,14 @@ class NgramTable:
         )
 
 
+def fits_together(model: Model) -> bool:
+    """Return whether a loaded model has the table and the order that scoring relies on."""
+    if "slots" not in model.arrays or model.settings.get("order", 0) < 1:
+        return False
+    slots = model.unread("slots")
+    return slots.dtype == np.uint64 and slots.shape[1:] == (2,) and slots.shape[0] > 1
+
+
 def log10_probabilities(model: Model, tokens: Ids, is_start: NDArray[np.bool_]) -> Doubles:
     """Return log10 p of each token, given those before it in its sentence. `is_start` marks each <s>."""
     slots, scores = model.arrays["slots"], np.full(len(tokens), UNKNOWN_LOG10)
