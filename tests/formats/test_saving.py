@@ -8,8 +8,8 @@ import pytest
 import w2v
 from w2v.formats.loading import read_model
 from w2v.formats.saving import FORMATS
+from w2v.settings.files import Saving
 from w2v.settings.general import Decoding
-from w2v.settings.queries import Saving
 
 VECTORS = w2v.Embeddings(["007", "</s>", '"é'], np.array([[1, 2], [3, 4], [0.5, -6]], np.float32))
 

@@ -23,8 +23,9 @@ from w2v.formats.saving import VectorOutput
 from w2v.model import LazyArrays, Model
 from w2v.models.lda.topics import TopicModel
 from w2v.models.word2vec.recommending import Recommender, attention_weights
+from w2v.settings.files import Saving
 from w2v.settings.general import Decoding
-from w2v.settings.queries import Pooling, Saving
+from w2v.settings.queries import Pooling
 from w2v.vectors.evaluation import Pair, Section, accuracy_record, score_analogies, score_pairs, score_sentence_pairs
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.terms import Word, as_word, as_words, checked_top, is_collection

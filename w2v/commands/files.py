@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from w2v.cli.command import command, required
 from w2v.errors import Error, UsageError
 from w2v.models import KINDS
+from w2v.settings.files import Conversion, Plotting
 from w2v.settings.flags import spelling
-from w2v.settings.queries import Answering, Conversion, Plotting
+from w2v.settings.queries import Answering
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -17,8 +17,8 @@ from w2v.formats.output import Outputs, require_disk_space
 from w2v.formats.word2vec import printed_lines, write_vectors
 from w2v.formats.writable import Span, projector_labels, refuse_infinite, spans_of_rows, spellings_for
 from w2v.model import Model
+from w2v.settings.files import Conversion
 from w2v.settings.general import COMPRESSIONS, refuse_shared_stdin
-from w2v.settings.queries import Conversion
 from w2v.vectors.alignment import rotation_onto, transform_in_place
 from w2v.vectors.search import blocks
 from w2v.vectors.word_vectors import WordVectors
