@@ -1,4 +1,4 @@
-"""Warnings, summaries and progress. Nothing is shown until the command line or a caller asks."""
+"""Warnings, summaries and progress. Warnings always reach stderr or the caller's log; the rest only if asked for."""
 
 import codecs
 import io
@@ -20,7 +20,7 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 """The characters that a terminal may obey, or that a program may take for the end of a field or a line."""
 
 _logger = logging.getLogger("w2v")
-_logger.addHandler(logging.NullHandler())
+"""It has no handler of its own, so where the program has set up no logging, Python prints its warnings on stderr."""
 _withheld: ContextVar[list[str] | None] = ContextVar("withheld", default=None)
 
 
@@ -52,7 +52,7 @@ class TerminalWriter(io.RawIOBase):
 
 
 def warning(message: str) -> None:
-    """Report a likely problem. It is shown at every `-debug` level."""
+    """Tell of something unusual in a run whose result is still good. It is shown at every `-debug` level."""
     if (withheld := _withheld.get()) is None:
         _log(logging.WARNING, f"w2v: warning: {message}")
     else:
@@ -86,7 +86,8 @@ def _log(level: int, message: str) -> None:
         record = _logger.makeRecord(_logger.name, level, __file__, 0, "%s", (message,), None)
         with suppress(OSError):  # A terminal that has hung up must not fail the run.
             display.handler.handle(record)
-        _logger.handle(record)
+        if _logger.hasHandlers():
+            _logger.handle(record)
 
 
 class Meter:
