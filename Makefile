@@ -23,6 +23,7 @@ lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 
 # make bench CORPUS=file [MODES="cbow-neg skipgram-neg"] [PEERS="gensim c"] [REPEATS=3] [THREADS=2]
 bench: $(VENV)/installed-bench

@@ -25,7 +25,6 @@ else:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module 'w2v' has no attribute {name!r}")
-        importlib.import_module("w2v.system.machine").load_within_limit("numpy")
         return getattr(importlib.import_module(_MODULES[name]), name)
 
     def __dir__() -> list[str]:

@@ -104,8 +104,8 @@ def test_it_runs_uncached_with_one_warning_if_a_private_call_of_numba_changes(st
 
 def test_only_our_own_folders_that_no_version_has_used_for_a_month_are_removed(start, tmp_path):
     entry, long_ago = f"w2v.a.b-{'0' * 16}", (time.time() - 40 * 24 * 3600,) * 2
-    unused, by_lock, by_folder, foreign, link = (f"cache/{digit * 16}" for digit in "12345")
-    folders = {unused, by_lock, by_folder, foreign, "cache/named", "elsewhere"}
+    unused, by_folder, foreign, link = (f"cache/{digit * 16}" for digit in "1234")
+    folders = {unused, by_folder, foreign, "cache/named", "elsewhere"}
     for folder in folders:
         (tmp_path / folder).mkdir(parents=True)
         paths = [tmp_path / folder / name for name in (entry, "notes" if folder == foreign else f"{entry}.lock")]
@@ -113,7 +113,6 @@ def test_only_our_own_folders_that_no_version_has_used_for_a_month_are_removed(s
             path.touch()
             os.utime(path, long_ago)
     (tmp_path / link).symlink_to(tmp_path / "elsewhere")
-    (tmp_path / by_lock / f"{entry}.lock").write_bytes(b"")
     os.utime(tmp_path / by_folder)
     assert outcome(start()) == (1, True)
     assert not (tmp_path / unused).exists()

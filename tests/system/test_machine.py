@@ -69,20 +69,20 @@ def test_the_lowest_memory_limit_counts(cgroups, files):
 
 
 @pytest.mark.parametrize(
-    ("kind", "megabytes", "stage"),
-    [(resource.RLIMIT_AS, 100, "numpy"), (resource.RLIMIT_AS, 260, "numba"), (resource.RLIMIT_DATA, 60, "numpy")],
+    ("kind", "megabytes"), [(resource.RLIMIT_AS, 100), (resource.RLIMIT_AS, 740), (resource.RLIMIT_DATA, 60)]
 )
-def test_a_ulimit_too_low_for_a_library_is_named(cli, kind, megabytes, stage):
+def test_a_ulimit_too_low_for_the_libraries_is_named(cli, kind, megabytes):
     done = cli(
         "train", "-", stdin="a b\n" * 9, status=1, preexec_fn=lambda: resource.setrlimit(kind, (megabytes << 20,) * 2)
     )
-    assert f"limit of {megabytes} MB leaves too little for loading {stage}; raise it (ulimit" in done.stderr
+    assert f"limit of {megabytes} MB is too low to load w2v's libraries; raise it (ulimit" in done.stderr
 
 
-def test_a_ulimit_too_low_for_compiling_is_named(cli, tmp_path):
-    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (420 << 20,) * 2)}
-    done = cli("train", "-", stdin="a b\n" * 9, status=1, env={"W2V_CACHE_DIR": str(tmp_path)}, **limit)
-    assert "limit of 420 MB leaves too little" in done.stderr
+def test_the_lowest_ulimit_that_is_accepted_is_enough_to_compile_and_train(cli, tmp_path):
+    limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (machine._LOWEST_LIMIT,) * 2)}
+    flags = ("-size", 4, "-sample", 0, "-iter", 50)
+    done = cli("train", "-", *flags, stdin="a b\n" * 9, env={"W2V_CACHE_DIR": str(tmp_path)}, **limit)
+    assert done.stdout.startswith("3 4\n")
 
 
 @pytest.mark.parametrize(

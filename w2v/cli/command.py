@@ -97,7 +97,7 @@ class Command(click.Command):
         settings = ctx.params["settings"]
         if self.before_numpy:
             self.before_numpy(settings)
-        machine.load_within_limit("numpy")
+        machine.load_libraries_within_limit()
         with showing(getattr(settings, "debug", 2)):
             if settings.skipped:
                 report.warning(f"{self.name} ignores {', '.join(settings.skipped)}, as it does in fastText")

@@ -127,12 +127,13 @@ def main() -> NoReturn:
 
 def _run(args: list[str]) -> int:
     """Run a command line, and return its exit status."""
-    machine.fit_libraries_to_limit()
     return _run_as_rank(args) if asks_for_mpi(args) else _status(lambda: _invoke(args))
 
 
 def _run_as_rank(args: list[str]) -> int:
     """Run as one rank of an MPI job. Only rank 0 reads the command line, so a mistake in it is reported once."""
+    if status := _status(machine.load_libraries_within_limit, speaks=machine.launch().first_here):
+        return status
     from w2v.engines.mpi.ranks import NoLibrary, world
 
     def follow() -> NoReturn:
@@ -165,10 +166,10 @@ def _invoke(args: list[str]) -> int:
         raise UsageError(str(error)) from None
 
 
-def _status(work: Callable[[], int], speaks: bool = True) -> int:
+def _status(work: Callable[[], int | None], speaks: bool = True) -> int:
     """Return the status of `work`, or that of the exception which it raises."""
     try:
-        return work()
+        return work() or 0
     except (Exception, Signalled) as error:
         return _fail(error, speaks)
 

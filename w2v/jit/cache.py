@@ -22,13 +22,13 @@ from typing import Any, BinaryIO
 import llvmlite
 import numba
 import numpy
+import platformdirs
 
 from w2v import report
 from w2v.errors import Error, reason
 from w2v.system import files, machine
 
 _DIGEST_BYTES = hashlib.sha256().digest_size
-_MEGABYTES_TO_COMPILE = 80
 _SILENT_SECONDS = 1.0
 """A wait that lasts longer than this is reported."""
 _MAX_SECONDS_TO_WAIT = 20.0
@@ -113,8 +113,6 @@ class _KernelCache:
                     payload = _read(path)
                 if payload:
                     return _rebuild(payload, context)
-        machine.load_within_limit("scipy.linalg")  # Numba's compiler imports it.
-        machine.require_within_limit("compiling", _MEGABYTES_TO_COMPILE, _MEGABYTES_TO_COMPILE)
         _before_first_compiling()
         return None
 
@@ -187,7 +185,7 @@ def _lock(path: Path) -> None:
 
 
 def _acquire(file: BinaryIO, seconds: float) -> bool:
-    """Try to lock `file` for so many seconds, and return False if another process still has it then."""
+    """Try to lock `file` for up to `seconds`, and return False if another process still has it then."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(BlockingIOError):
@@ -209,8 +207,7 @@ def _folder() -> Path:
 
     Only the user may enter it, since its entries are unpickled.
     """
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    root = os.environ.get("W2V_CACHE_DIR") or os.path.join(home, "w2v")
+    root = os.environ.get("W2V_CACHE_DIR") or platformdirs.user_cache_dir("w2v", appauthor=False)
     if root.startswith("~"):
         raise FileNotFoundError("there is no home folder")
     folder = Path(root, _source_digest())
@@ -248,16 +245,13 @@ def _before_first_compiling() -> None:
 
 
 def _remove_if_unused(folder: Path) -> None:
-    """Remove `folder` if it is this user's, holds nothing but cache entries, and no run has used it for a month.
-
-    A run touches its folder. In version 0.1.0 it touches the lock files instead.
-    """
+    """Remove `folder` if it is this user's, holds nothing but cache entries, and no run has used it for a month."""
     if not _FOLDER_NAME.fullmatch(folder.name) or folder.is_symlink() or not files.is_own(folder):
         return
     entries = list(folder.iterdir())
     if not entries or not all(_ENTRY_NAME.fullmatch(entry.name) for entry in entries):
         return
-    if time.time() - max(path.lstat().st_mtime for path in (folder, *entries)) > _UNUSED_SECONDS:
+    if time.time() - folder.stat().st_mtime > _UNUSED_SECONDS:
         for entry in entries:
             entry.unlink()
         folder.rmdir()

@@ -18,7 +18,6 @@ if sys.platform == "win32":
     from w2v.system import windows
     from w2v.system.windows import preadv, pwrite
 else:
-    import fcntl
     import resource
     from os import preadv, pwrite
 
@@ -38,15 +37,16 @@ def lock(descriptor: int) -> bool:
 
     Return False where the file system has no locks, which is no reason to refuse a run.
     """
+    from filelock import lock_descriptor  # Most runs take no lock, and need not wait for this import.
+
     try:
-        if sys.platform == "win32":
-            windows.lock(descriptor)
-        else:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):  # CIFS and Windows report a lock that is taken as the latter.
-        raise BlockingIOError from None
-    except OSError:
-        return False
+        is_ours = lock_descriptor(descriptor, blocking=False)
+    except OSError as error:
+        if not isinstance(error, PermissionError):  # That is how CIFS reports a lock that is taken.
+            return False
+        is_ours = False
+    if not is_ours:
+        raise BlockingIOError
     return True
 
 
@@ -76,7 +76,7 @@ def can_seek(file: IO[bytes]) -> bool:
 
 def is_blocking(descriptor: int) -> bool:
     """Return whether a read waits for data, as it always does on Windows."""
-    return WINDOWS or os.get_blocking(descriptor)
+    return sys.platform == "win32" or os.get_blocking(descriptor)
 
 
 def is_closed_pipe(error: OSError) -> bool:
@@ -123,7 +123,7 @@ def give_name(descriptor: int, path: str) -> None:
 
 def is_own(path: Path) -> bool:
     """Return whether the file belongs to the user who runs this process."""
-    return WINDOWS or path.stat().st_uid == os.getuid()
+    return sys.platform == "win32" or path.stat().st_uid == os.getuid()
 
 
 def max_file_bytes() -> int | None:
@@ -175,7 +175,8 @@ def write_behind(stream: BinaryIO) -> None:
 
     Gigabytes that nobody reads soon would otherwise each claim fresh memory, which can take longer than the writing.
     """
-    with suppress(OSError, AttributeError):
-        end = os.lseek(stream.fileno(), 0, os.SEEK_CUR)
-        start = max(end - _BYTES_BEHIND, 0)
-        os.posix_fadvise(stream.fileno(), start, end - start, os.POSIX_FADV_DONTNEED)
+    if sys.platform == "linux":
+        with suppress(OSError):
+            end = os.lseek(stream.fileno(), 0, os.SEEK_CUR)
+            start = max(end - _BYTES_BEHIND, 0)
+            os.posix_fadvise(stream.fileno(), start, end - start, os.POSIX_FADV_DONTNEED)

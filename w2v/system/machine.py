@@ -1,6 +1,7 @@
 """The cores and memory that this process may use, and the MPI job that it may be part of."""
 
 import ctypes
+import functools
 import importlib
 import math
 import mmap
@@ -28,10 +29,8 @@ _LAUNCHERS = {
 }
 """The variables in which Open MPI, MPICH and srun give the number of processes, and this one's rank on its machine."""
 _MB = 1 << 20
-_MEGABYTES_TO_LOAD = {"numpy": (130, 80), "scipy.linalg": (120, 80), "numba": (185, 25)}
-"""The address space that each library takes with one thread, and how much of that is writable."""
-_BLAS_USERS = ("numpy", "scipy.linalg")
-_MEGABYTES_PER_BLAS_THREAD = 40
+_LOWEST_LIMIT = 750 * _MB
+"""NumPy, SciPy and Numba take most of this address space to load and to compile."""
 _LIMIT_PER_THREAD = 600 * _MB
 """A thread of each BLAS and a malloc arena reserve about 150 MB together, so they get a quarter of a limit."""
 _M_ARENA_MAX = -8
@@ -84,7 +83,8 @@ def can_start_helper() -> bool:
 
 def yield_core() -> None:
     """Let another thread or process run on this core, if one is waiting."""
-    os.sched_yield()
+    if sys.platform != "win32":
+        os.sched_yield()
 
 
 def configure_blas(threads: int) -> None:
@@ -124,42 +124,30 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
         raise Error(f"{what} needs {needed / 1e9:,.1f} GB of memory, and there is {available / 1e9:,.1f} GB; {remedy}")
 
 
-def fit_libraries_to_limit() -> None:
-    """Under `ulimit -v` or `-d`, keep OpenBLAS and malloc from reserving space for every core. Call it before NumPy."""
-    if limit := _mapping_limit():
-        threads = max(1, limit // _LIMIT_PER_THREAD)
-        if threads < _blas_threads():
-            os.environ.setdefault("OPENBLAS_NUM_THREADS", str(threads))
-            if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-                mallopt(_M_ARENA_MAX, threads)
+@functools.cache
+def load_libraries_within_limit() -> None:
+    """Under `ulimit -v` or `-d`, refuse a limit that is too low, and load OpenBLAS so that it fits. Call it before NumPy.
+
+    Where OpenBLAS is refused memory it exits, raises SIGINT or tries for ever, and no exception says so. It reserves
+    space for each thread as it loads, and takes its buffer at first use, by when the data may have filled the space.
+    """
+    if not (limit := _mapping_limit()):
+        return
+    if limit < _LOWEST_LIMIT:
+        raise Error(
+            f"the memory limit of {limit // _MB:,} MB is too low to load w2v's libraries; "
+            "raise it (ulimit -v or -d) to 1 GB more than the vectors take"
+        )
+    if (threads := limit // _LIMIT_PER_THREAD) < len(own_cpus()):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", str(min(threads, default_threads())))
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+            mallopt(_M_ARENA_MAX, threads)
+    for library in ("numpy.linalg", "scipy.linalg"):
+        importlib.import_module(library).cholesky([[2.0, 1.0], [1.0, 2.0]])
 
 
 def load_within_limit(library: str) -> None:
-    """Under `ulimit -v` or `-d`, import `library` now, or refuse if it cannot fit.
-
-    Where OpenBLAS is refused memory it exits, raises SIGINT or tries for ever, and no exception says so.
-    """
-    if library in sys.modules or not _mapping_limit():
-        return
-    total, writable = _MEGABYTES_TO_LOAD[library]
-    further = (_blas_threads() - 1) * _MEGABYTES_PER_BLAS_THREAD if library in _BLAS_USERS else 0
-    require_within_limit(f"loading {library}", total + further, writable + further)
-    module = importlib.import_module(library)
-    if library in _BLAS_USERS:  # It takes its buffer at first use, by when the data may have filled the space.
-        getattr(module, "linalg", module).cholesky([[2.0, 1.0], [1.0, 2.0]])
-
-
-def require_within_limit(what: str, megabytes: int, writable: int) -> None:
-    """Refuse `what` unless `ulimit -v` leaves so many more megabytes, and `ulimit -d` the `writable` ones."""
-    if limit := _mapping_limit():
-        try:
-            mmap.mmap(-1, megabytes * _MB, mmap.MAP_PRIVATE, mmap.PROT_READ).close()
-            mmap.mmap(-1, writable * _MB, mmap.MAP_PRIVATE).close()
-        except OSError:
-            raise Error(
-                f"the memory limit of {limit // _MB:,} MB leaves too little for {what}; "
-                "raise it (ulimit -v or -d) to 1 GB more than the vectors take"
-            ) from None
+    """Do nothing."""
 
 
 def _mapping_limit() -> int | None:
@@ -168,13 +156,6 @@ def _mapping_limit() -> int | None:
         return None
     limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
-
-
-def _blas_threads() -> int:
-    """Return how many threads OpenBLAS starts as it loads. It knows nothing of a cgroup's quota."""
-    asked = os.environ.get("OPENBLAS_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
-    cpus = min(len(own_cpus()), 64)  # NumPy's wheels are built for at most 64.
-    return min(cpus, int(asked)) if asked.isdecimal() and int(asked) else cpus
 
 
 def return_freed_memory() -> None:

@@ -11,10 +11,6 @@ if sys.platform == "win32":
     _position = threading.Lock()
     """Windows reads and writes at a file's one position, so threads take turns."""
 
-    def lock(descriptor: int) -> None:
-        """Lock the byte at a file's position, or raise `PermissionError` if another process has it."""
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-
     def preadv(descriptor: int, buffers: list[memoryview], offset: int) -> int:
         """Read into the first buffer from `offset` on, and return the number of bytes."""
         with _position, io.FileIO(descriptor, "r", closefd=False) as file:
