@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from w2v.errors import Error
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Embeddings", "Error", "Tokenizer", "load", "train"]
 
 # The command line imports this package for `w2v -help` too, which must not wait for NumPy and Numba.

@@ -161,3 +161,54 @@ def test_saved_phrases_join_new_text_as_phrase_did(cli, tmp_path):
     twice = cli("phrase", "b", "-threshold", 1, "-save-phrases", "2").stdout
     assert (tmp_path / "2").read_text() == "new_york\tcity\n"
     assert cli("tokenize", "a", "-phrases", "1", "-phrases", "2").stdout == twice.replace("\n ", "\n").lstrip()
+
+
+@pytest.mark.parametrize(
+    ("raw", "words"),
+    [
+        ("__label__pos Good, great!", "__label__pos good great"),
+        (
+            "\ufeff__label__A-b.C\t__label__中文\u00a0It's\n\nBad. __label__x",
+            "__label__A-b.C __label__中文 it's\n\nbad __label__x",
+        ),
+        ("a__label__b (__label__c) \ufdd0 __lab", "a label b label c lab"),
+        ("x" * 1500 + "__label__y __label__z", "x" * 1500 + " label y __label__z"),
+    ],
+)
+def test_labels_pass_through_whole_however_the_text_is_cut(raw, words):
+    assert tokenize(raw) == tokenize(*raw) == tokenize(*in_pieces(raw, 7)) == words
+
+
+def test_labels_of_chinese_pass_through_and_keep_their_line(tmp_path):
+    text, lists = "__label__好评 我爱北京。好\n", {"stop_words": "我\n"}
+    assert with_lists(tmp_path, text, lists, language="zh", split_sentences=0) == "__label__好评 爱 北京 好\n"
+    with pytest.raises(Error, match=r"has labels.*-split-sentences 0"):
+        tokenize(text, language="zh")
+
+
+def test_no_phrase_takes_in_a_label(cli):
+    text = "".join(f"__label__a new york w{n} __label__b\n" for n in range(30))
+    assert cli("phrase", "-", "-threshold", 1, stdin=text).stdout.split()[:4] == [
+        "__label__a",
+        "new_york",
+        "w0",
+        "__label__b",
+    ]
+
+
+@pytest.mark.parametrize("content", ["the, of, was\n", "# English words\nthe;of\n,\nwas,\n", '"the","of"\twas\n'])
+def test_stop_words_may_stand_between_commas(tmp_path, content):
+    assert with_lists(tmp_path, "The end of it was 1,000\n", {"stop_words": content}) == "end it 1,000\n"
+
+
+@pytest.mark.parametrize(
+    "line", ["蓝瘦香菇,5,n", "蓝瘦香菇;5", '"蓝瘦香菇","5","N"', "蓝瘦香菇,n", "蓝瘦香菇,,", "蓝瘦香菇，5"]
+)
+def test_a_dictionary_may_come_from_a_spreadsheet(tmp_path, line):
+    assert with_lists(tmp_path, "我蓝瘦香菇\n", {"dictionary": f"{line}\n"}, language="zh") == "我 蓝瘦香菇\n"
+
+
+@pytest.mark.parametrize(("flag", "line"), [("stop_words", "the of was"), ("dictionary", "云计算,蓝瘦香菇")])
+def test_a_line_of_a_list_that_could_have_no_effect_is_refused(tmp_path, flag, line):
+    with pytest.raises(Error, match=f"line 2: .*{line}"):
+        with_lists(tmp_path, "", {flag: f"a\n{line}\n"}, language="zh")

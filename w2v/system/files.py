@@ -128,10 +128,10 @@ def is_own(path: Path) -> bool:
 
 def max_file_bytes() -> int | None:
     """Return the limit on the size of a file (`ulimit -f`), or None if there is none."""
-    if sys.platform == "win32":
-        return None
-    limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
-    return None if limit == resource.RLIM_INFINITY else limit
+    if sys.platform != "win32":
+        limit, _ = resource.getrlimit(resource.RLIMIT_FSIZE)
+        return None if limit == resource.RLIM_INFINITY else limit
+    return None
 
 
 def scratch_folder() -> str:

@@ -16,10 +16,13 @@ from w2v.errors import Error
 
 if sys.platform == "win32":
     import psutil
+
+    _PRIVATE: dict[str, Any] = {}
 else:
     import resource
 
-_PRIVATE: dict[str, Any] = {} if sys.platform == "win32" else {"flags": mmap.MAP_PRIVATE}
+    _PRIVATE = {"flags": mmap.MAP_PRIVATE}
+
 _CGROUPS = Path("/sys/fs/cgroup")
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _LAUNCHERS = {
@@ -102,8 +105,9 @@ def zeroed_pages(size: int) -> mmap.mmap:
         memory = mmap.mmap(-1, max(size, 1), **_PRIVATE)
     except OSError:
         raise MemoryError from None
-    with suppress(AttributeError, OSError):
-        memory.madvise(mmap.MADV_HUGEPAGE)
+    if sys.platform == "linux":
+        with suppress(AttributeError, OSError):
+            memory.madvise(mmap.MADV_HUGEPAGE)
     return memory
 
 
@@ -126,7 +130,7 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
 
 @functools.cache
 def load_libraries_within_limit() -> None:
-    """Under `ulimit -v` or `-d`, refuse a limit that is too low, and load OpenBLAS so that it fits. Call it before NumPy.
+    """Under `ulimit -v` or `-d`, refuse too low a limit, and load OpenBLAS so that it fits. Call it before NumPy.
 
     Where OpenBLAS is refused memory it exits, raises SIGINT or tries for ever, and no exception says so. It reserves
     space for each thread as it loads, and takes its buffer at first use, by when the data may have filled the space.
@@ -152,10 +156,10 @@ def load_within_limit(library: str) -> None:
 
 def _mapping_limit() -> int | None:
     """Return the lower of `ulimit -v` and `ulimit -d` in bytes, if either is set."""
-    if sys.platform == "win32":
-        return None
-    limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
+    if sys.platform != "win32":
+        limits = [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+        return min((limit for limit in limits if limit != resource.RLIM_INFINITY), default=None)
+    return None
 
 
 def return_freed_memory() -> None:

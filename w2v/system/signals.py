@@ -41,7 +41,8 @@ def _on_unraisable(failure: Any) -> None:
 
 def kill_self() -> None:
     """End this process at once, so that its parent sees it killed and not exited."""
-    signal.raise_signal(signal.SIGKILL)
+    if sys.platform != "win32":
+        signal.raise_signal(signal.SIGKILL)
 
 
 @contextmanager

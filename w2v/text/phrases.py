@@ -20,6 +20,7 @@ from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import prefetch
 from w2v.parallel import ordered_map
 from w2v.settings.corpus import PhraseSettings
+from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.system import machine
 
 _BLOCK_TOKENS = 1 << 17
@@ -32,7 +33,7 @@ _PREFETCHED_PAIRS = 16  # Nearly every slot is a cache miss, so this many are pr
 def with_phrases(
     blocks: Iterable[bytes], settings: PhraseSettings, joined: list[str] | None = None
 ) -> Iterator[memoryview]:
-    """Yield the text again, with `_` inside each phrase and a space before every other word.
+    """Yield the text again, with `_` inside each phrase and a space before every other word. Labels join nothing.
 
     At the end, `joined` gets a line for each pair that was joined, the most often joined first.
     """
@@ -45,6 +46,8 @@ def with_phrases(
         pairs = _count_pairs(tokens)
         _pool_spellings(table, lexicon, pairs)
         phrases = _best(pairs, table.counts, total, settings)
+        is_label = np.array([word.startswith(LABEL_PREFIX) for word in lexicon.words])
+        phrases = phrases.where(~is_label[phrases.firsts] & ~is_label[phrases.seconds])
         report.summary(
             f"Read {total:,} words with {len(pairs.counts):,} distinct pairs, "
             f"of which {len(phrases.counts):,} score above the threshold"

@@ -1,7 +1,7 @@
 """Turning raw prose into training text: the words of each line, with one space between them.
 
 The text passes through stages as a stream of pieces: spacing.py finds the words, chinese.py splits runs of Han, and
-then stop words are dropped and phrases joined.
+then stop words are dropped and phrases joined. labels.py takes labels past all of them.
 """
 
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -11,8 +11,11 @@ import numpy as np
 
 from w2v import report
 from w2v.corpus.blocks import file_texts
+from w2v.errors import Error
 from w2v.settings.corpus import TokenizeSettings
+from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.text.chinese import SENTENCE_ENDS, Segmenter
+from w2v.text.labels import STAND_IN, Labels
 from w2v.text.spacing import Alphabet, normalized, spaced_words
 from w2v.text.word_lists import read_dictionary, read_phrases, read_stop_words
 
@@ -56,12 +59,13 @@ def tokenized_files(paths: Sequence[str], settings: TokenizeSettings) -> Iterato
 class Pipeline:
     """The stages that some settings ask for. It holds nothing of any text, so it serves many texts and threads."""
 
-    def __init__(self, settings: TokenizeSettings, lists: Lists) -> None:
+    def __init__(self, settings: TokenizeSettings, lists: Lists, label_prefix: str = LABEL_PREFIX) -> None:
+        self._label_prefix = label_prefix
         self._lowercase, self._keep_lines = settings.lowercase, not settings.split_sentences or not settings.language
         self._chinese = Segmenter(lists.dictionary, settings.lowercase) if settings.language == "zh" else None
         self._alphabet = Alphabet(
             "\n" if self._keep_lines else "\n" + SENTENCE_ENDS,
-            self._chinese.letters if self._chinese else "",
+            STAND_IN + (self._chinese.letters if self._chinese else ""),
             "\n" if settings.split_sentences else " ",
         )
         self._stop_words = set(map(self._as_in_text, lists.stop_words))
@@ -69,6 +73,15 @@ class Pipeline:
 
     def run(self, pieces: Iterable[str]) -> Iterator[str]:
         """Yield the tokenized form of a text that ends in a line end. How it is cut into pieces makes no difference."""
+        labels = Labels(self._label_prefix)
+        for text in labels.restored(self._tokenized(labels.hidden(pieces))):
+            if labels.seen and not self._keep_lines:
+                raise Error(
+                    "the text has labels, which only a line's first sentence would keep; pass -split-sentences 0"
+                )
+            yield text
+
+    def _tokenized(self, pieces: Iterable[str]) -> Iterator[str]:
         if self._chinese:
             pieces = self._chinese.protected(pieces)
         texts: Iterable[str] = (normalized(text, self._lowercase) for text in spaced_words(pieces, self._alphabet))

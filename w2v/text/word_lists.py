@@ -2,23 +2,30 @@
 
 import re
 
-from w2v import report
 from w2v.errors import Error
 from w2v.streams import display_name, read_lines
 
-_SEVERAL_WORDS = re.compile(r"\s|[^\W\d][,;，]\w")
-_DICTIONARY_ENTRY = re.compile(r"(.+?)(?:[ \t]+(\d{1,15}))?(?:[ \t]+[a-z]+)?")
+_BETWEEN_ITEMS = re.compile(r"[;，；、\t]|(?<!\d),|,(?!\d)")
+_SEVERAL_WORDS = re.compile(r"\w\W*\s\W*\w")
+_DICTIONARY_ENTRY = re.compile(
+    r"(?P<word>.+?)(?:[ \t,;，]+(?P<frequency>\d{1,15})(?:\.0+)?(?:[ \t,;，]+[A-Za-z]+)?|[ \t,;，]+[a-z]+)?[\t,;]*"
+)
 
 
 def read_stop_words(path: str) -> list[str]:
-    """Return the words of a file that has one on each line. Lines with several match nothing, and get a warning."""
-    lines = list(filter(None, map(str.strip, read_lines(path))))
-    if several := list(filter(_SEVERAL_WORDS.search, lines)):
-        report.warning(
-            f"{len(several):,} of the lines in {display_name(path)}, such as {several[0][:60]!r}, hold several words "
-            "and so drop none; put one word on each line"
-        )
-    return lines
+    """Return the words of a file that has one on each line, or several between commas, semicolons or tabs."""
+    words = []
+    for number, line in enumerate(map(str.strip, read_lines(path)), 1):
+        items = [item.strip().strip('"') or item.strip() for item in _BETWEEN_ITEMS.split(line)]
+        if line.startswith("# "):
+            continue
+        if any(map(_SEVERAL_WORDS.search, items)):
+            raise Error(
+                f"{display_name(path)}, line {number}: a stop word is one word, not {line[:60]!r}; "
+                "put one on each line, or commas between them"
+            )
+        words += list(filter(None, items)) or ([line] if line else [])
+    return words
 
 
 def read_word_list(path: str) -> list[str]:
@@ -29,9 +36,20 @@ def read_word_list(path: str) -> list[str]:
 
 
 def read_dictionary(path: str) -> dict[str, int]:
-    """Return the words of jieba's user dictionary, with their frequency or 0. A line is `word [frequency] [tag]`."""
-    entries = (_DICTIONARY_ENTRY.fullmatch(line.strip()) for line in read_lines(path))
-    return {entry[1]: int(entry[2] or 0) for entry in entries if entry}
+    """Return the words of jieba's user dictionary, with their frequency or 0.
+
+    A line is `word [frequency] [tag]`, between spaces, or between a spreadsheet's tabs, commas or semicolons.
+    """
+    words = {}
+    for number, line in enumerate(read_lines(path), 1):
+        if entry := _DICTIONARY_ENTRY.fullmatch(line.replace('"', "").strip().strip(",;")):
+            if re.search(r"[;\t]|(?<!\d),", entry["word"]):
+                raise Error(
+                    f"{display_name(path)}, line {number}: expected one word, and perhaps its frequency and its tag, "
+                    f"not {line[:60]!r}"
+                )
+            words[entry["word"]] = int(entry["frequency"] or 0)
+    return words
 
 
 def read_phrases(path: str) -> list[tuple[str, str]]:
