@@ -15,12 +15,10 @@ def test_a_rotation_is_recovered_from_the_shared_words_in_any_order():
     np.testing.assert_allclose(rotation_onto(SOURCE, target), ROTATION, atol=1e-5)
 
 
-def test_too_few_shared_words_get_a_warning(caplog):
-    rotation_onto(SOURCE, w2v.Embeddings(["a"], np.ones((1, 4))))
-    assert "cannot fix a rotation" in caplog.text
-
-
-@pytest.mark.parametrize(("word", "size", "message"), [("z", 4, "share no word"), ("a", 3, "size 4 .* size 3")])
-def test_spaces_with_nothing_in_common_are_refused(word, size, message):
+@pytest.mark.parametrize(
+    ("words", "size", "message"),
+    [("z", 4, "too few shared words to align by: 0"), ("abc", 4, "3, .* at least 4"), ("a", 3, "size 4 .* size 3")],
+)
+def test_spaces_with_too_little_in_common_are_refused(words, size, message):
     with pytest.raises(w2v.Error, match=message):
-        rotation_onto(SOURCE, w2v.Embeddings([word], np.ones((1, size))))
+        rotation_onto(SOURCE, w2v.Embeddings(list(words), np.ones((len(words), size))))

@@ -39,6 +39,21 @@ def test_analogy_counts_are_gensims(ours_and_gensims, tmp_path, monkeypatch):
     assert score_analogies(ours, read_questions(str(tmp_path / "questions"))) == expected
 
 
+def test_analogy_counts_on_mixed_case_vectors_are_gensims(ours_and_gensims, tmp_path, monkeypatch):
+    monkeypatch.setattr(evaluation, "_CANDIDATES_AT_ONCE", 64)
+    plain, random = ours_and_gensims[0], np.random.default_rng(2)
+    casings = {word + end: word for end in ("ab", "Ab", "aB", "AB") for word in plain.words}
+    w2v.Embeddings(list(casings), plain[list(casings.values())] + 0.4 * random.normal(size=(160, 10))).save(
+        tmp_path / "cased.bin"
+    )
+    lines = [f"x{i}ab y{i}ab x{j}ab y{j}ab\n" for i in range(20) for j in range(20) if i != j]
+    (tmp_path / "questions").write_text(": all\n" + "".join(lines))
+    gensims = KeyedVectors.load_word2vec_format(tmp_path / "cased.bin", binary=True)
+    share, _ = gensims.evaluate_word_analogies(tmp_path / "questions")
+    assert 0.1 < share < 0.9
+    assert w2v.load(tmp_path / "cased.bin").accuracy(tmp_path / "questions")["accuracy"] == share
+
+
 def test_correlations_are_gensims_with_tied_scores(ours_and_gensims, tmp_path):
     (tmp_path / "pairs").write_text("".join(f"X{i}\ty{i * 7 % 20}\t{i % 4}\n" for i in range(22)))
     ours, gensims = ours_and_gensims
@@ -47,7 +62,7 @@ def test_correlations_are_gensims_with_tied_scores(ours_and_gensims, tmp_path):
     assert found == pytest.approx((spearman[0], pearson[0], 20, 22), abs=1e-6)
 
 
-@pytest.mark.parametrize(("rival", "right"), [("QUEEN", 1), ("</s>", 1), ("King", 0), ("empress", 0)])
+@pytest.mark.parametrize(("rival", "right"), [("QUEEN", 1), ("</s>", 1), ("King", 1), ("empress", 0)])
 def test_any_casing_of_the_answer_is_right_and_the_sentence_end_never_wins(rival, right):
     assert score_analogies(vectors({**ROYALS, rival: BEST}), QUESTION) == [(right, 1, 1)]
 

@@ -49,14 +49,15 @@ def test_each_loss_gets_a_curve():
     assert [line.get_xydata().tolist() for line in axes.lines] == [[[1, 3], [2, 2]], [[1, 4]]]
 
 
-def test_a_font_installed_after_matplotlib_made_its_list_is_found(tmp_path, monkeypatch, caplog):
+def test_a_font_installed_after_matplotlib_made_its_list_is_found(tmp_path, monkeypatch):
     monkeypatch.setattr(font_manager.fontManager, "ttflist", list(font_manager.fontManager.ttflist))
     monkeypatch.setattr(font_manager, "X11FontDirectories", [str(tmp_path)])
     (tmp_path / "broken.ttf").write_text("no font")
     rare = "\U0010fffd"
     vectors = w2v.Embeddings([rare], np.ones((1, 2)))
-    word_map(vectors, [rare], 0)
-    assert "no installed font" in caplog.text
+    with pytest.raises(w2v.Error, match="no installed font"):
+        write_picture(io.BytesIO(), word_map(vectors, [rare], 0), "png")
+    assert rare.encode() in svg(word_map(vectors, [rare], 0))
 
     font = TTFont(font_manager.findfont("DejaVu Sans"))
     for table in font["cmap"].tables:
@@ -65,6 +66,6 @@ def test_a_font_installed_after_matplotlib_made_its_list_is_found(tmp_path, monk
     for name in font["name"].names:
         name.string = name.toUnicode().replace("DejaVu", "Fresh")
     font.save(tmp_path / "fresh.ttf")
-    caplog.clear()
-    assert word_map(vectors, [rare], 0).axes[0].texts[0].get_family() == ["Fresh Sans"]
-    assert "no installed font" not in caplog.text
+    figure = word_map(vectors, [rare], 0)
+    assert figure.axes[0].texts[0].get_family() == ["Fresh Sans"]
+    write_picture(io.BytesIO(), figure, "png")

@@ -1,1 +1,1 @@
-"""Word vectors in memory, and the queries on them. Nothing here imports Numba, so that a query starts quickly."""
+"""Word vectors in memory, and the queries on them. Only `bulk_search` loads Numba, so most queries start quickly."""

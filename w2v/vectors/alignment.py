@@ -23,10 +23,11 @@ def rotation_onto(source: WordVectors, target: WordVectors) -> Floats:
         for row, word in enumerate(source.words)
         if word != SENTENCE_END and (other_row := word_index(target, word)) is not None
     ]
-    if not shared:
-        raise Error("the two files share no word, so there is nothing to align by")
     if len(shared) < size:
-        report.warning(f"{len(shared):,} shared words cannot fix a rotation in {size:,} dimensions; it is one of many")
+        raise Error(
+            f"too few shared words to align by: {len(shared):,}, and vectors of size {size:,} need at least {size:,}; "
+            "use vectors with more words in common, spelled alike, or of a smaller size"
+        )
     own, other = np.array(shared).T
     product = np.zeros((size, size))
     for part in blocks(source.matrix[: len(shared)]):

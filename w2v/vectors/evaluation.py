@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from w2v.vectors.word_vectors import WordVectors, vector_of, word_index
 
 _QUESTIONS_AT_ONCE = 512
 _CANDIDATES_AT_ONCE = 1 << 15
+_GENSIM_ANSWERS = 5
+"""gensim looks at the five best rows, and counts a miss if all are other casings of the question's words."""
 _TAGGED = re.compile(r".+-[nvjar]")
 """A word with its part of speech, as in the lemma forms of MEN and HyperLex: `sun-n`."""
 
@@ -66,8 +69,16 @@ class Correlation(NamedTuple):
 
 
 def score_analogies(vectors: WordVectors, sections: Sequence[Section]) -> list[AnalogyScore]:
-    """Return a score for each section, by the rules of C `compute-accuracy` (Mikolov et al. 2013)."""
+    """Return a score for each section, by the rules of C `compute-accuracy` (Mikolov et al. 2013).
+
+    As in gensim, a word of the question is no answer in any letter case.
+    """
     rows = _folded_rows(vectors)
+    earliest = [rows[_folded(word)] for word in vectors.words]
+    casings = defaultdict[int, list[int]](list)
+    for row, first in enumerate(earliest):
+        if row != first:
+            casings[first].append(row)
     asked = [
         (number, *(rows.get(_folded(word), -1) for word in question))
         for number, section in enumerate(sections)
@@ -80,8 +91,8 @@ def score_analogies(vectors: WordVectors, sections: Sequence[Section]) -> list[A
             "use questions in their language, or more vectors"
         )
     section_of, given, expected = seen[:, 0], seen[:, 1:4], seen[:, 4]
-    predicted = _predict(vectors.matrix, given, word_index(vectors, SENTENCE_END))
-    right = np.array([rows[_folded(vectors.words[row])] if row >= 0 else -1 for row in predicted]) == expected
+    predicted = _predict(vectors.matrix, given, casings, word_index(vectors, SENTENCE_END))
+    right = np.array([earliest[row] if row >= 0 else -1 for row in predicted]) == expected
     return [
         AnalogyScore(int(right[section_of == number].sum()), int((section_of == number).sum()), len(section.questions))
         for number, section in enumerate(sections)
@@ -98,12 +109,14 @@ def accuracy_record(sections: Sequence[Section], scores: Sequence[AnalogyScore])
     return {**fields(AnalogyScore.sum(scores)), "sections": named}
 
 
-def _predict(matrix: Floats, given: Rows, excluded: int | None) -> Rows:
+def _predict(matrix: Floats, given: Rows, casings: Mapping[int, list[int]], excluded: int | None) -> Rows:
     """Return, for each (a, b, c) in `given`, the other row with the best positive cosine with b - a + c, or -1.
 
     That ranks as cos b - cos a + cos c does. Neighbouring questions share most of their words, so computing each
-    word's cosines once saves most of the multiplications. The row `excluded` is never an answer.
+    word's cosines once saves most of the multiplications. The row `excluded` is never an answer, and neither are the
+    `casings` of a, b and c: the later rows whose words differ from theirs only in letter case.
     """
+    others = [[other for row in set(question) for other in casings.get(row, ())] for question in given.tolist()]
     best_rows, best_scores = np.full(len(given), -1, np.intp), np.zeros(len(given), np.float32)
     for first in range(0, len(matrix), _CANDIDATES_AT_ONCE):
         candidates = unit(matrix[first : first + _CANDIDATES_AT_ONCE])
@@ -117,9 +130,14 @@ def _predict(matrix: Floats, given: Rows, excluded: int | None) -> Rows:
             for number, (a, b, c) in enumerate(questions.tolist(), start):
                 np.subtract(cosines[b], cosines[a], out=scores)
                 scores += cosines[c]
-                scores[[row - first for row in (a, b, c) if 0 <= row - first < len(scores)]] = 0
+                scores[[row - first for row in (a, b, c, *others[number]) if 0 <= row - first < len(scores)]] = 0
                 if scores[winner := scores.argmax()] > best_scores[number]:
                     best_rows[number], best_scores[number] = first + winner, scores[winner]
+    for number, rows in enumerate(others):
+        if len(rows) >= _GENSIM_ANSWERS:
+            direction = np.dot((-1, 1, 1), unit(matrix[given[number]]))
+            if np.count_nonzero(unit(matrix[rows]) @ direction > best_scores[number]) >= _GENSIM_ANSWERS:
+                best_rows[number] = -1
     return best_rows
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from w2v import report
 from w2v.errors import Error, reason
@@ -17,7 +19,10 @@ def drawable(word: str) -> str:
 
 
 def fonts_for(text: str, path: str | None = None) -> list[str]:
-    """Return the name of the font at `path` or else Matplotlib's own, and those of installed ones for what it lacks."""
+    """Return the names of fonts that together have the letters of `text`, as far as any are installed.
+
+    The font at `path` comes first, and otherwise Matplotlib's own.
+    """
     fonts, missing = [], set(map(ord, text))
     if path:
         try:
@@ -34,10 +39,23 @@ def fonts_for(text: str, path: str | None = None) -> list[str]:
                 fonts.append(font.name)
                 missing -= covered
         if not missing:
-            return fonts
-    letters = "".join(map(chr, sorted(missing)[:10]))
-    report.warning(f"no installed font has {letters}, so a PNG shows boxes; install one, pass -font, or write an SVG")
+            break
     return fonts or [_FONT]
+
+
+def refuse_missing_letters(figure: Figure) -> None:
+    """Refuse a figure in which the fonts of a label lack one of its letters, which would be drawn as a box."""
+    for label in figure.findobj(Text):
+        missing, style = set(label.get_text()), label.get_fontproperties().copy()
+        for family in label.get_fontfamily():
+            style.set_family(family)
+            font = font_manager.get_font(font_manager.findfont(style))
+            missing = {letter for letter in missing if not font.get_char_index(ord(letter))}
+        if missing:
+            raise Error(
+                f"no installed font has the letters of '{label.get_text()}'; "
+                "install one, name its file with -font, or write an SVG"
+            )
 
 
 def _installed_fonts() -> Iterator[font_manager.FontEntry]:

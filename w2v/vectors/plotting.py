@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Floats
 from w2v.errors import Error
-from w2v.vectors.fonts import drawable, fonts_for
+from w2v.vectors.fonts import drawable, fonts_for, refuse_missing_letters
 from w2v.vectors.search import unit
 from w2v.vectors.word_vectors import Query, WordVectors, answer, unknown_words
 
@@ -91,6 +91,8 @@ def loss_curve(runs: Mapping[str, Mapping[str, Mapping[float, float]]], font: st
 
 def write_picture(stream: BinaryIO, figure: Figure, format: str) -> None:
     """Write a figure as `png` or `svg`. An SVG keeps its words as text, and one figure always gives the same bytes."""
+    if format == "png":
+        refuse_missing_letters(figure)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "w2v"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(stream, format=format, dpi=144, bbox_inches="tight", pad_inches=0.2, metadata={"Date": None})
