@@ -1,7 +1,8 @@
 """The loops that read queries and print neighbours, vectors or n-grams, as text or as JSON."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ import numpy as np
 from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.answering import SOME_UNKNOWN, Printer, argument_words, line_batches, printing, query_batches, split_words
+from w2v.cli.command import query_arguments, required
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.errors import Error, UsageError
+from w2v.errors import UsageError
 from w2v.formats.loading import read_model
 from w2v.model import Model
-from w2v.settings.queries import Neighbours
+from w2v.settings.queries import NeighbourLists, Neighbours
 from w2v.text.word_lists import read_word_list
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.word_vectors import (
@@ -30,6 +32,9 @@ from w2v.vectors.word_vectors import (
 Ranking = Callable[[Sequence[Query], int, WordVectors | None], Iterator[Results]]
 """Yields the best words for each query. It is given how many to list, and the only words that it may list, if any."""
 
+_QUERIES_AT_ONCE = 4096
+_printable = lru_cache(1 << 20)(report.printable)
+
 
 class QueryStyle(NamedTuple):
     """How one command reads a query, and the prompt and the column title that it prints on a terminal."""
@@ -41,12 +46,15 @@ class QueryStyle(NamedTuple):
     """Whether one word alone is a query."""
     score: str = "cosine"
     """What the results are ranked by: `cosine` or `probability`."""
-    ranking: Callable[[Model, WordVectors], Ranking] = lambda _, vectors: partial(answer, vectors)
-    """Makes the ranking of a model with these vectors. The default is by cosine."""
+    ranking: Callable[[Model, WordVectors], Ranking] | None = None
+    """Makes the ranking of a model with these vectors. Without it, words are ranked by cosine."""
+    skips_unknown: bool = False
+    """Whether a query with some unknown words is answered from the others."""
 
-    def shown(self, score: float) -> str:
-        """Return a score as text. Six decimals would show many probabilities as 0."""
-        return f"{score:.6f}" if self.score == "cosine" else f"{score:.6g}"
+    @property
+    def score_format(self) -> str:
+        """How a score is printed. Six decimals would show many probabilities as 0."""
+        return ".6f" if self.score == "cosine" else ".6g"
 
 
 class _Request(NamedTuple):
@@ -55,7 +63,26 @@ class _Request(NamedTuple):
     words: list[str]
     query: Query | None
     fault: dict[str, object]
-    """Why there is no query, as JSON fields: a program that waits for an answer gets one all the same."""
+    """What is wrong with the line, as JSON fields: a program that waits for an answer gets one all the same."""
+
+
+def list_words(style: QueryStyle, settings: NeighbourLists, arguments: list[str]) -> int:
+    """Run a command with the arguments `VECTORS [WORD...]` and the flag `-all`, and return the exit status."""
+    if not settings.all:
+        return list_results(style, settings, *query_arguments(arguments, settings.among))
+    if arguments[1:]:
+        raise UsageError("-all 1 answers for every word, so it takes none; leave out the words or the flag")
+    (path,) = required(arguments, "VECTORS")
+    with printing(settings.output, [path, settings.among or path]) as printer:
+        model, vectors, among = _load(settings, path)
+        if style.ranking:
+            answers = _rank_all(style.ranking(model, vectors), vectors.words, settings.top, among)
+        else:
+            answers = _nearest_to_all(vectors, settings.top, among)
+        for word, results in zip(vectors.words, answers, strict=True):
+            if word != SENTENCE_END:
+                _print_results(printer, style, vectors, _Request([word], Query.sum([word]), {}), results, settings.json)
+    return 0
 
 
 def list_results(style: QueryStyle, settings: Neighbours, path: str, words: list[str]) -> int:
@@ -63,8 +90,9 @@ def list_results(style: QueryStyle, settings: Neighbours, path: str, words: list
     faults: set[str] = set()
     with printing(settings.output, [path, settings.among or path]) as printer:
         model, vectors, among = _load(settings, path)
-        ranking = style.ranking(model, vectors)
+        ranking = style.ranking(model, vectors) if style.ranking else partial(answer, vectors)
         prompt = "" if settings.json else style.prompt
+        refuse_file_names(words, vectors, "< ")
         for lines in query_batches(words, vectors, printer, prompt, style.single_words):
             batch = [_parse(style, vectors, line) for line in lines]
             queries = [each.query for each in batch if each.query]
@@ -75,25 +103,26 @@ def list_results(style: QueryStyle, settings: Neighbours, path: str, words: list
     return 1 if "error" in faults else SOME_UNKNOWN if faults else 0
 
 
-def list_all_neighbours(style: QueryStyle, settings: Neighbours, path: str) -> None:
-    """Answer for every word but `</s>`, in the order of the file."""
-    with printing(settings.output, [path, settings.among or path]) as printer:
-        _, vectors, among = _load(settings, path)
-        results = (vectors if among is None else among).words
-        shown, asked = list(map(report.printable, results)), iter(vectors.words)
-        for block in all_neighbours(vectors, None, min(settings.top, len(results)), among):
-            for rows, cosines, word in zip(*(each.tolist() for each in block), asked, strict=False):
-                found = zip(rows[: rows.index(-1)] if rows[-1] < 0 else rows, cosines, strict=False)
-                if word == SENTENCE_END:
-                    continue
-                if settings.json or printer.on_terminal:
-                    named = [(results[row], cosine) for row, cosine in found]
-                    _print_results(
-                        printer, style, vectors, _Request([word], Query.sum([word]), {}), named, settings.json
-                    )
-                else:  # The same lines as from `_print_results`, without looking through every word again.
-                    query = report.printable(word)
-                    printer.text("".join([f"{query}\t{shown[row]}\t{cosine:.6f}\n" for row, cosine in found]))
+def refuse_file_names(arguments: list[str], vectors: WordVectors, remedy: str) -> None:
+    """Refuse a query that consists of names of files, which the user meant to be read. `remedy` goes before a name."""
+    if arguments and all(argument not in vectors and os.path.isfile(argument) for argument in arguments):
+        raise UsageError(f"{arguments[0]} is a file, and words are expected here; read it with {remedy}{arguments[0]}")
+
+
+def _rank_all(ranking: Ranking, words: list[str], top: int, among: WordVectors | None) -> Iterator[Results]:
+    """Yield the results for each of `words` as a query of its own."""
+    with report.meter("Ranking", len(words)) as meter:
+        for start in range(0, len(words), _QUERIES_AT_ONCE):
+            meter.update(start)
+            yield from ranking([Query.sum([word]) for word in words[start : start + _QUERIES_AT_ONCE]], top, among)
+
+
+def _nearest_to_all(vectors: WordVectors, top: int, among: WordVectors | None) -> Iterator[Results]:
+    """Yield what `_rank_all` would for cosines, by a search that is made for very many queries."""
+    listed = (vectors if among is None else among).words
+    for block in all_neighbours(vectors, None, min(top, len(listed)), among):
+        for rows, cosines in zip(*(each.tolist() for each in block), strict=True):
+            yield [(listed[row], cosine) for row, cosine in zip(rows, cosines, strict=True) if row >= 0]
 
 
 def _load(settings: Neighbours, path: str) -> tuple[Model, WordVectors, WordVectors | None]:
@@ -101,9 +130,7 @@ def _load(settings: Neighbours, path: str) -> tuple[Model, WordVectors, WordVect
     listed = read_word_list(settings.among) if settings.among else None
     model = read_model(path, settings)
     vectors = model.word_vectors()
-    if listed and not any(word in vectors for word in listed):
-        raise Error(f"no line of {settings.among} is a known word, such as {listed[0][:60]!r}; put one on each line")
-    return model, vectors, subset(vectors, listed) if listed else None
+    return model, vectors, subset(vectors, listed, f"line of {settings.among}") if listed else None
 
 
 def _print_results(
@@ -111,10 +138,11 @@ def _print_results(
 ) -> None:
     query = " ".join(request.words)
     if as_json:
-        listed = [{"word": word, style.score: float(style.shown(score))} for word, score in results]
+        listed = [{"word": word, style.score: float(format(score, style.score_format))} for word, score in results]
         printer.json(query=query, results=listed, **request.fault)
     elif not printer.on_terminal:
-        printer.fields((query, word, style.shown(score)) for word, score in results)
+        query, layout = report.printable(query), style.score_format
+        printer.text("".join([f"{query}\t{_printable(word)}\t{score:{layout}}\n" for word, score in results]))
     elif request.query:
         _print_table(printer, style, vectors, request.words, results)
 
@@ -126,7 +154,10 @@ def _parse(style: QueryStyle, vectors: WordVectors, words: list[str]) -> _Reques
         report.warning(str(error))
         return _Request(words, None, {"error": str(error)})
     unknown = unknown_words(vectors, words)
-    return _Request(words, None, {"unknown": unknown}) if unknown else _Request(words, query, {})
+    if not unknown:
+        return _Request(words, query, {})
+    known = [word for word in words if word not in unknown]
+    return _Request(words, style.query(known) if known and style.skips_unknown else None, {"unknown": unknown})
 
 
 def _print_table(printer: Printer, style: QueryStyle, vectors: WordVectors, words: list[str], results: Results) -> None:
@@ -135,11 +166,12 @@ def _print_table(printer: Printer, style: QueryStyle, vectors: WordVectors, word
         row = word_index(vectors, word)
         printer.lines(["", f"Word: {report.printable(word)}  Position in vocabulary: {-1 if row is None else row}"])
     printer.lines(["", f"{'Word':>50}{style.title:>22}", "-" * 72])
-    printer.lines(f"{report.printable(word):>50}\t\t{style.shown(score)}" for word, score in results)
+    printer.lines(f"{report.printable(word):>50}\t\t{score:{style.score_format}}" for word, score in results)
 
 
 def print_word_vectors(printer: Printer, vectors: WordVectors, arguments: list[str], as_json: bool) -> bool:
     """Print the vector of each word in `arguments` or on stdin, and return whether every word had one."""
+    refuse_file_names(arguments, vectors, "< ")
     all_known = True
     for queries in query_batches(arguments, vectors, printer, "" if as_json else "Enter words (EXIT to break): "):
         words = [word for query in queries for word in query]
@@ -160,6 +192,7 @@ def print_sentence_vectors(
 
     Even an empty line or `EXIT` gets a vector, so that line n of the output belongs to line n of the input.
     """
+    refuse_file_names(arguments, vectors, "< ")
     pooler = Pooler(vectors, whitening)
     batches = ([split_words(line, vectors) for line in lines] for lines in line_batches(printer) if lines)
     for sentences in [[argument_words(arguments, vectors)]] if arguments else batches:

@@ -1,32 +1,26 @@
 """Query vectors."""
 
 from w2v.cli.command import as_word, command, query_arguments, required
-from w2v.errors import UsageError
-from w2v.settings.queries import Distance, Lookup, Neighbours, NgramListing
+from w2v.settings.queries import Lookup, NeighbourLists, Neighbours, NgramListing
 
 
 @command(
-    Distance,
+    NeighbourLists,
     "VECTORS [WORD...]",
     "w2v distance corpus.vec king -top 10\nw2v distance corpus.vec < words.txt\nw2v distance corpus.vec -all 1 -top 20",
     takes_words=True,
 )
-def distance(settings: Distance, arguments: list[str]) -> int:
+def distance(settings: NeighbourLists, arguments: list[str]) -> int:
     """List the words nearest to a word or to a sum of words.
 
     Without words, each line of stdin is a query. Results are `query<TAB>word<TAB>cosine` lines, or a table on a
     terminal.
     """
-    from w2v.cli.queries import QueryStyle, list_all_neighbours, list_results
+    from w2v.cli.queries import QueryStyle, list_words
     from w2v.vectors.word_vectors import Query
 
     style = QueryStyle(Query.sum, "Enter word or sentence (EXIT to break): ", "Cosine distance")
-    if not settings.all:
-        return list_results(style, settings, *query_arguments(arguments, settings.among))
-    if arguments[1:]:
-        raise UsageError("-all 1 answers for every word, so it takes none; leave out the words or the flag")
-    list_all_neighbours(style, settings, *required(arguments, "VECTORS"))
-    return 0
+    return list_words(style, settings, arguments)
 
 
 @command(Neighbours, "VECTORS [A B C]", "w2v analogy corpus.vec man king woman -top 5", takes_words=True)

@@ -27,8 +27,8 @@ class Neighbours(Answering):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Distance(Neighbours):
-    """The flags of `w2v distance`."""
+class NeighbourLists(Neighbours):
+    """The flags of a command that can also list the results for every word."""
 
     all: bool = switch(Group.INPUT, False, "Answer for every word, in the order of the file.")
 

@@ -220,11 +220,16 @@ def vector_of(vectors: WordVectors, word: str) -> Floats | None:
     return vectors._compose(word) if vectors._compose else None
 
 
-def subset(vectors: WordVectors, words: Iterable[str]) -> WordVectors:
-    """Return the vectors of those of `words` that have a row, in their old order, and warn of the others."""
+def subset(vectors: WordVectors, words: Iterable[str], item: str = "item of among") -> WordVectors:
+    """Return the vectors of those of `words` that have a row, in their old order, and warn of the others.
+
+    If none has a row, that is an error, which calls each of `words` an `item`.
+    """
     rows = {word: word_index(vectors, word) for word in words}
     known = sorted(row for row in rows.values() if row is not None)
     if unknown := [word for word, row in rows.items() if row is None]:
+        if not known:
+            raise Error(f"no {item} is a known word, such as '{shortened(unknown[0])}'; each has to be one word")
         report.warning(f"{len(unknown):,} of the words to choose among are unknown, such as '{shortened(unknown[0])}'")
     return WordVectors([vectors.words[row] for row in known], vectors.matrix[known])
 
