@@ -5,6 +5,7 @@ Each folder here was written by `scripts/record_release.py` with the release tha
 
 import json
 import os
+import pickle
 import re
 import shutil
 
@@ -13,6 +14,8 @@ import pytest
 
 import w2v
 from scripts import record_release as today
+from tests.released import changes
+from w2v.commands import main
 
 RELEASES = sorted(path.parent for path in today.RELEASES.glob("*/files.json"))
 
@@ -23,7 +26,7 @@ def recorded(release, file):
 
 def each(file, part):
     """Run a test for every entry of one part of every release's record, as `name` and `then`."""
-    entries = [(release, *entry) for release in RELEASES for entry in recorded(release, file)[part].items()]
+    entries = [(release, *entry) for release in RELEASES for entry in recorded(release, file).get(part, {}).items()]
     ids = [f"{release.name} {name}" for release, name, _ in entries]
     return pytest.mark.parametrize(("release", "name", "then"), entries, ids=ids)
 
@@ -33,34 +36,70 @@ def folder(release, tmp_path):
     return shutil.copytree(release, tmp_path / "release")
 
 
-def test_the_first_release_is_on_record():
-    assert RELEASES[0].name == "0.1.0"
+@pytest.fixture
+def run(monkeypatch, capfd):
+    """Run `w2v LINE` in a folder, within this process. It has to succeed, though some words may be unknown."""
+
+    def run(folder, line):
+        monkeypatch.chdir(folder)
+        status = main._run(line.split())
+        printed = capfd.readouterr()
+        assert status in (0, 3), printed.err
+        return printed
+
+    return run
+
+
+def assert_alike(now, then, changed=()):
+    """Compare JSON. Numbers may differ by rounding, and an object may have gained keys."""
+    if isinstance(then, dict):
+        assert then.keys() <= now.keys()
+        for key in then.keys() - set(changed):
+            assert_alike(now[key], then[key], changed)
+    elif isinstance(then, list):
+        for pair in zip(now, then, strict=True):
+            assert_alike(*pair, changed)
+    else:
+        assert now == (pytest.approx(then, rel=1e-4, abs=2e-5) if isinstance(then, float) else then)
+
+
+def test_both_releases_are_on_record():
+    assert [release.name for release in RELEASES[:2]] == ["0.1.0", "0.1.0+f17db9f"]
 
 
 @each("interface", "commands")
-def test_a_command_keeps_its_flags_with_their_values_and_defaults(release, name, then):
-    now = today.flags(release, name)
+def test_a_command_keeps_its_flags_with_their_values_and_defaults(run, release, name, then):
+    now = today.flags(run(release, f"{name} -h").out)
+    now = {old: now[new] for old, new in changes.SPELLINGS.items() if new in now} | now
     assert then
-    assert [flag for flag, facts in then.items() if flag not in now or not set(facts) <= set(now[flag])] == []
+    assert then.keys() <= now.keys()
+    lost = {f"{name} {flag} {fact}" for flag, facts in then.items() for fact in facts if fact not in now[flag]}
+    assert lost <= changes.HELP.keys()
 
 
 @pytest.mark.parametrize("release", RELEASES[:1])
-def test_a_flag_keeps_its_three_spellings(release):
-    assert len(today.run(release, "distance text.vec --top=2 cat --json 0 -debug 0").stdout.splitlines()) == 2
+def test_a_flag_keeps_its_three_spellings(run, release):
+    assert len(run(release, "distance text.vec --top=2 cat --json 0 -debug 0").out.splitlines()) == 2
+
+
+@pytest.mark.parametrize("release", RELEASES[1:2])
+@pytest.mark.parametrize("command", ["test", "test-label", "predict", "predict-prob"])
+def test_a_flag_that_help_spells_anew_keeps_its_old_spelling(run, release, command):
+    assert run(release, f"{command} tree.bin labelled.txt {' 1 '.join(changes.SPELLINGS)} 1").out
 
 
 @each("interface", "json")
-def test_json_output_keeps_its_keys(release, name, then):
-    assert set(then) <= set(today.json_keys(today.run(release, f"{name} -json 1").stdout))
+def test_json_output_keeps_its_keys(run, release, name, then):
+    assert set(then) <= set(today.json_keys(run(release, f"{name} -json 1").out))
 
 
 @each("interface", "log")
-def test_the_log_keeps_its_keys_and_the_stored_vocabulary_is_read_whole(release, folder, name, then):
+def test_the_log_keeps_its_keys_and_the_stored_vocabulary_is_read_whole(run, release, folder, name, then):
     (folder / "log.jsonl").unlink()
     (folder / "vocabulary.txt").rename(folder / "stored.txt")
     with open(folder / "corpus.txt", "a") as corpus:
         corpus.write("newer " * 9)
-    today.run(folder, f"{name} -read-vocab stored.txt")
+    run(folder, f"{name} -read-vocab stored.txt")
     assert set(then) <= set(today.json_keys((folder / "log.jsonl").read_text()))
     assert (folder / "vocabulary.txt").read_bytes() == (release / "vocabulary.txt").read_bytes()
 
@@ -80,10 +119,22 @@ def test_a_stored_file_has_the_same_words_and_vectors(release, name, then):
 
 
 @each("files", "info")
-def test_a_stored_model_has_all_its_arrays_and_settings(release, name, then):
-    now = json.loads(today.run(release, f"info {name} -json 1").stdout)
+def test_a_stored_model_has_all_its_arrays_and_settings(run, release, name, then):
+    now = json.loads(run(release, f"info {name} -json 1").out)
     assert then.pop("settings").items() <= now["settings"].items()
     assert then.items() <= now.items()
+
+
+@each("files", "answers")
+def test_a_stored_model_gives_the_same_answers(run, release, name, then):
+    changed = changes.ANSWERS.get(name.split()[0], {})
+    assert then
+    assert_alike(today.json_lines(run(release, f"{name} -json 1").out), then, changed)
+
+
+@each("files", "pickles")
+def test_a_pickle_gives_the_same_answers(release, name, then):
+    assert_alike(today.answers_of(pickle.loads((release / name).read_bytes())), then)
 
 
 @each("files", "unseen")
@@ -106,10 +157,13 @@ def test_an_export_has_the_same_files_and_bytes(release, tmp_path, name, then):
 
 
 @each("files", "stopped runs")
-def test_a_stored_checkpoint_resumes_to_the_same_vectors(release, folder, name, then):
-    today.write_long_corpus(folder, recorded(release, "files")["long repeats"])
-    messages = today.run(folder, f"{then} -checkpoint {name} -output resumed.vec").stderr
-    assert re.search(r"Resuming .* at [1-9]\d?%", messages)
+def test_a_stored_checkpoint_resumes_to_the_same_vectors(run, release, folder, name, then):
+    record = recorded(release, "files")
+    if "long.txt" in then:
+        today.write_long_corpus(folder, record["long repeats"])
+    messages = run(folder, f"{then} -checkpoint {name} {today.output_flag(then, 'resumed')}").err
+    percentage = record.get("stopped at", {}).get(name, r"[1-9]\d?%")
+    assert re.search(f"Resuming .* at {percentage}", messages)
     now, finished = w2v.load(folder / "resumed.vec"), w2v.load(release / f"{name}.finished.vec")
     assert now.words == finished.words
     # Another CPU or order of additions rounds differently, over millions of tiny steps. The checkpoint is 0.9 away.

@@ -1,0 +1,16 @@
+"""What differs from a release on purpose, each with its reason. Everything else has to stay as it was recorded."""
+
+HELP = {
+    "quantize -retrain default off": "Every on/off flag takes 0 or 1, and help gives its default as 0.",
+    "quantize -qnorm default off": "As for -retrain.",
+    "quantize -qout default off": "As for -retrain.",
+}
+"""What help no longer says, as `COMMAND FLAG FACT`."""
+
+SPELLINGS = {"-threads": "-thread", "-debug": "-verbose"}
+"""The help of fastText's commands lists these flags under fastText's names. The commands take both."""
+
+ANSWERS = {
+    "recommend": {"probability": "The recommender ranks by a better estimate than the model's raw prediction."},
+}
+"""By command, the JSON keys whose values have changed. The keys themselves stay."""
