@@ -1,4 +1,4 @@
-"""Compiled loops that parse and print the rows of large text vector files. Importing them loads Numba."""
+"""Compiled loops that parse and print decimal numbers, and rows of them in large vector files. They load Numba."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,16 +28,16 @@ def parse_rows(text: Bytes, start: int, values: NDArray[np.float32], words: NDAr
     """
     row = 0
     while start < len(text) and row < len(values):
-        at = words[row, 0] = _skip_blanks(text, start)
+        at = words[row, 0] = skip_blanks(text, start)
         if _byte(text, at) != _NEWLINE:
-            while not _ends_field(_byte(text, at)):
+            while not ends_field(_byte(text, at)):
                 at += 1
             words[row, 1] = at
             for column in range(values.shape[1]):
-                values[row, column], at = _parse_number(text, _skip_blanks(text, at))
+                values[row, column], at = parse_number(text, skip_blanks(text, at))
                 if at < 0:
                     return row, start
-            at = _skip_blanks(text, at)
+            at = skip_blanks(text, at)
             if _byte(text, at) != _NEWLINE:
                 return row, start
             row += 1
@@ -46,7 +46,7 @@ def parse_rows(text: Bytes, start: int, values: NDArray[np.float32], words: NDAr
 
 
 @inlined
-def _parse_number(text: Bytes, at: int) -> tuple[float, int]:
+def parse_number(text: Bytes, at: int) -> tuple[float, int]:
     """Return the decimal number at `at` and its end, which is -1 if the field is anything else."""
     sign, start = _parse_sign(text, at)
     mantissa, dropped, at = _parse_digits(text, start, 0)
@@ -59,7 +59,7 @@ def _parse_number(text: Bytes, at: int) -> tuple[float, int]:
         exponent_sign, start = _parse_sign(text, at + 1)
         written, _, at = _parse_digits(text, start, 0)
         exponent, digits = exponent + exponent_sign * written, min(digits, at - start)
-    if digits == 0 or not _ends_field(_byte(text, at)) or abs(exponent) >= len(_POWERS_OF_TEN):
+    if digits == 0 or not ends_field(_byte(text, at)) or abs(exponent) >= len(_POWERS_OF_TEN):
         return 0.0, -1
     # Up to 15 digits and 10^22, both operands are exact, so the result is strtod's. Beyond that it is off by far
     # less than a float32 can show.
@@ -87,14 +87,14 @@ def _parse_digits(text: Bytes, at: int, number: int) -> tuple[int, int, int]:
 
 
 @inlined
-def _skip_blanks(text: Bytes, at: int) -> int:
+def skip_blanks(text: Bytes, at: int) -> int:
     while _byte(text, at) == _SPACE or _byte(text, at) == _TAB:
         at += 1
     return at
 
 
 @inlined
-def _ends_field(byte: int) -> bool:
+def ends_field(byte: int) -> bool:
     return (byte == _SPACE) | (byte == _TAB) | (byte == _NEWLINE)
 
 
@@ -114,7 +114,7 @@ def print_rows(starts: Bytes, matrix: NDArray[np.float32], separator: int, end: 
             at, read = at + _1, read + 1
         read += 1
         for column in range(matrix.shape[1]):
-            at = _print_value(matrix[row, column], text, at)
+            at = print_value(matrix[row, column], text, at)
             text[at] = separator
             at += _1
         at -= _1
@@ -125,7 +125,7 @@ def print_rows(starts: Bytes, matrix: NDArray[np.float32], separator: int, end: 
 
 
 @inlined
-def _print_value(value: np.float32, text: Bytes, at: np.uint64) -> np.uint64:
+def print_value(value: np.float32, text: Bytes, at: np.uint64) -> np.uint64:
     """Write a value at `at` as printf's `%.6f` does, and return its end."""
     # The sign is as likely as not, so a branch would be mispredicted. It is kept on -0.000000, as printf keeps it.
     text[at] = _MINUS

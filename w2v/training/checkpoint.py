@@ -71,6 +71,11 @@ class Checkpoint:
             report.summary(f"The checkpoint {path} is empty, so the run starts from the beginning")
         job.outputs.after_commit.append(self._remove)
 
+    @property
+    def saved_settings(self) -> Mapping[str, Any]:
+        """The settings of the run that left the file. They are empty if there is none, and once it is resumed."""
+        return self._saved.settings if self._saved else {}
+
     def require_settings(self, settings: Mapping[str, Any]) -> None:
         """Refuse a file that was left by a run with other settings."""
         if (saved := self._saved) is None:
