@@ -7,17 +7,14 @@ import w2v
 from w2v.formats.loading import read_model
 from w2v.formats.model_file import write_model
 from w2v.model import Model
-from w2v.settings.corpus import Counting
 from w2v.settings.general import Decoding
-from w2v.training.job import Job
 
 BIGRAMS = Model(["a", "b"], np.array([3, 1]), {"model": "bigrams"}, {"table": np.array([[2, 1], [1, 0]])})
 
 
 def write(path, model):
-    with Job(Counting(), [], {}) as job:
-        job.add(str(path), write_model)
-        job.write(model)
+    with open(path, "wb") as stream:
+        write_model(stream, model)
 
 
 def test_a_model_without_vectors_is_saved_described_and_copied(tmp_path, cli):

@@ -1,7 +1,7 @@
 """A trained model of any kind. Training and every reader return one, and every writer takes one."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -14,8 +14,11 @@ from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.corpus.ngrams import ngram_hash, ngrams
 from w2v.errors import Error
-from w2v.vectors.search import Rows
+from w2v.vectors.search import Rows, blocks
 from w2v.vectors.word_vectors import WordVectors, shortened
+
+CLASSIFIER = "supervised"
+"""The kind of a classifier."""
 
 
 class LazyArray(Protocol):
@@ -44,12 +47,12 @@ Array = NDArray[Any] | LazyArray
 
 
 class Derived:
-    """The `LazyArray` of a float32 matrix that is worked out when it is first used."""
+    """The `LazyArray` of a float32 matrix that is computed when it is first used."""
 
     dtype: np.dtype[Any] = np.dtype(np.float32)
 
-    def __init__(self, shape: tuple[int, ...], work_out: Callable[[], Floats]) -> None:
-        self.shape, self._work_out = shape, work_out
+    def __init__(self, shape: tuple[int, ...], compute: Callable[[], Floats]) -> None:
+        self.shape, self._compute = shape, compute
 
     @property
     def nbytes(self) -> int:
@@ -57,7 +60,7 @@ class Derived:
 
     @cached_property
     def whole(self) -> Floats:
-        return self._work_out()
+        return self._compute()
 
     def __getitem__(self, rows: slice | Rows) -> Floats:
         return self.whole[rows]
@@ -114,6 +117,20 @@ class Model:
         return str(self.settings.get("model", "vectors"))
 
     @property
+    def is_classifier(self) -> bool:
+        return self.kind == CLASSIFIER
+
+    @property
+    def has_dictionary(self) -> bool:
+        """Whether the model keeps fastText's dictionary of bytes, as classifiers and quantized models do."""
+        return "dictionary" in self.arrays
+
+    @property
+    def is_pruned(self) -> bool:
+        """Whether a `-cutoff` has dropped n-grams, which then do not count towards any mean."""
+        return bool(self.settings.get("pruned"))
+
+    @property
     def has_vectors(self) -> bool:
         return "vectors" in self.arrays
 
@@ -136,16 +153,11 @@ class Model:
         """Return each word's input vector, whichever matrix `-vectors` chose."""
         if self.settings.get("vectors", "input") == "input" or "inputs" not in self.arrays:
             return self.word_vectors()
-        matrix = self.arrays["inputs"]
-        if self.has_subwords:
-            from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets  # Other models do without Numba.
-
-            buckets = ngram_buckets(self.words, *self.ngram_lengths(), self.settings["bucket"])
-            matrix = compose(matrix, bucket_rows(buckets, self.arrays.get("buckets")))
+        matrix = self.compose_all(self.words) if self.has_subwords else self.arrays["inputs"]
         return WordVectors(self.words, matrix, replace(self, settings={**self.settings, "vectors": "input"}).compose)
 
     def unread(self, name: str) -> Array:
-        """Return an array for reading some rows at a time. A loaded model then reads only those from its file."""
+        """Return an array without reading it. Indexing it then reads only those rows from the model's file."""
         return self.arrays.unread[name] if isinstance(self.arrays, LazyArrays) else self.arrays[name]
 
     def check(self) -> None:
@@ -168,34 +180,73 @@ class Model:
         return replace(self, arrays={"vectors": vectors, **self.arrays})
 
     def compose(self, word: str) -> Floats | None:
-        """Return the mean of a word's trained n-grams (Bojanowski et al. 2017), or None if it has none."""
+        """Return the vector of an unknown word, or None if training has touched none of its n-grams."""
+        return vector if not is_overlong(word) and (vector := self.ngram_mean(word)).any() else None
+
+    def ngram_mean(self, word: str, own_row: int | None = None) -> Floats:
+        """Return the mean of a word's n-grams and of its `own_row`, if it has one (Bojanowski et al. 2017).
+
+        As in fastText, an n-gram that training never touched counts as zeros, and a word with no n-gram gets zeros.
+        """
         # N-grams have input vectors only, which lie in another space than the output vectors.
-        if not self.has_subwords or self.settings.get("vectors") == "output" or is_overlong(word):
-            return None
-        rows = self.ngram_vectors(ngrams(word, *self.ngram_lengths()))
-        trained = rows[rows.any(axis=1)]
-        return np.array(np.mean(trained, axis=0, dtype=np.float64), np.float32) if len(trained) else None
+        if not self.has_subwords or self.settings.get("vectors") == "output":
+            return np.zeros(self.unread("vectors").shape[1], np.float32)
+        buckets = self.buckets_of(ngrams(word, *self.ngram_lengths()))
+        rows = self.bucket_vectors(buckets[self.bucket_rows(buckets) >= 0] if self.is_pruned else buckets)
+        if own_row is not None:
+            rows = np.vstack([self.unread("inputs")[own_row : own_row + 1], rows])
+        return np.asarray(rows.sum(axis=0, dtype=np.float64) / max(len(rows), 1), np.float32)
+
+    def compose_all(self, spellings: Sequence[str]) -> Floats:
+        """Return `ngram_mean` for all words at once. `spellings` are the words as they were hashed."""
+        from w2v.corpus.subwords import SubwordRows, compose, ngram_buckets  # Other models do without Numba.
+
+        inputs, words = self.unread("inputs"), np.arange(len(spellings), dtype=np.int32)
+        offsets, rows = ngram_buckets(spellings, *self.ngram_lengths(), self.settings["bucket"])
+        rows, offsets = np.insert(self.bucket_rows(rows), offsets[:-1], words), offsets + np.arange(len(offsets))
+        ngram_counts = np.diff(offsets)
+        if len(missing := np.flatnonzero(rows < 0)):
+            rows, offsets = np.delete(rows, missing), offsets - np.searchsorted(missing, offsets)
+        if isinstance(inputs, np.ndarray):
+            vectors = compose(inputs, SubwordRows(offsets, rows))
+        else:
+            # Only the rows in use are read. Each mean replaces its word's own row, and the other rows are then freed.
+            is_used = np.zeros(inputs.shape[0], np.bool_)
+            is_used[rows] = True
+            vectors = np.require(inputs[np.flatnonzero(is_used)], requirements=["OWNDATA", "C_CONTIGUOUS"])
+            places = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
+            for block in blocks(vectors[: len(words)]):
+                bounds = offsets[block.start : block.stop + 1]
+                parts = SubwordRows(bounds - bounds[0], places[rows[bounds[0] : bounds[-1]]])
+                vectors[: len(words)][block] = compose(vectors, parts)
+            vectors.resize((len(words), inputs.shape[1]), refcheck=False)
+        if len(missing) and not self.is_pruned:
+            vectors *= (np.diff(offsets) / ngram_counts)[:, None]
+        return vectors
+
+    def buckets_of(self, spellings: list[str]) -> Ids:
+        """Return the bucket that each n-gram is hashed to."""
+        return np.array([ngram_hash(each) % self.settings["bucket"] for each in spellings], np.int32)
 
     def ngram_vectors(self, spellings: list[str]) -> Floats:
         """Return a row for each n-gram, which is zeros if training never touched it."""
-        return self.bucket_vectors(
-            np.array([ngram_hash(each) % self.settings["bucket"] for each in spellings], np.int32)
-        )
+        return self.bucket_vectors(self.buckets_of(spellings))
 
     def bucket_vectors(self, buckets: Ids) -> Floats:
         """Return the row of each bucket, which is zeros if the model has none for it."""
         rows, inputs = self.bucket_rows(buckets), self.unread("inputs")
         vectors = np.zeros((len(buckets), inputs.shape[1]), np.float32)
         if (rows >= 0).any():
-            vectors[rows >= 0] = inputs[rows[rows >= 0]]
+            vectors[rows >= 0] = inputs[rows[rows >= 0].astype(np.intp)]
         return vectors
 
-    def bucket_rows(self, buckets: Ids) -> Rows:
+    def bucket_rows(self, buckets: Ids) -> Ids:
         """Return the row of `inputs` that each bucket has, or -1."""
         if "buckets" not in self.arrays:  # Without the list, there is a row for every bucket.
-            return len(self.words) + buckets.astype(np.intp)
+            return buckets + np.int32(len(self.words))
         indices = np.searchsorted(stored := self.arrays["buckets"], buckets)
-        return np.where(np.searchsorted(stored, buckets, "right") > indices, len(self.words) + indices, -1)
+        is_stored = np.searchsorted(stored, buckets, "right") > indices
+        return np.where(is_stored, len(self.words) + indices, -1).astype(np.int32)
 
     def ngram_lengths(self) -> tuple[int, int]:
         """Return the shortest and the longest n-gram's length, and refuse a model without subwords."""

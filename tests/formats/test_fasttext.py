@@ -22,22 +22,18 @@ def ours(path, **flags):
     return w2v.train(SENTENCES, size=8, sample=0, output=path, format="fasttext", **flags)
 
 
-def cosine(a, b):
-    return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
-
-
 @pytest.fixture
 def fasttext():
     return pytest.importorskip("fasttext")
 
 
 @pytest.mark.parametrize("flags", [{}, {"cbow": 0, "hs": 1, "negative": 0}, {"softmax": 1}], ids=str)
-def test_ours_opens_in_fasttext_with_the_same_directions(tmp_path, fasttext, flags):
+def test_ours_opens_in_fasttext_with_the_same_vectors(tmp_path, fasttext, flags):
     trained = ours(tmp_path / "m.bin", **flags)
     peer, loaded = fasttext.load_model(str(tmp_path / "m.bin")), w2v.load(tmp_path / "m.bin")
     assert peer.words == loaded.words == trained.words
     for word in WORDS:
-        assert cosine(peer[word], trained[word]) == pytest.approx(1)
+        np.testing.assert_allclose(trained[word], peer[word], atol=1e-6)
         np.testing.assert_array_equal(loaded[word], trained[word])
 
 
@@ -49,7 +45,7 @@ def test_ours_opens_in_gensim(tmp_path, flags):
         np.testing.assert_allclose(peer[word], trained[word], atol=1e-6)
 
 
-def test_fasttexts_opens_with_the_same_directions_and_converts_back(tmp_path, fasttext):
+def test_fasttexts_opens_with_the_same_vectors_and_converts_back(tmp_path, fasttext):
     (tmp_path / "c").write_text(as_text(SENTENCES) + "__label__x where\n", "utf-8")
     # With fewer than 10 threads, fastText leaves part of its matrix uninitialised.
     peer = fasttext.train_unsupervised(str(tmp_path / "c"), dim=8, minn=1, maxn=4, bucket=500, thread=11, verbose=0)
@@ -59,7 +55,7 @@ def test_fasttexts_opens_with_the_same_directions_and_converts_back(tmp_path, fa
     again = fasttext.load_model(str(tmp_path / "again.bin"))
     assert loaded.words == peer.words
     for word in WORDS:
-        assert cosine(peer[word], loaded[word]) == pytest.approx(1)
+        np.testing.assert_allclose(loaded[word], peer[word], atol=1e-6)
         np.testing.assert_array_equal(again[word], peer[word])
 
 

@@ -9,9 +9,9 @@ from functools import partial
 from w2v.errors import Error
 from w2v.formats import model_file
 from w2v.formats.binary_vectors import read_binary
-from w2v.formats.fasttext import file as fasttext
+from w2v.formats.fasttext.file import read_fasttext
 from w2v.formats.fasttext.parts import is_fasttext
-from w2v.formats.reading import Header, Source
+from w2v.formats.reading import Header, OpenFile
 from w2v.formats.text_row import count_values
 from w2v.formats.text_vectors import read_text_vectors
 from w2v.model import Model
@@ -19,13 +19,13 @@ from w2v.settings.general import Decoding
 from w2v.streams import open_input
 from w2v.vectors.word_vectors import WordVectors
 
-Reader = Callable[[Source], Model]
+Reader = Callable[[OpenFile], Model]
 
 
 def _refused(what: str) -> Reader:
     """Return a reader that refuses its file, and says `what` that is."""
 
-    def refuse(source: Source) -> Model:
+    def refuse(source: OpenFile) -> Model:
         raise Error(f"{source.name} is {what}")
 
     return refuse
@@ -50,19 +50,19 @@ def read_model(path: str, decoding: Decoding, limit: int | None = None) -> Model
 
     A file of plain vectors is read only as far as its first `limit` words. Any other model comes whole.
     """
-    with open_input(path) as input, Source(input, decoding, limit) as source:
+    with open_input(path) as input, OpenFile(input, decoding, limit) as source:
         return replace(_reader_for(source)(source), name=source.name)
 
 
 def read_vectors(path: str, decoding: Decoding, limit: int | None = None) -> WordVectors:
-    """Return the word vectors in a file, ready for queries. With a `limit`, only so many first words have one."""
+    """Return the word vectors in a file, ready for queries. With a `limit`, only the first `limit` words have one."""
     model = read_model(path, decoding, limit)
     return model.word_vectors() if limit is None else WordVectors(model.words[:limit], model.vectors[:limit])
 
 
-def _reader_for(source: Source) -> Reader:
+def _reader_for(source: OpenFile) -> Reader:
     if is_fasttext(source.head):
-        return fasttext.read_fasttext
+        return read_fasttext
     for signature, reader in _READERS_BY_SIGNATURE.items():
         if source.head.startswith(signature):
             return reader
@@ -70,7 +70,7 @@ def _reader_for(source: Source) -> Reader:
     return partial(read_binary, header=header) if header and not _is_text(source, header) else read_text_vectors
 
 
-def _is_text(source: Source, header: Header) -> bool:
+def _is_text(source: OpenFile, header: Header) -> bool:
     """Return whether the rows after a header are text: lines of numbers, or at least free of control characters."""
     rows = source.head[header.end :].lstrip()
     counts = [count_values(line) for line in re.split(rb"[\r\n]+", rows, maxsplit=3)[:3]]

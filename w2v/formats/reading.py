@@ -26,7 +26,7 @@ _UNCOUNTED = b"<unk>"
 """GloVe ends a file with this word, and leaves it out of the header's count."""
 
 
-class Source(ExitStack):
+class OpenFile(ExitStack):
     """An open file whose first bytes have been read into `head`, since a pipe cannot be rewound for its reader."""
 
     def __init__(self, input: Input, decoding: Decoding, limit: int | None) -> None:
@@ -64,6 +64,9 @@ class Source(ExitStack):
             raise Undecodable(self.name, decoding.encoding) from None
 
 
+Source = OpenFile
+
+
 class Header(NamedTuple):
     """The first line of a word2vec file, which gives the number of words and the size of a vector."""
 
@@ -90,7 +93,7 @@ class RowCollector:
     The matrix is allocated in advance only if the file is long enough for that number. Otherwise it grows in place.
     """
 
-    def __init__(self, source: Source, size: int, promised: int | None, min_row_bytes: int) -> None:
+    def __init__(self, source: OpenFile, size: int, promised: int | None, min_row_bytes: int) -> None:
         self._source, self._promised = source, promised
         self._words: list[str] = []
         self._seen: set[str] = set()

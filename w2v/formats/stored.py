@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from w2v.arrays import Bytes
 from w2v.errors import Error, reason
-from w2v.formats.reading import Source
+from w2v.formats.reading import OpenFile
 from w2v.system import files, machine
 from w2v.vectors.search import Rows
 
@@ -28,6 +28,8 @@ _FEW_ROWS = 256
 
 class Content:
     """The bytes of a model, held in memory."""
+
+    is_in_memory = True
 
     def __init__(self, name: str, data: bytes | bytearray) -> None:
         self.name, self.size = name, len(data)
@@ -47,6 +49,8 @@ class Content:
 
 class FileContent(Content):
     """The bytes of a model in a plain file. Every read gives the bytes that the file had when opened, or an error."""
+
+    is_in_memory = False
 
     def __init__(self, name: str, descriptor: int) -> None:
         self._descriptor = os.dup(descriptor)
@@ -74,7 +78,7 @@ class FileContent(Content):
         return status.st_size, status.st_mtime_ns
 
 
-def content_of(source: Source) -> Content:
+def content_of(source: OpenFile) -> Content:
     """Return a file's content. A large plain file stays on disk, and anything else is read to its end.
 
     Where a file that is kept open could not be replaced by a newer model, it is read too.

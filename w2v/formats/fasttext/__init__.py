@@ -1,1 +1,1 @@
-"""fastText's `.bin` and `.ftz` files, and the arrays of a model that has to fill one."""
+"""fastText's `.bin` and `.ftz` files, and the arrays of the models that are stored in them."""

@@ -8,8 +8,7 @@ import numpy as np
 
 from w2v.arrays import Floats, Ints
 from w2v.errors import Error
-from w2v.formats.fasttext import model as classifier
-from w2v.formats.fasttext.model import Quantized
+from w2v.formats.fasttext.model import Quantized, as_hashed, new_model, spellings_of
 from w2v.formats.fasttext.parts import (
     CBOW,
     HS,
@@ -20,7 +19,7 @@ from w2v.formats.fasttext.parts import (
     SOFTMAX,
     SUPERVISED,
     VERSION,
-    Header,
+    FastTextHeader,
     damaged,
     read_dictionary,
     read_header,
@@ -29,10 +28,10 @@ from w2v.formats.fasttext.parts import (
     write_dictionary,
     write_matrix,
 )
-from w2v.formats.reading import Source, warn_of_skipped_rows
-from w2v.formats.stored import Content, FileContent, StoredArray, content_of
+from w2v.formats.reading import OpenFile, warn_of_skipped_rows
+from w2v.formats.stored import Content, StoredArray, content_of
 from w2v.formats.writable import encoded, refuse_infinite, spellings_for
-from w2v.model import Array, LazyArrays, Model
+from w2v.model import CLASSIFIER, Array, LazyArrays, Model
 from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.streams import Undecodable
 from w2v.vectors.search import blocks
@@ -42,17 +41,17 @@ LOSSES = {"hs": HS, "ns": NS, "softmax": SOFTMAX, "one-vs-all": ONE_VS_ALL}
 
 def write_fasttext(stream: BinaryIO, model: Model) -> None:
     """Write a model as fastText does."""
-    if "dictionary" in model.arrays:
-        spellings, counts = classifier.spellings_of(model), np.append(model.counts, model.arrays["label_counts"])
+    if model.has_dictionary:
+        spellings, counts = spellings_of(model), np.append(model.counts, model.arrays["label_counts"])
     else:
         refuse_infinite(model.words, model.vectors)
         model = _with_writable_words(model)
         spellings, counts = encoded(model.words), model.counts
     header = header_of(model)
     write_dictionary(stream, header, spellings, counts)
-    inputs = model.unread("inputs") if header.bucket or "dictionary" in model.arrays else model.vectors
+    inputs = model.unread("inputs") if header.bucket or model.has_dictionary else model.vectors
     if header.pruned >= 0 and not isinstance(inputs, Quantized):
-        raise Error("fastText opens a model with a -cutoff only if it is quantised; quantize it again")
+        raise Error("fastText opens a model with a -cutoff only if it is quantized; quantize it again")
     if header.pruned >= 0:
         stream.write(np.column_stack([model.arrays["buckets"], np.arange(header.pruned)]).astype("<i4").tobytes())
     write_matrix(stream, inputs, model.arrays.get("buckets"), header.bucket)
@@ -86,12 +85,12 @@ def output_matrix(model: Model) -> Floats:
     return matrix
 
 
-def read_fasttext(source: Source) -> Model:
+def read_fasttext(source: OpenFile) -> Model:
     """Read a model. The n-grams and output vectors of a large file stay on disk until they are needed."""
     return fasttext_model(content_of(source), source)
 
 
-def fasttext_model(content: Content, source: Source | None = None) -> Model:
+def fasttext_model(content: Content, source: OpenFile | None = None) -> Model:
     """Return the model in a file's content. Without the `source`, which says how to decode them, words stay bytes."""
     try:
         header, end = read_header(content)
@@ -106,7 +105,7 @@ def fasttext_model(content: Content, source: Source | None = None) -> Model:
     if end != content.size:
         raise damaged(content, f"it goes on after its last matrix, at byte {end:,}")
     if header.pruned >= 0 and not isinstance(inputs, Quantized):
-        raise damaged(content, "it has an index of n-grams, as only a quantised model does")
+        raise damaged(content, "it has an index of n-grams, as only a quantized model does")
     labels = header.labels if header.model == SUPERVISED else 0
     spellings, counts = spellings[: header.words + labels], counts[: header.words + labels]
     if source and not labels and isinstance(inputs, StoredArray) and isinstance(outputs, StoredArray):
@@ -119,11 +118,16 @@ def fasttext_model(content: Content, source: Source | None = None) -> Model:
             "inputs": inputs.reordered(np.append(np.arange(header.words), header.words + places)),
             "buckets": buckets,
         }
-    return replace(classifier.new_model(spellings, counts, labels, _settings_of(header), arrays), format="fasttext")
+    return replace(new_model(spellings, counts, labels, _settings_of(header), arrays), format="fasttext")
 
 
 def _word_vectors(
-    source: Source, header: Header, spellings: list[bytes], counts: Ints, inputs: StoredArray, outputs: StoredArray
+    source: OpenFile,
+    header: FastTextHeader,
+    spellings: list[bytes],
+    counts: Ints,
+    inputs: StoredArray,
+    outputs: StoredArray,
 ) -> Model:
     """Return the model of a plain skip-gram or CBOW file, as if w2v had trained it."""
     content = inputs.content
@@ -134,38 +138,19 @@ def _word_vectors(
         inputs.leave_out(unwanted)
         outputs.leave_out(unwanted)
     settings = _settings_of(header)
-    vectors = _composed(header, spellings, inputs) if settings["maxn"] else inputs[: len(words)]
+    if settings["maxn"]:
+        matrix = inputs.unchecked() if content.is_in_memory else inputs  # The first is a view, and saves a copy.
+        vectors = Model(words, counts, settings, LazyArrays({"inputs": matrix})).compose_all(as_hashed(spellings))
+        if not all(np.isfinite(vectors[block]).all() for block in blocks(vectors)):
+            raise damaged(content, "its vectors hold NaN, infinity or numbers too large to add")
+    else:
+        vectors = inputs[: len(words)]
     arrays: dict[str, Array] = {"vectors": vectors, "inputs": inputs if settings["maxn"] else vectors}
     arrays |= {"nodes": -outputs[: len(words) - 1][::-1]} if header.loss == HS else {"outputs": outputs}
     return Model(words, counts, settings, LazyArrays(arrays), format="fasttext")
 
 
-def _composed(header: Header, spellings: list[bytes], inputs: StoredArray) -> Floats:
-    """Return the mean of each word's own row and its n-grams' rows."""
-    from w2v.corpus.subwords import SubwordRows, bucket_rows, compose, ngram_buckets  # Other formats do without Numba.
-
-    # The stored bytes count, since a word that was cut inside a character was hashed as it stood.
-    words = [word.decode(errors="surrogateescape") for word in spellings]
-    offsets, rows = bucket_rows(ngram_buckets(words, header.minn, header.maxn, header.bucket), None)
-    if isinstance(inputs.content, FileContent):
-        # Only the rows in use are read. Each mean replaces its word's own row, and the other rows are then freed.
-        used = np.zeros(len(inputs), np.bool_)
-        used[rows] = True
-        vectors = np.require(inputs[np.flatnonzero(used)], requirements=["OWNDATA"])
-        indices = np.cumsum(used, dtype=np.int32) - np.int32(1)
-        for block in blocks(vectors[: len(words)]):
-            bounds = offsets[block.start : block.stop + 1]
-            parts = SubwordRows(bounds - bounds[0], indices[rows[bounds[0] : bounds[-1]]])
-            vectors[: len(words)][block] = compose(vectors, parts)
-        vectors.resize((len(words), header.size), refcheck=False)
-    else:
-        vectors = compose(inputs.unchecked(), SubwordRows(offsets, rows))
-    if not all(np.isfinite(vectors[block]).all() for block in blocks(vectors)):
-        raise damaged(inputs.content, "its vectors hold NaN, infinity or numbers too large to add")
-    return vectors
-
-
-def header_of(model: Model) -> Header:
+def header_of(model: Model) -> FastTextHeader:
     """Return the header of a model's file."""
     flags, words, labels = model.settings, len(model.words), len(model.arrays.get("label_counts", ()))
     if "outputs" in model.arrays and "nodes" in model.arrays and not labels:
@@ -173,8 +158,8 @@ def header_of(model: Model) -> Header:
     if model.has_subwords and flags.get("vectors", "input") != "input":
         raise Error(f"the fasttext format composes input vectors, and this model has -vectors {flags['vectors']}")
     bucket, minn, maxn = (flags[name] if model.has_subwords or labels else 0 for name in ("bucket", "minn", "maxn"))
-    has_tree = "nodes" in model.arrays or ("dictionary" in model.arrays and flags.get("hs"))
-    return Header(
+    has_tree = "nodes" in model.arrays or (model.has_dictionary and flags.get("hs"))
+    return FastTextHeader(
         SIGNATURE, VERSION, size=model.unread("vectors").shape[1], window=flags.get("window", 5),
         epochs=flags.get("iter", 5), min_count=flags.get("min_count", 1), negative=flags.get("negative") or 5,
         word_ngrams=flags.get("word_ngrams", 1),
@@ -182,7 +167,7 @@ def header_of(model: Model) -> Header:
         model=SUPERVISED if labels else CBOW if flags.get("cbow") else SKIPGRAM, bucket=bucket, minn=minn, maxn=maxn,
         rate_updates=flags.get("rate_updates", 100), sample=flags.get("sample", 1e-4), entries=words + labels,
         words=words, labels=labels, tokens=flags.get("tokens") or int(np.maximum(model.counts, 1).sum()),
-        pruned=len(model.arrays["buckets"]) if flags.get("pruned") else -1,
+        pruned=len(model.arrays["buckets"]) if model.is_pruned else -1,
     )  # fmt: skip
 
 
@@ -199,13 +184,13 @@ def arguments_of(model: Model) -> dict[str, Any]:
     }  # fmt: skip
 
 
-def _settings_of(header: Header) -> dict[str, Any]:
+def _settings_of(header: FastTextHeader) -> dict[str, Any]:
     subwords = header.bucket > 0 and header.maxn >= max(header.minn, 1)
     run = {"window": header.window, "iter": header.epochs, "min_count": header.min_count, "sample": header.sample}
     pruned = {"pruned": True} if header.pruned >= 0 else {}
     if header.model == SUPERVISED:
         return {
-            "model": classifier.KIND, "size": header.size, **run, "loss": list(LOSSES)[header.loss - 1],
+            "model": CLASSIFIER, "size": header.size, **run, "loss": list(LOSSES)[header.loss - 1],
             "negative": header.negative, "word_ngrams": header.word_ngrams, "minn": header.minn,
             "maxn": header.maxn if subwords else 0, "bucket": header.bucket, "rate_updates": header.rate_updates,
             "tokens": header.tokens, **pruned,
@@ -224,7 +209,7 @@ def _settings_of(header: Header) -> dict[str, Any]:
     }
 
 
-def _decoded(source: Source, words: list[bytes]) -> list[str]:
+def _decoded(source: OpenFile, words: list[bytes]) -> list[str]:
     try:
         return [word.decode(source.word_encoding, source.encoding_errors) for word in words]
     except UnicodeDecodeError as error:

@@ -1,4 +1,4 @@
-"""A classifier as a `Model`, in the terms of fastText (Joulin et al. 2017), whose files it has to fill.
+"""The arrays of a classifier or a quantized model, which are those of fastText's files (Joulin et al. 2017).
 
 | Array | Holds |
 |---|---|
@@ -12,17 +12,17 @@ A bucket without a row counts towards a line's mean as zeros, unless the setting
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from w2v.arrays import Bytes, Floats, Ints
 from w2v.errors import Error
-from w2v.model import Array, Derived, LazyArrays, Model
+from w2v.model import CLASSIFIER, Array, Derived, LazyArrays, Model
 from w2v.vectors.search import Rows
 
-KIND = "supervised"
+KIND = CLASSIFIER
 CENTROIDS = 256
 
 
@@ -72,17 +72,14 @@ class Quantized:
 def new_model(
     spellings: list[bytes], counts: Ints, labels: int, settings: Mapping[str, Any], arrays: Mapping[str, Array]
 ) -> Model:
-    """Return the model with this dictionary, whose last entries are so many `labels`.
-
-    Word vectors are made on demand.
-    """
+    """Return the model with this dictionary, whose last `labels` entries are labels. Its vectors are made lazily."""
     words = len(spellings) - labels
     text = b"".join(spelling + b"\n" for spelling in spellings)
     arrays = {"dictionary": np.frombuffer(text, np.uint8), "label_counts": counts[words:], **arrays}
     bare = Model(
         text.decode(errors="backslashreplace").split("\n")[:words], counts[:words], settings, LazyArrays(arrays)
     )
-    vectors = Derived((words, arrays["inputs"].shape[1]), lambda: _word_vectors(bare))
+    vectors = Derived((words, arrays["inputs"].shape[1]), partial(_word_vectors, bare))
     return replace(bare, arrays=LazyArrays({"vectors": vectors, **arrays}))
 
 
@@ -96,15 +93,16 @@ def with_arrays(model: Model, **arrays: Array) -> Model:
 
 def spellings_of(model: Model) -> list[bytes]:
     """Return the bytes of the words, followed by those of any labels."""
-    if "dictionary" not in model.arrays:
+    if not model.has_dictionary:
         return [word.encode() for word in model.words]
     return model.arrays["dictionary"].tobytes().split(b"\n")[:-1]
 
 
 def labels_of(model: Model) -> list[bytes]:
     """Return the labels, and refuse a model that is no classifier."""
-    if model.kind != KIND:
-        raise Error(f"{model.name} holds word vectors and is no classifier; train one with w2v supervised")
+    if not model.is_classifier:
+        held = "word vectors" if model.has_vectors else f"a model of the kind '{model.kind}'"
+        raise Error(f"{model.name} holds {held} and is no classifier; train one with w2v supervised")
     return spellings_of(model)[len(model.words) :]
 
 
@@ -114,22 +112,12 @@ def is_quantized(model: Model) -> bool:
 
 
 def _word_vectors(model: Model) -> Floats:
-    """Return the mean of each word's own row and those of its character n-grams."""
-    words, inputs = len(model.words), model.unread("inputs")
-    if not model.has_subwords:
-        return inputs[:words]
+    words = len(model.words)
+    if model.has_subwords:
+        return model.compose_all(as_hashed(spellings_of(model)[:words]))
+    return model.unread("inputs")[:words]
 
-    from w2v.corpus.subwords import SubwordRows, compose, ngram_buckets  # Other models do without Numba.
 
-    spellings = [word.decode(errors="surrogateescape") for word in spellings_of(model)[:words]]
-    offsets, buckets = ngram_buckets(spellings, *model.ngram_lengths(), model.settings["bucket"])
-    rows = np.insert(model.bucket_rows(buckets), offsets[:-1], np.arange(words))
-    offsets = offsets + np.arange(words + 1)
-    present = np.append(0, np.cumsum(rows >= 0))[offsets]
-    is_used = np.zeros(inputs.shape[0], np.bool_)
-    is_used[rows[rows >= 0]] = True
-    parts = SubwordRows(present, (np.cumsum(is_used, dtype=np.int32) - np.int32(1))[rows[rows >= 0]])
-    vectors = compose(inputs[np.flatnonzero(is_used)], parts)
-    if not model.settings.get("pruned"):
-        vectors *= (np.diff(present) / np.diff(offsets))[:, None]
-    return vectors
+def as_hashed(spellings: list[bytes]) -> list[str]:
+    """Return words as strings that keep their bytes, since one that was cut inside a character was hashed so."""
+    return [word.decode(errors="surrogateescape") for word in spellings]

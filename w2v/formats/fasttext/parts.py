@@ -22,16 +22,16 @@ VERSION = 12
 HEADER = struct.Struct("<4s13id3i2q")
 _HEADER_OF_2016 = struct.Struct("<12id3iq")  # Until 2017 it had no signature, no version and no count of pruned rows.
 _ENTRY = struct.Struct("<xqb")  # After a word's letters: NUL, its count, and 0 for a word or 1 for a label.
-_MATRIX = struct.Struct("<b2q")  # Whether it is quantised, its rows and its columns.
-_SHAPE = struct.Struct("<2q")  # The same in 2016, when nothing was quantised.
-_CODES = struct.Struct("<2b2qi")  # Quantised, whether it has norms, its rows and columns, and the number of codes.
+_MATRIX = struct.Struct("<b2q")  # Whether it is quantized, its rows and its columns.
+_SHAPE = struct.Struct("<2q")  # The same in 2016, when nothing was quantized.
+_CODES = struct.Struct("<2b2qi")  # Quantized, whether it has norms, its rows and columns, and the number of codes.
 _CODEBOOK = struct.Struct("<4i")  # The columns, the parts, the size of a part, and that of the last one.
 HS, NS, SOFTMAX, ONE_VS_ALL = 1, 2, 3, 4
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
 _BLOCK_FLOATS = 1 << 20
 
 
-class Header(NamedTuple):
+class FastTextHeader(NamedTuple):
     """The flags of the run, and the sizes of the dictionary."""
 
     signature: bytes
@@ -66,14 +66,14 @@ def is_fasttext(head: bytes) -> bool:
     return choices_fit and header.entries == header.words + header.labels
 
 
-def unpack_header(data: bytes) -> tuple[Header, int]:
+def unpack_header(data: bytes) -> tuple[FastTextHeader, int]:
     """Return the header of either layout, and its length."""
     if data.startswith(SIGNATURE):
-        return Header._make(HEADER.unpack_from(data)), HEADER.size
-    return Header._make((b"", 0, *_HEADER_OF_2016.unpack_from(data), -1)), _HEADER_OF_2016.size
+        return FastTextHeader._make(HEADER.unpack_from(data)), HEADER.size
+    return FastTextHeader._make((b"", 0, *_HEADER_OF_2016.unpack_from(data), -1)), _HEADER_OF_2016.size
 
 
-def read_header(content: Content) -> tuple[Header, int]:
+def read_header(content: Content) -> tuple[FastTextHeader, int]:
     """Return the header and its end, and refuse one that makes no sense."""
     header, end = unpack_header(content.read(0, HEADER.size).tobytes())
     if header.version > VERSION:
@@ -88,7 +88,7 @@ def read_header(content: Content) -> tuple[Header, int]:
     return (header._replace(maxn=0) if header.model == SUPERVISED and header.version < VERSION else header), end
 
 
-def read_dictionary(content: Content, header: Header, start: int) -> tuple[list[bytes], Ints, int]:
+def read_dictionary(content: Content, header: FastTextHeader, start: int) -> tuple[list[bytes], Ints, int]:
     """Return the words and then the labels, their counts, and the dictionary's end."""
     data, words, counts, at = bytearray(), [], [], 0
     for _ in range(header.entries):
@@ -105,7 +105,7 @@ def read_dictionary(content: Content, header: Header, start: int) -> tuple[list[
     return words, np.array(counts, np.int64), start + at
 
 
-def read_kept_buckets(content: Content, header: Header, at: int) -> tuple[Ids, Ids, int]:
+def read_kept_buckets(content: Content, header: FastTextHeader, at: int) -> tuple[Ids, Ids, int]:
     """Return a pruned model's buckets in rising order, each one's place among the n-grams' rows, and the end."""
     length = 8 * max(header.pruned, 0)
     pairs = _values(content, at, length // 4, "<i4").reshape(-1, 2)
@@ -116,9 +116,9 @@ def read_kept_buckets(content: Content, header: Header, at: int) -> tuple[Ids, I
 
 
 def read_matrix(
-    content: Content, header: Header, name: str, at: int, rows: int, may_be_quantized: bool = True
+    content: Content, header: FastTextHeader, name: str, at: int, rows: int, may_be_quantized: bool = True
 ) -> tuple[StoredArray | Quantized, int]:
-    """Return the matrix that starts at byte `at`, unread unless it is quantised, and its end."""
+    """Return the matrix that starts at byte `at`, unread unless it is quantized, and its end."""
     start = at + (_MATRIX if header.signature else _SHAPE).size
     prefix, end = content.read(at, start - at).tobytes(), start + 4 * rows * header.size
     if header.signature and may_be_quantized and prefix[:1] == b"\1":
@@ -142,7 +142,7 @@ def _read_quantized(content: Content, at: int, shape: tuple[int, int]) -> tuple[
 
 
 def _read_codes(content: Content, at: int, count: int, shape: tuple[int, int]) -> tuple[Quantized, int]:
-    """Read so many codes, and the codebook after them."""
+    """Read `count` codes, and the codebook after them."""
     codes, at = _values(content, at, count, "u1"), at + count
     size, parts, part_size, _ = _CODEBOOK.unpack(content.read(at, _CODEBOOK.size).data)
     if size != shape[1] or part_size < 1 or parts != -(-size // part_size) or count != shape[0] * parts:
@@ -161,7 +161,7 @@ def _values(content: Content, at: int, count: int, dtype: str) -> NDArray[Any]:
     return content.read(at, length).view(dtype)
 
 
-def write_dictionary(stream: BinaryIO, header: Header, spellings: list[bytes], counts: Ints) -> None:
+def write_dictionary(stream: BinaryIO, header: FastTextHeader, spellings: list[bytes], counts: Ints) -> None:
     """Write the header and the dictionary."""
     entries = zip(spellings, np.maximum(counts, 1).tolist(), strict=True)  # gensim refuses a count of 0.
     stream.write(HEADER.pack(*header))
@@ -169,10 +169,10 @@ def write_dictionary(stream: BinaryIO, header: Header, spellings: list[bytes], c
 
 
 def write_matrix(stream: BinaryIO, matrix: Array, used: Ids | None = None, buckets: int = 0) -> None:
-    """Write a matrix, which may be quantised.
+    """Write a matrix, which may be quantized.
 
-    If its last rows are those of the `used` ones among so many `buckets`, the others get zeros, which are never held in
-    memory.
+    If its last rows are those of the `used` buckets, out of `buckets` in all, the others are written as zeros, which
+    are never held in memory.
     """
     rows, size = matrix.shape
     if isinstance(matrix, Quantized):
