@@ -8,6 +8,7 @@ class Flags(TypedDict, total=False):
     """The flags of all models. A switch takes True and False too, and None leaves a default."""
 
     alpha: float | None
+    as_text: int | None
     attention: int | None
     binary: int | None
     bucket: int | None
@@ -18,6 +19,7 @@ class Flags(TypedDict, total=False):
     column: str | None
     context: Literal["both", "left", "right", "line"] | None
     debug: int | None
+    delimiter: str | None
     deterministic: int | None
     device: Literal["cpu", "cuda"] | None
     distance_weighting: int | None
@@ -28,6 +30,7 @@ class Flags(TypedDict, total=False):
     freeze: int | None
     grad_clip: float | None
     group_by: str | None
+    header: int | None
     hs: int | None
     iter: int | None
     log: str | os.PathLike[str] | None
@@ -41,8 +44,10 @@ class Flags(TypedDict, total=False):
     negative: int | None
     ns_exponent: float | None
     order_by: str | None
+    order_format: str | None
     output: str | os.PathLike[str] | None
     preset: Literal["classic", "fast", "best"] | None
+    quoted: int | None
     read_vocab: str | os.PathLike[str] | None
     sample: float | None
     save_model: str | os.PathLike[str] | None
@@ -58,5 +63,6 @@ class Flags(TypedDict, total=False):
     threads: int | None
     topics: int | None
     vectors: Literal["input", "output", "sum"] | None
+    where: str | None
     window: int | None
     x_max: float | None

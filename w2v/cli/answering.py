@@ -1,31 +1,29 @@
 """Printing the answers of a command, and reading its queries from the arguments or from stdin."""
 
-import codecs
-import io
 import json
 import re
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import BinaryIO
 
 from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.command import as_word
 from w2v.corpus.blocks import file_texts
-from w2v.errors import Error
 from w2v.formats.output import Outputs
 from w2v.formats.word2vec import printed_lines
 from w2v.settings.corpus import Columns
-from w2v.settings.general import STDIN
-from w2v.streams.arriving import arriving_lines
-from w2v.system.files import is_blocking, wait_for_data
+from w2v.settings.general import Decoding
+from w2v.streams import Input, list_files, open_files, read_text, utf8_only
+from w2v.streams.tables.recognition import require_running_text
+from w2v.streams.text import split_lines, whole_lines
 
 SOME_UNKNOWN = 3
 """The exit status when some words were unknown, and the other queries were answered."""
 
 _EXIT = "EXIT"
-_BATCH_BYTES = 1 << 16
 _SEPARATORS = [re.compile(each) for each in (r"\t", r" ", r"[\s\0\ufeff]")]
 _FIELD_ENDS = str.maketrans({end: report.printable(end) for end in "\t\n\r"})
 
@@ -72,16 +70,31 @@ def printing(path: str, inputs: Sequence[str]) -> Iterator[Printer]:
 
 
 def input_batches(path: str, settings: Columns, printer: Printer, any_bytes: bool = False) -> Iterator[Iterator[bytes]]:
-    """Yield the lines of a file as batches of UTF-8 in pieces, and flush the answers to each.
+    """Yield the lines of a file or of stdin in batches, each as blocks of UTF-8, and flush the answers to each.
 
-    From stdin, a batch is what has arrived. Its bytes are taken as they are, and with `any_bytes` so are a file's.
+    A batch ends where the next line has not arrived yet, so a program that sends one line and waits gets its answer.
     """
-    if settings.column or settings.given & {"encoding", "encoding_errors"} or not (any_bytes or path in STDIN):
+    if settings.is_table:
         yield map(str.encode, file_texts([path], settings))
         return
-    for pieces in arriving_lines(path):
-        yield pieces
-        printer.flush()
+    for source in (source for file in list_files([path]) for source in open_files(file, parquet=True, live=True)):
+        require_running_text(source, settings)
+        blocks = _blocks(source, settings)
+        for first in filter(None, blocks):
+            yield map(str.encode, _until_a_pause(first, blocks, source))
+            printer.flush()
+
+
+def _blocks(source: Input, decoding: Decoding) -> Iterator[str]:
+    """Yield the lines that each read of an input completes, without a byte-order mark before the first."""
+    pieces = read_text(source, decoding)
+    yield from whole_lines(chain([next(pieces, "").removeprefix("\ufeff")], pieces))
+
+
+def _until_a_pause(first: str, blocks: Iterator[str], source: Input) -> Iterator[str]:
+    yield first
+    while not source.has_paused and (block := next(blocks, None)) is not None:
+        yield block
 
 
 def argument_words(arguments: list[str], known: Container[str]) -> list[str]:
@@ -120,35 +133,25 @@ def query_batches(
         return
 
 
-def line_batches(printer: Printer, prompt: str = "") -> Iterator[list[str]]:
-    """Yield the lines of stdin, as many at a time as have arrived.
+def line_batches(
+    printer: Printer, prompt: str = "", settings: Columns | None = None, path: str = "-"
+) -> Iterator[list[str]]:
+    """Yield the lines of stdin or of `path`, as many at a time as have arrived, and flush the answers before each wait.
 
-    All answers are flushed before each wait. So a file of queries is answered in large batches, and a program that
-    sends one query and waits for the answer gets it.
+    Without `settings` the lines are queries, which are UTF-8 and may hold anything. With them they are running text or
+    the rows of a table, as for training.
     """
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder("utf-8-sig")("surrogateescape"), translate=True)
-    rest: list[str] = []
-    done = 0
-    while True:
-        if printer.on_terminal and not any(rest):
-            printer.text(prompt)
-        printer.flush()
-        if not is_blocking(sys.stdin.fileno()):  # Reading would return nothing, as it does at the end.
-            wait_for_data(sys.stdin.fileno())
-        data = sys.stdin.buffer.read1(_BATCH_BYTES)  # type: ignore[union-attr]
-        rest.append(decoder.decode(data, final=not data))
-        if data and "\n" not in rest[-1]:
-            continue
-        *lines, last = "".join(rest).split("\n")
-        rest = [last]
-        if not data and last:
-            lines.append(last)
-        for number, line in enumerate(lines, done + 1):
-            if line != as_word(line):
-                raise Error(f"stdin, line {number}: queries must be UTF-8; convert them, as with iconv -t utf-8")
-        done += len(lines)
-        yield lines
-        if not data:
-            if printer.on_terminal and prompt:
-                printer.text("\n")
-            return
+    if settings:
+        for blocks in input_batches(path, settings, printer):
+            yield from filter(None, (list(split_lines([block.decode()])) for block in whole_lines(blocks)))
+        return
+    prompt = prompt if printer.on_terminal else ""
+    printer.text(prompt)
+    printer.flush()
+    with utf8_only("convert the queries, as with iconv -t utf-8"):
+        for source in open_files(path, live=True):
+            for block in filter(None, _blocks(source, Decoding())):
+                yield list(split_lines([block]))
+                printer.text(prompt)
+                printer.flush()
+    printer.text(prompt and "\n")

@@ -1,22 +1,26 @@
 """Reading a corpus as blocks of UTF-8. No word is split between two blocks, so each can be scanned on its own."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import AnyStr
 
 import numpy as np
 
-from w2v import report
-from w2v.corpus.structured import StructureWarnings
 from w2v.errors import Error
 from w2v.settings.corpus import Columns
 from w2v.settings.general import Decoding
 from w2v.streams import list_files, open_files, read_text
+from w2v.streams.tables.recognition import require_running_text
+from w2v.streams.text import split_lines, whole_lines
 
 SENTENCE_START, SENTENCE_END = "<s>", "</s>"
 LONGEST_WORD_BYTES = 1000
 BLOCK_LENGTH = 1 << 19
 _BATCH_CHARACTERS = 1 << 14
+_CHECKED_FILES = 100
+"""Only this many files with one suffix are checked for tables, which keeps a folder of a million small files fast."""
 
 _WORD = re.compile(r"[^\s\0\ufeff]*")
 _PLAIN_TOKENS = {str, int, np.str_, np.int32, np.int64}  # The usual types, which need no check.
@@ -50,30 +54,20 @@ def line_blocks(pieces: Iterable[bytes], length: int = BLOCK_LENGTH) -> Iterator
     """
     held: list[bytes] = []
     size = 0
-    for piece in pieces:
+    for lines in whole_lines(pieces):
         start = 0
-        while cut := piece.find(b"\n", start + max(length - size - 1, 0)) + 1:
-            yield b"".join([*held, piece[start:cut]])
+        while cut := lines.find(b"\n", start + max(length - size - 1, 0)) + 1:
+            yield b"".join([*held, lines[start:cut]])
             held, size, start = [], 0, cut
-        held.append(piece[start:])
-        size += len(piece) - start
-    if last := b"".join(held):
-        yield last if last.endswith(b"\n") else last + b"\n"
+        held.append(lines[start:])
+        size += len(lines) - start
+    if size:
+        yield b"".join(held)
 
 
 def file_lines(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     """Return the lines of files and folders, without their ends."""
-    return _whole_lines(_pieces(paths, decoding))
-
-
-def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
-    unfinished: list[str] = []
-    for piece in pieces:
-        *lines, rest = piece.split("\n")
-        if lines:
-            yield from ["".join([*unfinished, lines[0]]), *lines[1:]]
-            unfinished = []
-        unfinished.append(rest)
+    return split_lines(whole_lines(_pieces(paths, decoding)))
 
 
 def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
@@ -133,7 +127,7 @@ def _joined(pieces: Iterable[AnyStr], empty: AnyStr, min_length: int) -> Iterato
 
 
 def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
-    if isinstance(decoding, Columns) and decoding.column:
+    if isinstance(decoding, Columns) and decoding.is_table:
         from w2v.corpus.columns import column_lines
 
         return column_lines(list_files(paths), decoding)
@@ -142,15 +136,14 @@ def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
 
 def file_pieces(files: Iterable[tuple[str, range | None]], decoding: Decoding) -> Iterator[str]:
     """Yield the text of one file after another, each whole or a span of its bytes, and each ending in a line end."""
-    warnings = StructureWarnings(decoding.encoding)
+    suffixes: Counter[str] = Counter()
     for path, span in files:
-        for source in open_files(path):
-            finding = None if span and span.start else warnings.look_at(source)
+        for source in open_files(path, parquet=True):
+            suffixes[suffix := os.path.splitext(source.name)[1]] += 1
+            if suffixes[suffix] <= _CHECKED_FILES and not (span and span.start):
+                require_running_text(source, decoding)
             piece = "\n"
             for piece in read_text(source, decoding, span):
-                if finding:  # Only now, so that a file that is refused gets its error alone.
-                    report.warning(finding)
-                    finding = None
                 yield piece
             if not piece.endswith("\n"):
                 yield "\n"

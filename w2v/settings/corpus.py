@@ -10,7 +10,7 @@ from w2v.settings.general import Decoding, Messages, Printing, Resources
 
 @dataclass(frozen=True, kw_only=True)
 class Source(Settings):
-    """The C tools' flag for the corpus."""
+    """The flag with which the C tools and fastText name the corpus."""
 
     train: str | None = text(
         Group.INPUT, None, "A corpus: a file, a folder, or - for stdin. It may also be given as an argument.",
@@ -26,25 +26,72 @@ class Source(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Columns(Decoding):
-    """The flags for a corpus that is a column of a table."""
+class Tables(Decoding):
+    """The flags that say what a table's file cannot, and which of its rows are read."""
 
-    column: str | None = text(
-        Group.INPUT, None,
-        "Read this column of JSON Lines, CSV, TSV or Parquet files, a row as a line. Needs the tables extra.", "NAME",
+    header: bool = switch(
+        Group.INPUT, True, "Whether a CSV or TSV file starts with titles. With 0, columns are named by number from 1.",
+        default_text="1 if a column is named",
     )  # fmt: skip
-    group_by: str | None = text(
+    delimiter: str | None = text(
+        Group.INPUT, None, "What stands between the cells of a table. With no column named, each cell is a word.",
+        "TEXT", default_text="a tab, ::, a comma, ; or |",
+    )  # fmt: skip
+    quoted: bool = switch(
+        Group.INPUT, True, "1 lets double quotes enclose a cell, and with 0 they are a part of its text.",
+        default_text="1 between commas and semicolons, and else whichever fits the row",
+    )  # fmt: skip
+    where: str | None = text(
         Group.INPUT,
         None,
-        "For an event log: make a line for each value of this column, with a word for each row.",
-        "NAME",
+        "Read only the rows of a table for which this SQL holds, such as \"lang = 'en'\".",
+        "CONDITION",
     )
-    order_by: str | None = text(Group.INPUT, None, "Sort the rows of each group by this column.", "NAME")
 
     def check(self) -> None:
         super().check()
-        self.refuse_idle(not self.column, "without -column", "group_by", "order_by")
+        if set(self.separator or "") & set('"\n\r'):
+            raise UsageError("-delimiter cannot hold a double quote or a line end")
+
+    @property
+    def separator(self) -> str | None:
+        """The text that `-delimiter` stands for. A tab is hard to type, so it may be spelled out."""
+        return "\t" if self.delimiter in ("\\t", "tab") else self.delimiter
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columns(Tables):
+    """The flags of a command that reads text, which may be a column of a table."""
+
+    column: str | None = text(
+        Group.INPUT, None,
+        "Read this column of JSON, CSV, TSV or Parquet files, with a row as a line. a.b is a nested field.", "NAME",
+    )  # fmt: skip
+    group_by: str | None = text(
+        Group.INPUT, None, "For an event log: make a line for each value of this column, with a word for each row.",
+        "NAME",
+    )  # fmt: skip
+    order_by: str | None = text(Group.INPUT, None, "Sort the rows of each group by this column.", "NAME")
+    order_format: str | None = text(
+        Group.INPUT, None, "The strptime pattern of -order-by, such as %d/%m/%y, or text to sort by the characters.",
+        "PATTERN", default_text="numbers, or the one spelling of times that fits",
+    )  # fmt: skip
+    as_text: bool = switch(Group.INPUT, False, "Read the input as running text, even if it looks like JSON or a table.")
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.column, "without -column", "group_by", "order_by", "where")
+        self.refuse_idle(not self.is_table, "without -column or -delimiter", "header", "quoted")
+        self.refuse_idle(self.is_table and self.as_text, "with -column or -delimiter", "as_text")
         self.refuse_idle(not self.group_by, "without -group-by", "order_by")
+        self.refuse_idle(not self.order_by, "without -order-by", "order_format")
+        if self.order_format and self.order_format != "text" and "%" not in self.order_format:
+            raise UsageError(f"-order-format takes text or a pattern such as %d/%m/%y, not {self.order_format!r}")
+
+    @property
+    def is_table(self) -> bool:
+        """Whether the text is read from the cells of a table."""
+        return bool(self.column or self.delimiter)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Reading any input, be it a file, a folder or a pipe, and be it plain, compressed or an archive.
 
 `files` opens the stored bytes, `unpacking` removes compression and archives, and `text` decodes what is left.
+`tables` reads cells from that text, and from Parquet.
 """
 
 from w2v.streams.files import BLOCK_BYTES, Input, display_name, list_files, open_stored, waiting_reader

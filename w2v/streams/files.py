@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 from w2v.errors import Error, reason
-from w2v.system.files import can_seek, wait_for_data
+from w2v.system.files import can_seek, has_data, wait_for_data
 
 BLOCK_BYTES = 1 << 20
 LOOKAHEAD_BYTES = 1 << 24
@@ -99,6 +99,8 @@ class Input:
         self.compressed = container is not None
         """Whether the bytes differ from those of `file`, as they also do in an archive."""
         self.layers: int = container.layers + 1 if container else 0
+        self.is_live = False
+        """Whether `read` and `peek` give only what has arrived, since the sender may be waiting for an answer."""
         self._read = read
         self._ahead = bytearray()
         self._ended = False
@@ -107,6 +109,11 @@ class Input:
     def is_seekable(self) -> bool:
         """Whether these bytes can be read in any order, straight from `file`."""
         return not self.compressed and can_seek(self.file)
+
+    @property
+    def has_paused(self) -> bool:
+        """Whether the input is live, and all that has arrived has been read."""
+        return self.is_live and not self._ahead and not has_data(self.file.fileno())
 
     def read(self, size: int = BLOCK_BYTES) -> bytes:
         """Return the next `size` bytes, or fewer at the end."""
@@ -118,15 +125,6 @@ class Input:
         del self._ahead[:size]
         return data
 
-    def read_arrived(self) -> bytes:
-        """Return the bytes that a pipe holds now, waiting only if it holds none. At the end there are none."""
-        data, self._ahead = bytes(self._ahead), bytearray()
-        return data or self._read_some(BLOCK_BYTES)
-
-    def unread(self, data: bytes) -> None:
-        """Put bytes back, to be read again."""
-        self._ahead[:0] = data
-
     def readinto(self, buffer: Any) -> int:
         """Fill `buffer` as a binary file does, and return the number of bytes read."""
         data = self.read(len(buffer))
@@ -136,6 +134,8 @@ class Input:
     def peek(self, size: int) -> bytes:
         """Return what `read(size)` will return next, however few bytes each write to a pipe brings."""
         while len(self._ahead) < size and not self._ended:
+            if self.is_live and self._ahead and not has_data(self.file.fileno()):
+                break
             self._ahead += self._read_some(size - len(self._ahead))
         return bytes(memoryview(self._ahead)[:size])
 

@@ -20,7 +20,7 @@ _COMPRESSIONS = {
 PARQUET = re.compile(rb"(?s)PAR1.{0,16}[\x00-\x08\x15]")
 _TABLE = "file, which w2v does not read; export it as Parquet, CSV or JSON Lines, and pass -column"
 _FOREIGN_FORMATS = {
-    PARQUET: "a Parquet file; to read it as a corpus, name the column with -column",
+    PARQUET: "a Parquet file; only a corpus can be read from one, with -column",
     re.compile(rb"ARROW1\x00|\xff\xff\xff\xff..\x00\x00\x10\x00", re.S): f"an Arrow {_TABLE}",
     re.compile(rb"SQLite format 3\x00"): f"an SQLite {_TABLE}",
     re.compile(rb"%PDF-\d\.\d *[\r\n]"): "a PDF; extract its text first, as with pdftotext",

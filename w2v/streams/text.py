@@ -1,10 +1,11 @@
-"""Decoding an input as text, with errors that name the line and the remedy."""
+"""Decoding an input as text and joining it into lines, with errors that name the line and the remedy."""
 
 import codecs
 import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import AnyStr
 
 from w2v.errors import Error
 from w2v.settings.general import Decoding
@@ -74,6 +75,8 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None) -> I
 def require_text(source: Input, encoding: str) -> None:
     """Refuse a file whose first bytes show that it is not text in `encoding`, even if its errors would be replaced."""
     head = source.peek(signatures.HEAD_BYTES)
+    if what := signatures.foreign_format(head):
+        raise Error(f"{source.name} is {what}")
     if signatures.is_wide(encoding):
         return
     if what := signatures.model_format(head):
@@ -96,22 +99,40 @@ def _text_before(error: UnicodeError, data: bytes, decoder: codecs.IncrementalDe
     return decoder.decode(data[: max(0, len(data) - undecoded)])
 
 
+def whole_lines(pieces: Iterable[AnyStr], name: str = "", longest: int = sys.maxsize) -> Iterator[AnyStr]:
+    """Yield for each piece of a text the lines that it completes, which may be none. The last line is given its end.
+
+    A line of over `longest` characters is refused, as one of the file with this `name`.
+    """
+    held: list[AnyStr] = []
+    length, number = 0, 1
+    for piece in pieces:
+        end: AnyStr = "\n" if isinstance(piece, str) else b"\n"
+        cut = piece.rfind(end) + 1
+        length += piece.find(end) if cut else len(piece)
+        if length > longest:
+            raise Error(f"{name}, line {number} has over {longest:,} characters; check that it is the right file")
+        if not cut:
+            held.append(piece)
+            yield piece[:0]
+            continue
+        yield piece[:0].join([*held, piece[:cut]])
+        held, length = [piece[cut:]], len(piece) - cut
+        number += piece.count(end) if name else 0
+    if length:
+        yield end[:0].join([*held, end])
+
+
+def split_lines(blocks: Iterable[str]) -> Iterator[str]:
+    """Return the lines of blocks of whole lines, without their ends."""
+    return (line for block in blocks for line in block.split("\n")[:-1])
+
+
 def read_lines(path: str, keep_marks: bool = False) -> Iterator[str]:
     """Yield the lines of a UTF-8 file of short lines, without their ends.
 
     Byte-order marks are removed, unless `keep_marks` is set.
     """
-    rest, number = "", 1
     with utf8_only(), open_input(path) as source:
-        for piece in read_text(source, Decoding()):
-            lines = (rest + (piece if keep_marks else piece.replace("\ufeff", ""))).split("\n")
-            if len(lines[0]) > LONGEST_LINE:
-                raise Error(
-                    f"{source.name}, line {number} has over {LONGEST_LINE:,} characters, and short lines are expected "
-                    "here; check that it is the right file"
-                )
-            rest = lines.pop()
-            number += len(lines)
-            yield from lines
-    if rest:
-        yield rest
+        pieces = (piece if keep_marks else piece.replace("\ufeff", "") for piece in read_text(source, Decoding()))
+        yield from split_lines(whole_lines(pieces, source.name, LONGEST_LINE))

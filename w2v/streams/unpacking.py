@@ -14,6 +14,7 @@ from typing import IO, cast
 from w2v.errors import Error
 from w2v.streams import signatures
 from w2v.streams.files import LOOKAHEAD_BYTES, Input, Member, open_stored, reporting_damage
+from w2v.system.files import can_seek
 
 _MAX_LAYERS = 10
 """The limit on compression and archives around one file, since an archive can be made to hold itself."""
@@ -28,22 +29,24 @@ def is_plain(source: Input) -> bool:
     return not (signatures.compression(head) or signatures.TAR.match(head) or signatures.ZIP.match(head))
 
 
-def open_files(path: str, parquet: bool = False) -> Iterator[Input]:
+def open_files(path: str, parquet: bool = False, live: bool = False) -> Iterator[Input]:
     """Yield the decompressed file at `path`, or each file of an archive. Each is open until the next is asked for.
 
-    A Parquet file is refused like other binary formats, unless the caller can read `parquet`.
+    A Parquet file is refused like other binary formats, unless the caller can read `parquet`. If the caller answers
+    `live`, plain text in a pipe is given as it arrives.
     """
     with open_stored(path) as stored:
-        yield from files_in(stored, parquet)
+        stored.is_live = live and not can_seek(stored.file)
+        stored.is_live = stored.is_live and signatures.may_be_lines(stored.peek(signatures.HEAD_BYTES))
+        yield from _files_in(stored, parquet)
 
 
-def files_in(source: Input, parquet: bool = False) -> Iterator[Input]:
-    """Do as `open_files` does, for an input that is open already."""
+def _files_in(source: Input, parquet: bool = False) -> Iterator[Input]:
     source, members = _unpack(source, parquet)
     if members is None:
         yield source
     for member in members or ():
-        yield from files_in(_open_member(source, member), parquet)
+        yield from _files_in(_open_member(source, member), parquet)
 
 
 @contextmanager

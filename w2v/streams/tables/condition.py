@@ -1,0 +1,80 @@
+"""The SQL condition of `-where`. Cells have no types, so each takes the type of what it is compared with."""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+from w2v.errors import Error, UsageError
+from w2v.streams.tables.cells import Batch
+from w2v.streams.tables.database import Database, cause
+
+_ORDERING = re.compile(r"COMPARE_(LESS|GREATER|BETWEEN|NOT_BETWEEN)")
+_EQUALITY = re.compile(r"COMPARE_")
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "abs", "round", "floor", "ceil")
+_AS_TIME = (
+    "CASE WHEN NOT regexp_matches({0}, '^\\d{{4}}') THEN error({0} || ' is no ISO date') ELSE {0}::TIMESTAMPTZ END"
+)
+
+
+class Condition:
+    """A condition that has been parsed by DuckDB, with the names of the columns that it reads."""
+
+    def __init__(self, database: Database, text: str) -> None:
+        self._database = database
+        self.names: list[str] = []
+        self._typed: list[str] = []
+        tree = json.loads(
+            database.run("SELECT json_serialize_sql(?)", f"SELECT coalesce(({text}\n)::BOOLEAN, false)")[0][0]
+        )
+        if tree["error"]:
+            raise UsageError(f"-where takes a condition in SQL, such as \"lang = 'en'\": {tree['error_message']}")
+        self._rename_columns(tree, "{}")
+        (select,) = database.run("SELECT json_deserialize_sql(?)", json.dumps(tree))[0]
+        if not self.names:
+            raise UsageError("-where names no column; put double quotes around a name, and single ones around text")
+        self._query = f"{select} FROM (SELECT {', '.join(self._typed)} FROM cells)"
+
+    def filtered(self, batch: Batch) -> Batch:
+        """Return the rows for which the condition holds. The last columns are those of `names`, and are left out."""
+        import duckdb
+
+        count = len(self.names)
+        try:
+            holds = [each for (each,) in self._database.run_on(batch.columns[-count:], self._query)]
+        except duckdb.Error as error:
+            raise Error(
+                f"-where cannot be applied to {batch.file}: {cause(error).split(' when casting')[0]}; cells are text, "
+                "so convert them, as in try_cast(n AS DOUBLE) > 3 or strptime(day, '%d/%m/%Y') < '2024-02-01'"
+            ) from None
+        columns = [list(compress(cells, holds)) for cells in batch.columns[:-count]]
+        return Batch(batch.file, list(compress(batch.rows, holds)), columns)
+
+    def _rename_columns(self, node: Any, typed: str) -> None:
+        """Give each mention of a column in a syntax tree a name of its own. `typed` is the SQL that converts a cell."""
+        if isinstance(node, dict) and node.get("class") in ("COLUMN_REF", "POSITIONAL_REFERENCE"):
+            self._typed.append(f"{typed.format(f'c{len(self.names)}')} AS v{len(self.names)}")
+            self.names.append(".".join(node.get("column_names") or [str(node.pop("index"))]))
+            node |= {"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": [f"v{len(self.names) - 1}"]}
+        elif isinstance(node, dict):
+            typed = _type_of_operands(node) if "class" in node else typed
+            self._rename_columns(list(node.values()), typed)
+        elif isinstance(node, list):
+            for child in node:
+                self._rename_columns(child, typed)
+
+
+def _type_of_operands(node: dict[str, Any]) -> str:
+    """Return the SQL that converts a column which is an operand of `node`. As text, 10 would be less than 9."""
+    tree = json.dumps(node)
+    constants: Sequence[str] = re.findall(r'"(?:text|value)": ("(?:[^"\\]|\\.)*"|-?\d+)', tree)
+    number = "{}::HUGEINT" if re.search(r'"(text|value)": "?-?\d{16,}["}]', tree) else "{}::DOUBLE"
+    if _ORDERING.match(node["type"]):
+        if any(re.match(r'"\d{4}-\d', constant) for constant in constants):
+            return _AS_TIME
+        return number if all(re.fullmatch(r'"?[-+.\de]+"?', constant) for constant in constants) else "{}"
+    has_number = re.search(r'"(kind|id)": "(INTEGER|NUMERIC|DECIMAL|DOUBLE|BIGINT|HUGEINT)"', tree)
+    has_text = re.search(r'"(kind|id)": "(STRING|VARCHAR)"', tree)
+    is_equal_to_number = _EQUALITY.match(node["type"]) and has_number and not has_text
+    return number if is_equal_to_number or node.get("function_name") in _ARITHMETIC else "{}"

@@ -1,0 +1,124 @@
+"""Running DuckDB so that a signal stops it at once, and so that a killed run leaves no scratch files for long."""
+
+import glob
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from w2v.errors import Error, reason
+from w2v.settings.flags import Settings
+from w2v.system import files, machine
+
+_MAX_MEMORY = 2 << 30
+_ROWS_AT_ONCE = 4096
+_SCRATCH_PREFIX = "w2v-table-"
+
+
+class Database:
+    """A connection to DuckDB. Queries run on a thread of their own, since DuckDB would swallow a signal's exception."""
+
+    def __init__(self, connection: Any, thread: ThreadPoolExecutor, folder: str) -> None:
+        self._connection, self._thread = connection, thread
+        self.folder = folder
+        """The scratch folder, which is removed with the database."""
+
+    def run(self, query: str, *parameters: object) -> list[Any]:
+        """Run a query, and return all of its rows."""
+        return list(self._call(lambda: self._connection.execute(query, parameters).fetchall()))
+
+    def run_on(self, columns: Sequence[Sequence[str]], query: str) -> list[Any]:
+        """Run a query on the table `cells`, whose columns `c0`, `c1` and so on hold `columns`, with NULL if empty."""
+        split = (f"nullif(unnest(string_split(?, chr(0))), '') AS c{index}" for index in range(len(columns)))
+        return self.run(f"WITH cells AS (SELECT {', '.join(split)}) {query}", *map("\0".join, columns))
+
+    def batches(self, query: str) -> Iterator[list[Any]]:
+        """Yield the rows of a query in batches. Other queries may run between them."""
+        with self._connection.cursor() as cursor:
+            self._call(lambda: cursor.execute(f"SET TimeZone = 'UTC'; {query}"), cursor)
+            while rows := self._call(lambda: cursor.fetchmany(_ROWS_AT_ONCE), cursor):
+                yield rows
+
+    def types(self, table: str) -> list[tuple[str, Any]]:
+        """Return the name and DuckDB's type of each column of a table."""
+        relation = self._call(lambda: self._connection.sql(f"FROM {table}"))
+        return list(zip(relation.columns, relation.types, strict=True))
+
+    def _call(self, function: Callable[[], Any], cursor: Any = None) -> Any:
+        try:
+            return self._thread.submit(function).result()
+        except KeyboardInterrupt:
+            (cursor or self._connection).interrupt()
+            raise
+
+
+@contextmanager
+def open_database(settings: Settings, failure: str) -> Iterator[Database]:
+    """Open a database that keeps what exceeds its memory in `-temp-dir`. `failure` begins the message for an error."""
+    try:
+        import duckdb
+    except ImportError:
+        raise Error(f'{failure} without the tables extra; in a clone of w2v, run: pip install ".[tables]"') from None
+    with _scratch_folder(_parent(settings)) as folder:
+        memory = f"{min(machine.memory_bytes() // 4, _MAX_MEMORY)}B"
+        options = {"temp_directory": folder, "memory_limit": memory, "autoinstall_known_extensions": "0"}
+        with duckdb.connect(config={**options}) as connection, ThreadPoolExecutor(1) as thread:
+            database = Database(connection, thread, folder)
+            database.run("SET enable_progress_bar = false; SET TimeZone = 'UTC'")
+            try:
+                yield database
+            except duckdb.Error as error:
+                raise Error(f"{failure}: {cause(error)}") from None
+
+
+def cause(error: Exception) -> str:
+    """Return the gist of an error of DuckDB's, which runs to many lines."""
+    return (
+        re.sub(r"""^[\w ]+ Error: | ?(in |for |of )?[fF]ile ["'][^"']*["'],?""", "", str(error)).splitlines()[0].strip()
+    )
+
+
+def literal(text: str) -> str:
+    """Return text as a string of SQL."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def remove_abandoned_folders(settings: Settings) -> None:
+    """Remove the scratch folders of runs that were killed. A run that is alive holds the lock beside its folder."""
+    for lock in glob.glob(os.path.join(glob.escape(_parent(settings)), f"{_SCRATCH_PREFIX}*.lock")):
+        with suppress(OSError), _locked(lock.removesuffix(".lock"), timeout=0):
+            pass
+
+
+def _parent(settings: Settings) -> str:
+    return getattr(settings, "temp_dir", None) or files.scratch_folder()
+
+
+@contextmanager
+def _scratch_folder(parent: str) -> Iterator[str]:
+    folder = os.path.join(parent, _SCRATCH_PREFIX + os.urandom(8).hex())
+    with ExitStack() as stack:
+        try:
+            os.stat(parent)
+            stack.enter_context(_locked(folder, timeout=-1))
+            os.mkdir(folder, 0o700)
+        except OSError as error:
+            raise Error(f"cannot keep scratch files in {parent}: {reason(error)}; choose another folder") from None
+        yield folder
+
+
+@contextmanager
+def _locked(folder: str, timeout: float) -> Iterator[None]:
+    """Hold the lock of a scratch folder, and then remove both."""
+    from filelock import FileLock
+
+    with FileLock(f"{folder}.lock", timeout, mode=0o600, thread_local=False):
+        try:
+            yield
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+            with suppress(OSError):  # On Windows it is filelock that removes it.
+                os.remove(f"{folder}.lock")

@@ -1,0 +1,74 @@
+"""Reading named columns of tables. A file's content says what its format is, and its name never does."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from urllib.parse import unquote
+
+from w2v.errors import Error
+from w2v.settings.corpus import Tables
+from w2v.streams import signatures
+from w2v.streams.files import Input, list_files
+from w2v.streams.tables.cells import Batch
+from w2v.streams.tables.condition import Condition
+from w2v.streams.tables.database import open_database, remove_abandoned_folders
+from w2v.streams.tables.delimited import delimited_batches
+from w2v.streams.tables.records import JSON_START, json_batches, parquet_batches
+from w2v.streams.text import read_text
+from w2v.streams.unpacking import open_files
+
+_BOOKKEEPING = re.compile(r"[/\\]_(SUCCESS|(common_)?metadata|(started|committed)_\w+|temporary[/\\].*)$")
+"""Spark and Dask write these files beside the parts of a table."""
+_PARTITION = re.compile(r"([^/\\=]+)=([^/\\]*)(?=[/\\])")
+"""They also move the cells of a column into the names of folders, such as `year=2024`."""
+
+
+def read_columns(paths: Sequence[str], names: Sequence[str], settings: Tables) -> Iterator[Batch]:
+    """Yield the columns with these `names` of the tables in files, folders, archives or `-`, in batches of rows.
+
+    Only the rows that `-where` holds for are given, and no batch is empty. A name is a title, a nested field such as
+    `a.b`, or with `-header` a number from 1. With no names, each row of delimited text is one cell, which has a word
+    for each of its own.
+    """
+    remove_abandoned_folders(settings)
+    if not settings.where:
+        yield from _batches(paths, names, settings)
+        return
+    rows = kept = 0
+    with open_database(settings, "-where cannot be applied") as database:
+        condition = Condition(database, settings.where)
+        for batch in _batches(paths, [*names, *condition.names], settings):
+            rows, batch = rows + len(batch.rows), condition.filtered(batch)
+            kept += len(batch.rows)
+            if batch.rows:
+                yield batch
+    if rows and not kept:
+        raise Error(f"-where holds for none of the {rows:,} rows; compare it with the cells of {condition.names[0]!r}")
+
+
+def _batches(paths: Sequence[str], names: Sequence[str], settings: Tables) -> Iterator[Batch]:
+    for source in (source for path in list_files(paths) for source in open_files(path, parquet=True)):
+        if _BOOKKEEPING.search(source.name):
+            continue
+        in_path = {key: unquote(value) for key, value in _PARTITION.findall(source.name) if key in names}
+        in_path = in_path if set(names) - set(in_path) else {}
+        for batch in _file_batches(source, [name for name in names if name not in in_path], settings):
+            columns = batch.columns
+            for index, name in enumerate(names):
+                if name in in_path:
+                    columns.insert(index, [in_path[name].replace("__HIVE_DEFAULT_PARTITION__", "")] * len(batch.rows))
+            if batch.rows:
+                yield batch
+
+
+def _file_batches(source: Input, names: Sequence[str], settings: Tables) -> Iterator[Batch]:
+    if signatures.PARQUET.match(source.peek(signatures.HEAD_BYTES)) and names:
+        return parquet_batches(source, names, settings)
+    pieces = (piece.replace("\ufeff", "").replace("\0", " ") for piece in read_text(source, settings))
+    start = ""
+    while not start.strip() and (piece := next(pieces, None)) is not None:
+        start += piece
+    if start.strip() in ("", "[]"):
+        return iter(())
+    is_json = JSON_START.match(start) and not settings.delimiter
+    return (json_batches if is_json else delimited_batches)(source.name, chain([start], pieces), names, settings)
