@@ -14,9 +14,9 @@ from w2v.models import KINDS
 PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "errors", "parallel", "report", "system"},
-    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"text"}, {"vectors"}, {"model"}, {"formats"}, {"learner"}, {"sgd"},
-    {"engines"}, {"training"}, {"cli"}, {"models"}, {"api"}, {"embeddings", "fasttext"}, {"commands"},
-    {"__init__", "__main__"},
+    {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"graphs", "text"}, {"vectors"}, {"model"}, {"formats"},
+    {"learner"}, {"sgd"}, {"engines"}, {"training"}, {"cli"}, {"models"}, {"api"},
+    {"embeddings", "fasttext"}, {"commands"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 FILES = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}

@@ -51,6 +51,7 @@ STORIES = {
         ("dump m.bin args", "", "dim 16"),
         ("ngrams 北京", "", "<北京"),
     ],
+    "graphs": [("walks - -length 3 -q 2", "北京,007\r\n", "007 北京 007\n")],
     "counts": [
         ("glove '语料 1.txt' -size 16 -output -", "", A),
         ("lsa '语料 1.txt' -size 16 -output -", "", A),

@@ -1,0 +1,1 @@
+"""Random walks on a graph, which word2vec turns into vectors of its nodes."""
