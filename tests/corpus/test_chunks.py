@@ -29,7 +29,7 @@ def naive_line(line, unknown):
     for word in [*line.split(), "</s>"]:
         if len(word) > 1000 or (word == "</s>" and tokens[-1:] in ([], ["</s>"])):
             continue
-        if word in KNOWN or unknown == "keep":
+        if word in KNOWN:
             tokens.append(word)
         elif unknown == "map":
             tokens.append("<unk>")
@@ -38,7 +38,7 @@ def naive_line(line, unknown):
 
 def spelled(corpus, line_chunks):
     """(line number, tokens) for each line of the chunks."""
-    words = corpus.vocabulary.words + corpus.unknown_words
+    words = corpus.vocabulary.words
     return [
         (number, [words[token] for token in chunk.tokens[start:stop]])
         for chunk in line_chunks
@@ -58,7 +58,7 @@ def scanned_in_shares(shares, workers, size):
     return table, text
 
 
-@pytest.mark.parametrize("unknown", ["drop", "map", "keep"])
+@pytest.mark.parametrize("unknown", ["drop", "map"])
 @given(
     shares=st.lists(LINES, min_size=1, max_size=3),
     workers=st.integers(1, 3),
@@ -129,9 +129,9 @@ def test_a_saved_vocabulary_with_unk_gives_the_same_corpus(tmp_path):
     assert read(text, "map", min_count=2, read_vocab=tmp_path / "saved").fingerprint() == corpus.fingerprint()
 
 
-def test_the_fingerprint_covers_lines_and_unknown_spellings():
-    texts = ["a a x\n", "a a y\n", "\na a x\n"]
-    assert len({read(text, "keep", min_count=2).fingerprint() for text in texts}) == len(texts)
+def test_the_fingerprint_covers_lines_and_unknown_words():
+    texts = ["a a x\n", "a x a\n", "\na a x\n"]
+    assert len({read(text, "map", min_count=2).fingerprint() for text in texts}) == len(texts)
 
 
 def test_memory_does_not_follow_the_number_of_lines(monkeypatch):

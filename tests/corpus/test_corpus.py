@@ -32,12 +32,11 @@ def test_rare_words_and_sentences_of_only_those_vanish(monkeypatch, block):
     ["</s> 7\nc 9\nunseen 5000000000\na 1\n", "\ufeffc\t9 \r\n\r\n  unseen 5000000000\r\na 1\r\n</s> 7"],
     ids=["clean", "typed"],
 )
-def test_a_vocabulary_file_gives_the_counts_and_is_sorted_and_cut_anew(tmp_path, caplog, content):
+def test_a_vocabulary_file_gives_the_counts_and_is_sorted_and_cut_anew(tmp_path, content):
     (tmp_path / "v").write_bytes(content.encode())
     _, corpus = settings_and_corpus(TEXT, read_vocab=tmp_path / "v", min_count=2)
     assert listed(corpus) == [("</s>", 7), ("unseen", 5_000_000_000), ("c", 9)]
     assert corpus.counts[1:].tolist() == [0, 2]
-    assert "lacks 1 of the words" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,8 @@
-import logging
 import re
 from collections import Counter
 from itertools import pairwise
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -93,21 +91,3 @@ def test_counts_pass_two_to_the_32():
     table.counts[1] = 2**32 - 1
     table.merge(scanned(["a a"])[0])
     assert table.counts[1] == 2**32 + 1
-
-
-@pytest.mark.parametrize(
-    ("text", "warns"),
-    [
-        ("我们今天在北京大学学习中文。明天去上海。\n", True),
-        ("これは日本語の文章です。\n", True),
-        ("我们 今天 在 北京大学 学习 中文\n", False),
-        (
-            "An English text may well quote one long name such as 中华人民共和国 and then go on in English.\n",
-            False,
-        ),
-    ],
-)
-def test_unsegmented_text_gets_a_warning(caplog, text, warns):
-    with caplog.at_level(logging.WARNING):
-        scanned([text * 20])
-    assert ("w2v tokenize" in caplog.text) == warns

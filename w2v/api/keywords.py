@@ -33,6 +33,7 @@ class Flags(TypedDict, total=False):
     header: int | None
     hs: int | None
     iter: int | None
+    keep_rare: int | None
     log: str | os.PathLike[str] | None
     matrix: Literal["ppmi", "tfidf"] | None
     max_vocab: int | None

@@ -8,12 +8,13 @@ from typing import Literal
 import numpy as np
 
 from w2v import report
-from w2v.arrays import Ids, Ints
+from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.blocks import SENTENCE_START
 from w2v.corpus.counting import Counter, ScannedText, count_words
 from w2v.corpus.scratch import ScratchArray
+from w2v.corpus.segmentation import require_segmented
 from w2v.corpus.table import WordTable
-from w2v.corpus.vocabulary import NO_RARE_WORDS, UNKNOWN_WORD, RareWords, Vocabulary, frequent_words, read_vocabulary
+from w2v.corpus.vocabulary import UNKNOWN_WORD, Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.settings.corpus import Reading
@@ -22,11 +23,11 @@ from w2v.system import machine
 _BLOCK_TOKENS = 1 << 20
 _DROPPED = -1
 
-Unknown = Literal["drop", "map", "keep"]
+Unknown = Literal["drop", "map"]
 """What becomes of a word that the vocabulary lacks.
 
 "drop" removes it, as word2vec does. "map" replaces it with `<unk>`, which the vocabulary must have, as a language
-model does. "keep" gives it a number past the vocabulary's rows, so that its spelling is not lost.
+model does.
 """
 
 
@@ -45,10 +46,6 @@ class Corpus:
     unknown: Unknown
     unknown_count: int
     """How many words of the text are not in the vocabulary, whatever became of them."""
-    unknown_words: list[str]
-    """If unknown words are kept, token `len(vocabulary) + i` is spelled `unknown_words[i]`."""
-    rare: RareWords = NO_RARE_WORDS
-    """The words without a row, if the caller asked to remember them."""
 
     @property
     def words(self) -> int:
@@ -61,19 +58,31 @@ class Corpus:
 
     def fingerprint(self) -> str:
         """Return a short text that differs between two corpora that would train differently."""
-        words = self.vocabulary.words + self.unknown_words
-        checksum = zlib.crc32("\n".join(words).encode() + self.vocabulary.counts.tobytes())
+        checksum = zlib.crc32("\n".join(self.vocabulary.words).encode() + self.vocabulary.counts.tobytes())
         for array in filter(None, (self.tokens, self.line_offsets)):
             for block in _blocks(array):
                 checksum = zlib.crc32(block.data, checksum)
         return f"{len(self.tokens)}-{checksum:08x}"
 
-    def require_pairs(self, name: str = "the corpus") -> None:
+    def require_pairs(self, settings: Reading, name: str = "the corpus") -> None:
         """Refuse a corpus in which no word has a neighbour."""
         if self.longest_sentence < 2:
+            more_words = f", or {settings.remedy(lower=['min_count'])}" if self.unknown_count else ""
             raise Error(
                 f"no line of {name} has two words of the vocabulary, so there is no pair to train on; "
-                "put each sentence on one line, or lower -min-count"
+                f"put each sentence on one line{more_words}"
+            )
+
+    def zero_absent_words(self, vectors: Floats) -> None:
+        """Set to zero the vectors of the words that `-read-vocab` lists and the text lacks, which are still random.
+
+        They keep their rows, since one vocabulary file is how several models get the same rows.
+        """
+        if len(absent := 1 + np.flatnonzero(self.counts[1:] == 0)):
+            vectors[absent] = 0
+            report.warning(
+                f"the corpus lacks {len(absent):,} of the words of the vocabulary file, such as "
+                f"{self.vocabulary.words[absent[0]][:60]!r}, so their vectors are zeros"
             )
 
 
@@ -84,7 +93,6 @@ def read_corpus(
     *,
     keep_lines: bool = False,
     unknown: Unknown = "drop",
-    remember_rare: bool = False,
 ) -> Corpus:
     """Read the text once, with the vocabulary that the settings ask for.
 
@@ -95,23 +103,10 @@ def read_corpus(
     table, text = scan(blocks, settings, count, keep_lines=keep_lines)
     if pool_rare:
         forget_start_marks(table)
-    corpus = encode(
-        table,
-        text,
-        given or frequent_words(table, settings, pool_rare=pool_rare),
-        unknown,
-        NO_RARE_WORDS if remember_rare else None,
-    )
+    corpus = encode(table, text, given or frequent_words(table, settings, pool_rare=pool_rare), unknown)
     summarize(corpus, table)
     del table
     machine.return_freed_memory()
-    absent = {corpus.vocabulary.words[row + 1] for row in np.flatnonzero(corpus.counts[1:] == 0)}
-    if pool_rare:
-        absent.discard(UNKNOWN_WORD)
-    if absent:
-        report.warning(
-            f"the corpus lacks {len(absent):,} of the words in {settings.read_vocab}, so their vectors mean nothing"
-        )
     return corpus
 
 
@@ -120,37 +115,22 @@ def scan(
 ) -> tuple[WordTable, ScannedText]:
     """Return a table of every distinct word, and the text as their ids."""
     text = ScannedText(settings.temp_dir, keep_lines)
-    return count(blocks, settings.workers, text), text
+    table = count(blocks, settings.workers, text)
+    require_segmented(table, settings)
+    return table, text
 
 
-def encode(
-    table: WordTable,
-    text: ScannedText,
-    vocabulary: Vocabulary,
-    unknown: Unknown = "drop",
-    rare: RareWords | None = None,
-) -> Corpus:
-    """Return the corpus of a scanned text, whose ids of `table` are rewritten in place as rows of `vocabulary`.
-
-    If earlier `rare` words are given, the corpus gets them with its own added.
-    """
+def encode(table: WordTable, text: ScannedText, vocabulary: Vocabulary, unknown: Unknown = "drop") -> Corpus:
+    """Return the corpus of a scanned text, whose ids of `table` are rewritten in place as rows of `vocabulary`."""
     ids = table.ids(vocabulary.words)
     rows, counts = np.full(len(table), _DROPPED, np.int32), table.counts[ids]
     rows[ids] = np.arange(len(ids))
     unknown_count = int(table.counts.sum() - counts.sum())
-    unknown_words: list[str] = []
     if unknown == "map":
         row = vocabulary.words.index(UNKNOWN_WORD)
         rows[(rows == _DROPPED) & (table.counts > 0)] = row
         counts[row] += unknown_count
-    elif unknown == "keep":
-        others = np.flatnonzero(rows == _DROPPED)
-        rows[others], unknown_words = len(vocabulary) + np.arange(len(others)), table.words(others)
-    longest = _rewrite(text, rows)
-    rare = NO_RARE_WORDS if rare is None else rare.updated(table, ids)
-    return Corpus(
-        vocabulary, text.tokens, counts, longest, text.line_offsets, unknown, unknown_count, unknown_words, rare
-    )
+    return Corpus(vocabulary, text.tokens, counts, _rewrite(text, rows), text.line_offsets, unknown, unknown_count)
 
 
 def forget_start_marks(table: WordTable) -> None:

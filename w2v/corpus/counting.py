@@ -1,6 +1,5 @@
 """The one pass over the text. Many threads find and look up the words of blocks, and one adds them in order."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -17,10 +16,8 @@ from w2v.jit.operations import MASK_BYTES, bytes_between, eight_bytes, lowest_bi
 from w2v.parallel import ordered_map
 
 _MAX_WORKERS = 8  # One thread decodes and adds, and cannot feed more.
-_SAMPLE_BYTES = 2000
 _PIECE_LINES = 1 << 16
 _NO_LINES = np.zeros(0, np.int64)
-_HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _SEPARATORS = [point for point in range(0x3001) if chr(point).isspace()] + [0, 0xFEFF]
 _IS_SEPARATOR = np.zeros(0x10000, np.bool_)
 _IS_SEPARATOR[_SEPARATORS] = True
@@ -73,12 +70,11 @@ class _ScannedBlock(NamedTuple):
     line_ends: Ints
     """How many of the block's tokens come before each line's end."""
     skipped: int
-    sample: bytes
 
 
 def count_words(blocks: Iterable[bytes], workers: int, text: ScannedText | None = None) -> WordTable:
     """Count every word exactly, and append each one's id to `text`."""
-    table, spacing = WordTable(), _Spacing()
+    table = WordTable()
     found = skipped = 0
     in_sentence = False
     scan = partial(_scan, table, text is not None and text.keeps_lines)
@@ -91,45 +87,18 @@ def count_words(blocks: Iterable[bytes], workers: int, text: ScannedText | None 
             in_sentence = bool(ids[-1]) if len(ids) else in_sentence
             if text is not None:
                 text.append(ids, line_ends)
-            spacing.look_at(block.sample)
             found += len(ids)
             skipped += block.skipped
             meter.update(found - int(table.counts[0]))
     if skipped:
         report.warning(f"skipped {skipped:,} token{'s' if skipped > 1 else ''} of over {LONGEST_WORD_BYTES:,} bytes")
-    if spacing.looks_unsegmented():
-        report.warning(
-            "the text looks like Chinese or Japanese without spaces, so whole clauses count as words; "
-            "segment it first, for Chinese with w2v tokenize -language zh"
-        )
     return table
 
 
 def _scan(table: WordTable, keep_lines: bool, block: bytes) -> _ScannedBlock:
     spans, skipped = find_words(block)
     line_ends = np.searchsorted(spans.stops, np.flatnonzero(spans.text == _LF), "right") if keep_lines else _NO_LINES
-    return _ScannedBlock(table.look_up(spans), line_ends, skipped, block[:_SAMPLE_BYTES])
-
-
-class _Spacing:
-    """A check for Chinese or Japanese that has not been split into words.
-
-    Split text has about two characters a word, and whole clauses have ten or more.
-    """
-
-    def __init__(self) -> None:
-        self._characters = self._asian_characters = self._asian_words = 0
-
-    def look_at(self, sample: bytes) -> None:
-        text = sample.decode(errors="ignore")
-        self._characters += len(text)
-        if _HAN_OR_KANA.search(text):
-            lengths = [len(_HAN_OR_KANA.findall(word)) for word in text.split()]
-            self._asian_characters += sum(lengths)
-            self._asian_words += sum(map(bool, lengths))
-
-    def looks_unsegmented(self) -> bool:
-        return self._asian_characters > max(self._characters / 10, 4 * self._asian_words)
+    return _ScannedBlock(table.look_up(spans), line_ends, skipped)
 
 
 def find_words(block: bytes) -> tuple[Spans, int]:

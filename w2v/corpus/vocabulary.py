@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from w2v import report
-from w2v.arrays import Bytes, Ids, Ints
+from w2v.arrays import Bytes, Ints
 from w2v.corpus.blocks import SENTENCE_END, is_word, words_of
 from w2v.corpus.table import WordTable
 from w2v.errors import Error
@@ -37,7 +37,7 @@ class Vocabulary:
 
 
 class RareWords(NamedTuple):
-    """The words that were seen but got no row. A model keeps them, so that updates can count on from there."""
+    """The words that were seen but got no row. With `-keep-rare 1` a model keeps them, for updates to count on."""
 
     spellings: Bytes
     """The words in UTF-8, each followed by LF."""
@@ -50,10 +50,10 @@ class RareWords(NamedTuple):
         totals[ids] += self.counts
         return totals
 
-    def updated(self, table: WordTable, ids: Ids) -> "RareWords":
-        """Return these and the words of `table`, except `ids`. Past the limit, the rarest and then the oldest go."""
+    def updated(self, table: WordTable, vocabulary: Vocabulary) -> "RareWords":
+        """Return these and the words of `table` that `vocabulary` lacks, or the most frequent `MAX_RARE_WORDS`."""
         totals = self.added_to(table)
-        totals[ids] = 0
+        totals[table.ids(vocabulary.words)] = 0
         kept = np.flatnonzero(totals)
         if len(kept) > MAX_RARE_WORDS:
             kept = np.sort(kept[np.argsort(-totals[kept], kind="stable")[:MAX_RARE_WORDS]])
@@ -99,12 +99,12 @@ def extended(old: Vocabulary, table: WordTable, settings: Counting, rare: RareWo
 
 def _require_words(counts: Ints, settings: Counting, source: str) -> None:
     """Refuse a text whose words have these counts, if `-min-count` would keep none of them."""
-    if not len(counts):
+    if not counts.any():
         raise Error(f"{source} is empty: it holds no words")
     if counts.max() < max(settings.min_count, 1):
         raise Error(
-            f"no word in {source} reaches -min-count {settings.min_count}; the most frequent has a count of "
-            f"{counts.max()}, so lower -min-count or use more text"
+            f"no word in {source} reaches {settings.spelled('min_count')} {settings.min_count}; the most frequent has "
+            f"a count of {counts.max()}, so {settings.remedy(lower=['min_count'])} or use more text"
         )
 
 

@@ -3,8 +3,9 @@
 import json
 import time
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any, BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol, TypeVar
 
 from w2v import report
 from w2v.engines.threads import Threads
@@ -15,6 +16,13 @@ from w2v.system.signals import deferred_signals
 from w2v.training.checkpoint import Checkpoint, Position
 from w2v.training.engines import start_threads
 from w2v.training.job import Job
+
+E = TypeVar("E", bound=Epochs)
+
+WORDS_TO_SEE = 10_000_000
+"""A run that sees far fewer words than this ends before its vectors have spread out from their common direction."""
+MAX_CHOSEN_EPOCHS = 100
+_MAX_SUMMARIES = 20
 
 
 class Text(Protocol):
@@ -44,6 +52,8 @@ class Monitor:
 
     def summary(self, record: Record, epochs: int, words_per_second: float) -> str | None:
         """Return the line that stderr gets for an epoch, if it is to get one."""
+        if epochs > _MAX_SUMMARIES and record["epoch"] % 10 and record["epoch"] not in (1, epochs):
+            return None
         losses = [f"{name} {value:.4f}" for name, value in record.items() if "loss" in name and value is not None]
         return f"Epoch {record['epoch']}/{epochs}: {', '.join([*losses, f'{words_per_second / 1e6:.2f}M words/s'])}"
 
@@ -61,14 +71,15 @@ class Loop:
         start_engine: Callable[[Any], Engine] | None = None,
         chosen_later: Collection[str] = (),
     ) -> None:
-        """The default engine is threads. The run passes the flags named in `chosen_later` to `require_settings`."""
+        """The default engine is threads. `chosen_later` names the flags whose defaults depend on the text."""
         self._settings, self._job = settings, job
         self._start_engine = start_engine or partial(start_threads, settings)
         self._log = job.outputs.add(settings.log, live=True) if settings.log else None
         if self._log:
             job.outputs.lock(self._log)
         self._log_stream: BinaryIO | None = None
-        stored = {name: value for name, value in settings.stored().items() if name not in chosen_later}
+        undecided = set(chosen_later) - settings.given
+        stored = {name: value for name, value in settings.stored().items() if name not in undecided}
         self._checkpoint = (
             Checkpoint(job, settings.checkpoint, stored, settings.spelled) if settings.checkpoint else None
         )
@@ -115,14 +126,23 @@ class Loop:
                     if self._job.on_epoch and not self._job.on_epoch(dict(position.history[-1]), snapshot()):
                         goes_on = False
         engine.synchronize()
-        if all(record.get("loss", 0) is None for record in position.history):
-            report.warning("subsampling left no pair of words, so nothing was learned; pass -sample 0 or use more text")
+
+    def resumed(self, name: str) -> Any:
+        """Return a setting of the checkpoint that the run will resume, or None. It wins over a default chosen anew."""
+        return self._checkpoint.saved_settings.get(name) if self._checkpoint else None
+
+    def with_enough_epochs(
+        self, settings: E, words: int, words_to_see: int = WORDS_TO_SEE, max_epochs: int = MAX_CHOSEN_EPOCHS
+    ) -> E:
+        """Return the settings with more than the default epochs if the corpus is small, unless `-iter` is given."""
+        epochs = self.resumed("iter") or max(settings.iter, min(round(words_to_see / words), max_epochs))
+        if "iter" in settings.given or epochs == settings.iter:
+            return settings
+        report.summary(f"Chose {epochs} epochs for a corpus of this size; {settings.spelled('iter')} sets their number")
+        return replace(settings, iter=epochs)
 
     def require_settings(self, settings: Epochs) -> None:
-        """Take the flags that a run could choose only once it had read its text.
-
-        A checkpoint has to agree with them.
-        """
+        """Refuse a checkpoint that disagrees with the flags that the run chose once it had read its text."""
         if self._checkpoint:
             self._checkpoint.require_settings(settings.stored())
 
@@ -137,7 +157,7 @@ class Loop:
         return self._position.history
 
     def skip(self) -> None:
-        """Train nothing. A checkpoint is then another text's, and is refused so that it is not removed."""
+        """Train nothing. An existing checkpoint must belong to another text, so refuse it and do not remove it."""
         if self._checkpoint:
             self._checkpoint.require_inputs({})
 

@@ -190,6 +190,8 @@ def test_a_fasttext_command_line_leaves_fasttexts_files(tmp_path, capfd):
     assert abs(w2v.load("again.vec").matrix - text.matrix).max() < 1e-5
     assert _run(["cbow", "-input", "corpus.txt", "-output", "no", "-minCount", "9999"]) == 1
     assert "lower -minCount" in capfd.readouterr().err
+    assert _run(["skipgram", "-input", "corpus.txt", "-output", "no", "-lr", "0.5"]) == 2
+    assert "pass -lr 0.2 or less" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("saved", ["m.w2v", "m.bin"])

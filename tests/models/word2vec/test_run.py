@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -9,7 +10,6 @@ import w2v
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
 from w2v.api.embeddings import model_of
 from w2v.corpus.ngrams import ngrams
-from w2v.learner import TrainStats
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
@@ -23,7 +23,7 @@ def logged(path):
 @pytest.mark.parametrize("maxn", [0, 5])
 @pytest.mark.parametrize("mode", MODES)
 def test_planted_groups_are_recovered(mode, maxn):
-    trained = w2v.train(SENTENCES, size=16, sample=0, maxn=maxn, **MODES[mode])
+    trained = w2v.train(SENTENCES, size=16, iter=5, sample=0, maxn=maxn, **MODES[mode])
     assert share_in_own_group(trained.words, trained.matrix, GROUP_OF) == 1
 
 
@@ -33,7 +33,7 @@ def test_planted_groups_are_recovered(mode, maxn):
 @pytest.mark.parametrize("cbow", [0, 1])
 def test_the_widest_settings_stay_stable_on_a_small_vocabulary(cbow, flags):
     sentences, group_of = planted_groups(lines=100, length=60)
-    trained = w2v.train(sentences, size=16, sample=0, cbow=cbow, **flags)
+    trained = w2v.train(sentences, size=16, iter=5, sample=0, cbow=cbow, **flags)
     assert share_in_own_group(trained.words, trained.matrix, group_of) > 0.95
 
 
@@ -111,6 +111,8 @@ def test_a_diverging_rate_stops_the_run_and_is_named(tmp_path, mode, alpha):
     [
         ([["a", "b"]], {}, "reaches -min-count 5; the most frequent has a count of 1"),
         ([["a"], ["b"]] * 5, {}, "no pair to train on"),
+        (SENTENCES[:100], {"sample": 1e-12}, "nothing was learned; pass -sample 0"),
+        (SENTENCES[:100], {"minn": 9, "maxn": 9}, "no word is long enough"),
         ([["a"] * 1001], {"context": "line"}, "at most 1,000 words"),
         ([range(10_000)], {"min_count": 1, "size": 10_000, "hs": 1}, "needs 1.2 GB of memory, and there is 1.0 GB"),
     ],
@@ -121,35 +123,60 @@ def test_unusable_input_is_refused(monkeypatch, sentences, flags, message):
         w2v.train(sentences, **flags)
 
 
+def test_six_short_lines_are_learned():
+    losses = []
+    w2v.train([["a", "b", "c"]] * 6, on_epoch=lambda record, _: losses.append(record["loss"]))
+    assert np.mean(losses[-10:]) < 0.5 * losses[0]
+
+
 @pytest.mark.parametrize(
-    ("flags", "message"),
-    [
-        ({"sample": 1e-12}, "nothing was learned"),
-        ({"maxn": 4, "output": "v"}, "-save-model"),
-        ({"minn": 9, "maxn": 9}, "no word is long enough"),
-    ],
+    ("flags", "epochs"), [({}, 50), ({"preset": "fast"}, 12), ({"model": "glove"}, 50), ({"iter": 5}, 5)], ids=str
 )
-def test_work_that_comes_to_nothing_gets_a_warning(tmp_path, monkeypatch, caplog, flags, message):
-    monkeypatch.chdir(tmp_path)
-    w2v.train(SENTENCES[:100], size=8, **flags)
-    assert message in caplog.text
+def test_a_small_corpus_gets_more_epochs_unless_they_are_given(capsys, flags, epochs):
+    trained = w2v.train(SENTENCES * 10, size=8, debug=1, **flags)
+    assert model_of(trained).settings["iter"] == epochs
+    assert (f"Chose {epochs} epochs" in capsys.readouterr().err) == ("iter" not in flags)
+
+
+def test_a_large_corpus_and_an_update_keep_the_c_tools_recipe():
+    large = w2v.train([range(2000)] * 1000, size=8, window=1)
+    updated = w2v.train([range(9)], init=large)
+    for model in (large, updated):
+        assert {"iter": 5, "sample": 1e-3}.items() <= model_of(model).settings.items()
+
+
+@pytest.mark.parametrize("flags", [{}, {"vectors": "sum"}, {"model": "glove"}, {"model": "lsa"}], ids=str)
+def test_a_listed_word_that_the_corpus_lacks_keeps_its_row_with_zeros(tmp_path, caplog, flags):
+    (tmp_path / "listed").write_text("".join(f"{word} 400\n" for word in ["absent", *GROUP_OF]))
+    trained = w2v.train(SENTENCES[:100], size=8, read_vocab=tmp_path / "listed", **flags)
+    assert [word for word in trained if not trained[word].any()] == ["absent"]
+    assert "lacks 1 of the words" in caplog.text
+
+
+@pytest.mark.parametrize("flags", [{}, {"maxn": 5, "bucket": 99_999}], ids=str)
+def test_no_result_depends_on_the_spelling_of_a_rare_word_unless_it_is_asked_for(flags):
+    def pickled(secret, **more):
+        return pickle.dumps(w2v.train([*SENTENCES[:100], [secret]], size=8, iter=1, threads=1, **flags, **more))
+
+    assert pickled("hunter2") == pickled("swordfish")
+    assert b"hunter2" in pickled("hunter2", keep_rare=1)
 
 
 @pytest.mark.parametrize("maxn", [0, 3])
 def test_shared_negatives_stay_stable_when_they_outnumber_the_words(maxn, caplog):
     sentences, group_of = planted_groups(groups=2, members=3, lines=300, length=30)
-    trained = w2v.train(sentences, size=16, sample=0, cbow=0, context="line", negative=25, maxn=maxn)
+    trained = w2v.train(sentences, size=16, iter=5, sample=0, cbow=0, context="line", negative=25, maxn=maxn)
     assert share_in_own_group(trained.words, trained.matrix, group_of) == 1
     assert "-alpha" not in caplog.text
 
 
-def test_an_epoch_that_is_worse_than_no_training_gets_one_warning(caplog):
+def test_a_run_that_ends_worse_than_no_training_is_an_error():
     settings, corpus = settings_and_corpus("a b c d\n" * 9, hs=1, negative=2)
     learner = Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary))
-    for times_untrained in (1.1, 2, 2):
-        assert not caplog.text or times_untrained == 2
-        learner.check(TrainStats(36, 1, times_untrained * math.log(2) * (3 + 2.5)))
-    assert caplog.text.count("pass an -alpha below 0.05") == 1
+    untrained = math.log(2) * (3 + 2.5)
+    learner.require_learning([2 * untrained, 1.1 * untrained])
+    with pytest.raises(w2v.Error, match=r"pass an -alpha below 0\.05"):
+        learner.require_learning([1.1 * untrained, 2 * untrained])
 
 
 @pytest.mark.parametrize("cbow", [0, 1])

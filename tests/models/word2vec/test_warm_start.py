@@ -20,7 +20,7 @@ def model(tmp_path):
 
 @pytest.mark.parametrize("flags", KINDS, ids=str)
 def test_an_update_in_place_keeps_absent_words_and_learns_new_ones(model, flags):
-    old = w2v.train(YESTERDAY, size=16, sample=0, save_model=model, **flags)
+    old = w2v.train(YESTERDAY, size=16, iter=5, sample=0, save_model=model, **flags)
     w2v.train([*TODAY, [ABSENT[0]], ["rare"]], init=model, save_model=model)
     new = w2v.load(model)
     assert new.words[: len(old)] == old.words
@@ -90,11 +90,26 @@ def test_inherited_vectors_are_checked_and_a_quiet_day_writes_the_ones_asked_for
         np.testing.assert_array_equal(w2v.train([], init=model, vectors=name).matrix, old.arrays[f"{name}s"])
 
 
-def test_flags_that_do_not_do_what_they_seem_to_get_a_warning(model, caplog):
+def test_an_update_cannot_drop_old_words(model):
     w2v.train(YESTERDAY[:100], size=8, save_model=model)
-    w2v.train(TODAY[:50], init=model, max_vocab=10, output=model)
-    assert "-max-vocab limits only new ones" in caplog.text
-    assert "with bare vectors" in caplog.text
+    with pytest.raises(w2v.Error, match="pass -max-vocab 47 or more"):
+        w2v.train(TODAY[:50], init=model, max_vocab=10)
+
+
+@pytest.mark.parametrize("today", [TODAY[:50], []], ids=["text", "no text"])
+def test_an_update_writes_the_old_rare_words_only_if_it_is_asked_to(model, caplog, today):
+    old = w2v.train([*YESTERDAY[:100], ["hunter2"]], size=8, keep_rare=1)
+    w2v.train(today, init=old, save_model=model, keep_rare=1)
+    assert b"hunter2" in model.read_bytes()
+    w2v.train(today, init=model, save_model=model)
+    assert b"hunter2" not in model.read_bytes()
+    assert "pass -keep-rare 1" in caplog.text
+
+
+def test_a_small_update_with_a_tree_moves_old_words_little():
+    old = w2v.train(SENTENCES, size=16, iter=5, hs=1, negative=0)
+    paced, unpaced = (w2v.train(TODAY[:20], init=old, **flags).matrix for flags in ({}, {"alpha": 0.05}))
+    assert np.linalg.norm(paced - old.matrix) < np.linalg.norm(unpaced - old.matrix) / 10
 
 
 def test_a_word_that_the_output_cannot_hold_is_respelled_with_a_warning(tmp_path, caplog):

@@ -16,7 +16,7 @@ class GloveSettings(Replicas, VectorTraining, Memory):
 
     vectors: str = like(VectorTraining, "vectors", "sum")
     window: int = like(VectorTraining, "window", 15)
-    iter: int = like(Epochs, "iter", 15)
+    iter: int = like(Epochs, "iter", 15, help="Number of epochs. A small corpus gets more than the default.")
     eta: float = number(Group.TRAINING, 0.05, "Learning rate.", ABOVE_ZERO, 1_000_000, fasttext="lr")
     alpha: float = number(
         Group.MODEL, 0.75, "A count below -x-max has the weight (count / x-max) to this power.", 0, 10

@@ -131,9 +131,8 @@ class Glove:
         The mean would not do, since a few heavy records can put that of part of an epoch far above that of the whole.
         """
         if not stats.loss <= _DIVERGED * self._records.untrained_loss:
-            raise Error(
-                f"training diverged: the loss is {stats.mean_loss:.3g}; pass an -eta below {self._settings.eta:g}"
-            )
+            remedy = f"pass an {self._settings.spelled('eta')} below {self._settings.eta:g}"
+            raise Error(f"training diverged: the loss is {stats.mean_loss:.3g}; {remedy}")
 
     def worker(self, workers: int) -> Worker:
         """Return a worker. It needs no buffers, so all threads get the same one."""
@@ -154,7 +153,7 @@ def new_glove(settings: GloveSettings, corpus: Corpus) -> Glove:
     """Count the corpus's pairs, and return a learner with random vectors."""
     words = len(corpus.vocabulary)
     size = settings.vector_size(words - 1)
-    require_room(words, size)
+    require_room(words, size, settings.remedy(["size", "max_vocab"], ["min_count"]))
     records = make_records(corpus, settings)
     report.summary(f"Counted {records.cells:,} distinct pairs")
     return Glove(settings, records, new_weights(words, size, settings.seed), corpus.words)

@@ -14,9 +14,10 @@ from w2v.training.loop import Loop
 
 def train_glove(settings: GloveSettings, job: VectorJob) -> Model:
     """Train GloVe on the job's text, and write the job's results."""
-    loop = Loop(settings, job, choose_engine(settings))
+    loop = Loop(settings, job, choose_engine(settings), chosen_later=["iter"])
     corpus = read_corpus(job.blocks, settings, job.count)
-    corpus.require_pairs()
+    corpus.require_pairs(settings)
+    settings = loop.with_enough_epochs(settings, corpus.words)
     vocabulary = corpus.vocabulary
     job.require_disk_space(settings, len(vocabulary) - 1)
     learner = make_learner(settings, partial(new_glove, settings), corpus)
@@ -26,4 +27,6 @@ def train_glove(settings: GloveSettings, job: VectorJob) -> Model:
         return Model(vocabulary.words, vocabulary.counts, settings.stored(), arrays).finished(arrays["inputs"])
 
     loop.run(learner, corpus, snapshot)
-    return job.write(snapshot())
+    model = snapshot()
+    corpus.zero_absent_words(model.vectors)
+    return job.write(model)

@@ -63,12 +63,12 @@ class Weights(NamedTuple):
         ]
 
 
-def require_room(words: int, size: int) -> None:
+def require_room(words: int, size: int, remedy: str) -> None:
     """Refuse a model that memory cannot hold, before the counting."""
     machine.require_memory(
         4 * words * (2 * _row_length(size) + size),
         f"a GloVe model of {words - 1:,} words and size {size:,}",
-        "lower -size or -max-vocab, or raise -min-count",
+        remedy,
     )
 
 

@@ -155,13 +155,13 @@ class _Eigen(NamedTuple):
         return _Eigen(self.values[kept], self.vectors[:, kept])
 
 
-def require_room(columns: int, size: int) -> None:
+def require_room(columns: int, size: int, remedy: str) -> None:
     """Refuse an SVD that memory cannot hold, before the counting."""
     basis = 3 * columns if _is_dense(columns, size) else 2 * (2 * size + 1)
     machine.require_memory(
         8 * columns * (basis + min(size, columns)),
         f"the SVD for {columns - 1:,} words and size {size:,}",
-        "lower -size or -max-vocab, or raise -min-count",
+        remedy,
     )
 
 

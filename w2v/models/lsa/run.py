@@ -24,10 +24,10 @@ def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
     A word's vector is its row of U Σ^½, the symmetric factorisation of Levy and Goldberg (2014).
     """
     corpus = read_corpus(job.blocks, settings)
-    corpus.require_pairs()
+    corpus.require_pairs(settings)
     vocabulary, budget = corpus.vocabulary, Budget.of(settings)
     size = settings.vector_size(len(vocabulary) - 1)
-    require_room(len(vocabulary), size)
+    require_room(len(vocabulary), size, settings.remedy(["size", "max_vocab"], ["min_count"]))
     job.require_disk_space(settings, len(vocabulary) - 1)
     is_ppmi = settings.matrix == "ppmi"
     matrix = ppmi_matrix(corpus, settings.window, budget) if is_ppmi else tfidf_matrix(corpus, budget)
@@ -43,8 +43,9 @@ def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
         arrays["outputs"] = _context_vectors(matrix, values, directions)
     for side in arrays.keys() & {"inputs", "outputs"}:
         arrays[side][0] = _SENTENCE_END_VALUE
-    model = Model(vocabulary.words, vocabulary.counts, settings.stored(), arrays)
-    return job.write(model.finished(arrays["inputs"]))
+    model = Model(vocabulary.words, vocabulary.counts, settings.stored(), arrays).finished(arrays["inputs"])
+    corpus.zero_absent_words(model.vectors)
+    return job.write(model)
 
 
 def _low_rank(settings: LsaSettings, size: int, rank: int, bound: str = "") -> Error:
@@ -52,9 +53,10 @@ def _low_rank(settings: LsaSettings, size: int, rank: int, bound: str = "") -> E
     if not rank:
         cause = "every word is in every line" if settings.matrix == "tfidf" else "no pair is more frequent than chance"
         return Error(f"the {settings.matrix} matrix is all zeros, since {cause}; use more lines of text")
+    flag = settings.spelled("size")
     return Error(
-        f"-size {size:,} is above the rank of the {settings.matrix} matrix, which is {bound}{rank:,}; "
-        f"pass -size {rank} or less, or use more text"
+        f"{flag} {size:,} is above the rank of the {settings.matrix} matrix, which is {bound}{rank:,}; "
+        f"pass {flag} {rank} or less, or use more text"
     )
 
 

@@ -9,7 +9,10 @@ from w2v.models.word2vec.presets import CLASSIC, RECIPES, Recipe
 from w2v.settings.fasttext import FASTTEXT_FLAGS, FastTextTraining
 from w2v.settings.flags import ABOVE_ZERO, Flag, Group, choice, integer, like, number, switch, text
 from w2v.settings.general import LONGEST_WINDOW, Subwords
-from w2v.settings.training import Replicas, VectorTraining
+from w2v.settings.training import Epochs, Replicas, VectorTraining
+
+_EPOCHS_HELP = "Number of epochs, which are passes over the corpus. A small corpus gets more than the default."
+_MAX_SKIPGRAM_RATE = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +33,7 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
         Group.MODEL, "both", "Which side of a word is its context. line takes the whole line, up to 1,000 words.",
         "both", "left", "right", "line",
     )  # fmt: skip
+    iter: int = like(Epochs, "iter", help=_EPOCHS_HELP)
     sample: float = like(FastTextTraining, "sample", 1e-3)
     alpha: float | None = number(
         Group.TRAINING, None, "Learning rate at the start.", ABOVE_ZERO, 1_000_000,
@@ -60,6 +64,10 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
         fasttext="pretrainedVectors",
     )
     freeze: bool = switch(Group.TRAINING, False, "Hold the vectors of -init fixed, and learn only the new words.")
+    keep_rare: bool = switch(
+        Group.VOCABULARY, False,
+        "Store the words under -min-count in the model, so that updates count on. They may hold secrets of the corpus.",
+    )  # fmt: skip
     valid: str | None = text(
         Group.TRAINING, None, "Report the loss on this text after each epoch.", "CORPUS", reads=True
     )
@@ -170,11 +178,15 @@ class FastTextSettings(FastTextTraining):
 
     ignored: ClassVar[Mapping[str, Flag]] = FASTTEXT_FLAGS
 
+    iter: int = like(Epochs, "iter", help=_EPOCHS_HELP)
     mpi: bool = like(Replicas, "mpi")
     deterministic: bool = like(Replicas, "deterministic")
 
     def for_training(self, cbow: bool) -> Word2VecSettings:
         """Return the settings of `w2v train` that mean the same, and that spell their flags as this command does."""
+        if not cbow and self.alpha > _MAX_SKIPGRAM_RATE:
+            rate = self.spelled("alpha")
+            raise UsageError(f"skip-gram diverges at {rate} {self.alpha:g}; pass {rate} {_MAX_SKIPGRAM_RATE} or less")
         flags = {name: getattr(self, name) for name in self.flags().keys() & Word2VecSettings.flags().keys()}
         flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
         flags |= {"output": self.output and f"{self.output}.bin"}
@@ -182,4 +194,5 @@ class FastTextSettings(FastTextTraining):
         # The others stay unset, so that pretrained vectors can supply them, and none is refused as having no effect.
         kept = self.given | {"window", "sample", "alpha", "seed", "maxn", "negative", "ns_exponent"}
         kept = (kept | {"cbow", "format", "hs", "softmax"}) - (set() if self.maxn else {"minn", "bucket"})
-        return Word2VecSettings.parse({name: flags[name] for name in flags.keys() & kept}, self.spellings)
+        settings = Word2VecSettings.parse({name: flags[name] for name in flags.keys() & kept}, self.spellings)
+        return settings if self.init else replace(settings, given=settings.given - ({"sample"} - self.given))

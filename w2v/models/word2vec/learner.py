@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from w2v import report
 from w2v.arrays import Floats
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.corpus.chunks import Chunk, Chunks
@@ -29,7 +28,7 @@ from w2v.sgd.private import Matrix, max_workers, worker_matrix
 _RATE_FLOOR = 1e-4
 _STIFFNESS_WITH_A_TREE = 3
 """How much harder a path in the tree pulls at an input than a word and its noise words do."""
-_UNSTABLE, _DIVERGED, _DIVERGED_FROM_INIT = 1.25, 5, 20
+_DIVERGED_AT_THE_END, _DIVERGED, _DIVERGED_FROM_INIT = 1.25, 5, 20
 """Losses, in units of the untrained model's. An old model can be confidently wrong about new text, at first."""
 
 
@@ -51,7 +50,6 @@ class Word2Vec:
         self.max_workers = max_workers(tables.steps)
         guesses = math.log(2) * max(tables.mean_targets, 1)
         self._untrained_loss = math.log(len(corpus.vocabulary)) if settings.softmax else guesses
-        self._warned = False
         self._input_updates = weights.trainable_parts.totals(tables.uses.centers, len(weights.inputs))
 
         inputs, targets = 2 * tables.window, round_up(tables.max_targets, TILE)
@@ -88,13 +86,24 @@ class Word2Vec:
         return self.settings.rate * max(1 - done, _RATE_FLOOR) if self._learns else 0.0
 
     def check(self, stats: TrainStats) -> None:
-        """Raise an `Error` for a loss far above an untrained model's, and warn once of an epoch somewhat above it."""
-        excess, remedy = stats.mean_loss / self._untrained_loss, f"pass an -alpha below {self.settings.rate:g}"
-        if not excess <= (_DIVERGED_FROM_INIT if self.settings.init else _DIVERGED):
-            raise Error(f"training diverged: the loss is {stats.mean_loss:.3g}; {remedy}")
-        if excess > _UNSTABLE and stats.words == self.words and not self._warned:
-            self._warned = True
-            report.warning(f"an epoch's loss of {stats.mean_loss:.3g} is worse than an untrained model's; {remedy}")
+        """Raise an `Error` for a loss far above an untrained model's."""
+        self._require_loss_within(stats.mean_loss, _DIVERGED_FROM_INIT if self.settings.init else _DIVERGED)
+
+    def require_learning(self, losses: list[float | None]) -> None:
+        """Raise an `Error` if the epochs' losses show that the finished run is no better than an untrained model."""
+        if not (measured := [loss for loss in losses if loss is not None]):
+            raise Error(
+                "subsampling left no pair of words, so nothing was learned; "
+                f"pass {self.settings.spelled('sample')} 0, or use more text"
+            )
+        self._require_loss_within(measured[-1], _DIVERGED_AT_THE_END)
+
+    def _require_loss_within(self, loss: float, times_untrained: float) -> None:
+        if not loss <= times_untrained * self._untrained_loss:
+            raise Error(
+                f"training diverged: the loss is {loss:.3g}; "
+                f"pass an {self.settings.spelled('alpha')} below {self.settings.rate:g}"
+            )
 
     def chunk(self, epoch: int, index: int) -> Chunk:
         """Read the tokens of a chunk."""
@@ -151,6 +160,6 @@ def _rehearse(settings: Word2VecSettings) -> None:
     """Compile the main kernel for a corpus of one sentence, which gives it the same types as any other."""
     tokens, counts = ScratchArray(np.int32, settings.temp_dir), np.ones(3, np.int64)
     tokens.append(np.array([1, 2, 0]))
-    corpus = Corpus(Vocabulary([SENTENCE_END, "first", "second"], counts), tokens, counts, 2, None, "drop", 0, [])
+    corpus = Corpus(Vocabulary([SENTENCE_END, "first", "second"], counts), tokens, counts, 2, None, "drop", 0)
     learner = new_word2vec(settings, corpus, frozen_words=int(settings.freeze))
     compile_train(settings, learner.tables, learner.chunking, learner.weights, learner.worker_matrices(1))

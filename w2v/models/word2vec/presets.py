@@ -17,6 +17,8 @@ class Recipe(NamedTuple):
     """A factor on the rate of every output vector."""
     start: float = 0
     """The input vectors start within ±start / √size. 0 stands for the C tool's ±0.5 / size."""
+    speedup: int = 1
+    """How many times fewer words than the classic recipe a run has to see before its vectors have spread out."""
 
 
 def _flags(epochs: int, alpha: float, sample: float, window: int, ns_exponent: float) -> dict[str, object]:
@@ -32,9 +34,9 @@ def _flags(epochs: int, alpha: float, sample: float, window: int, ns_exponent: f
 
 CLASSIC = Recipe({})
 RECIPES = {
-    ("fast", True): Recipe(_flags(3, 0.06, 2.5e-5, 7, 0.6), 0.25, 0.5, 2, 1),
-    ("best", True): Recipe(_flags(7, 0.07, 4e-5, 8, 0.65), 0.25, 0.5, 2, 1),
-    ("fast", False): Recipe(_flags(4, 0.057, 3.5e-5, 4, 0.45), 0.2, 0.35, 0.8, 1),
-    ("best", False): Recipe(_flags(7, 0.04, 4e-5, 6, 0.4), 0.2, 0.4, 0.7, 1),
+    ("fast", True): Recipe(_flags(3, 0.06, 2.5e-5, 7, 0.6), 0.25, 0.5, 2, 1, 4),
+    ("best", True): Recipe(_flags(7, 0.07, 4e-5, 8, 0.65), 0.25, 0.5, 2, 1, 4),
+    ("fast", False): Recipe(_flags(4, 0.057, 3.5e-5, 4, 0.45), 0.2, 0.35, 0.8, 1, 4),
+    ("best", False): Recipe(_flags(7, 0.04, 4e-5, 6, 0.4), 0.2, 0.4, 0.7, 1, 4),
 }
 """By the preset's name, and whether the model is CBOW."""

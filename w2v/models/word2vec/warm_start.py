@@ -16,10 +16,9 @@ from w2v.corpus.subwords import compose
 from w2v.corpus.vocabulary import NO_RARE_WORDS, RareWords, Vocabulary
 from w2v.errors import UsageError
 from w2v.formats.loading import read_model
-from w2v.model import Array, Model
+from w2v.model import Array, LazyArrays, Model
 from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.weights import Weights
-from w2v.settings.flags import spelling
 from w2v.settings.general import Decoding
 from w2v.streams import utf8_only
 
@@ -63,7 +62,9 @@ class WarmStart:
             fixed |= {name: stored[name] for name in _SUBWORDS}
         for name, value in fixed.items():
             if name in given.given and getattr(given, name) != value:
-                raise UsageError(f"{self._path} has {spelling(name)} {value}, which cannot change; leave the flag out")
+                raise UsageError(
+                    f"{self._path} has {given.spelled(name)} {value}, which cannot change; leave the flag out"
+                )
         overridden = given.given | (_OBJECTIVE if given.given & _OBJECTIVE else set())
         inherited = {name: stored[name] for name in (_INHERITED - overridden) & stored.keys()}
         settings = dataclasses.replace(given, **inherited, **fixed)
@@ -71,13 +72,15 @@ class WarmStart:
             settings = dataclasses.replace(settings, preset="classic")
         settings = settings.with_preset(() if "preset" in given.given else inherited)
         settings.check_mode()
-        if settings.uses_tree and "nodes" in self.model.arrays:
-            report.warning(
-                "new counts make a new tree for -hs, which only the new text teaches, so an update may lower the "
-                "scores; train on all the text again, or use negative sampling"
-            )
         if (old_words := len(self.vocabulary) - 1) > (settings.max_vocab or old_words):
-            report.warning(f"all {old_words:,} words of {self._path} stay; -max-vocab limits only new ones")
+            raise UsageError(
+                f"an update keeps all {old_words:,} words of {self._path}; pass -max-vocab {old_words} or more"
+            )
+        if len(self.rare.counts) and not settings.keep_rare:
+            report.warning(
+                f"{self._path} holds {len(self.rare.counts):,} words under -min-count, which this update counts and "
+                "then leaves out; pass -keep-rare 1 to keep them"
+            )
         holds_more = self.model.format == "w2v" or (self.model.format == "fasttext" and settings.layout != "fasttext")
         if holds_more and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
             report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
@@ -88,20 +91,24 @@ class WarmStart:
 
         At the usual rate, a little text would undo what much has taught. So unless `-alpha` is given, the rate follows
         the text's share of all that the model has seen. A word that is new, or mostly new, is raised to its own share.
+        The nodes of a tree start at zero, so they keep the usual rate and only the words are slowed.
         """
         totals = corpus.vocabulary.counts
-        pace = min(1.0, corpus.words / totals[1:].sum() / _SHARE_FOR_THE_FULL_RATE)
-        if "alpha" in settings.given or settings.uses_tree or pace == 1:
+        share = corpus.words / totals[1:].sum()
+        if "alpha" in settings.given or (pace := share / _SHARE_FOR_THE_FULL_RATE) >= 1:
             return settings, None
-        own = np.minimum(1, corpus.counts / np.maximum(totals, 1) / _SHARE_FOR_THE_FULL_RATE)
-        own[len(self.vocabulary) :] = 1
-        settings = dataclasses.replace(settings, alpha=float(f"{settings.rate * pace:.3g}"))
-        report.summary(
-            f"This is {corpus.words / totals[1:].sum():.2%} of all the text seen, so -alpha is {settings.rate:g}"
-        )
-        if settings.device != "cpu" and len(totals) > len(self.vocabulary):
-            report.warning("a GPU has one rate for all words, so the new ones learn little; update with -device cpu")
-        return settings, np.maximum(own / pace, 1).astype(np.float32)
+        if settings.device != "cpu" and (settings.uses_tree or len(totals) > len(self.vocabulary)):
+            raise UsageError(
+                "a GPU has one rate for all rows, and in so small an update the old ones need a lower rate than the "
+                "new ones; use -device cpu, or choose the one rate with -alpha"
+            )
+        own_pace = np.clip(corpus.counts / np.maximum(totals, 1) / _SHARE_FOR_THE_FULL_RATE, pace, 1)
+        own_pace[len(self.vocabulary) :] = 1
+        rate = float(f"{settings.rate * pace:.3g}")
+        report.summary(f"This is {share:.2%} of all the text seen, so old words learn at a rate of {rate:g}")
+        if settings.uses_tree:
+            return settings, own_pace.astype(np.float32)
+        return dataclasses.replace(settings, alpha=rate), (own_pace / pace).astype(np.float32)
 
     def fingerprint(self) -> str:
         """Return a checksum of the old vectors, by which a checkpoint recognises its `-init`."""
@@ -110,12 +117,16 @@ class WarmStart:
     def unchanged(self, settings: Word2VecSettings) -> Model:
         """Return the old model untrained, but with the vectors that this run's `-vectors` asks for."""
         old = self.model
+        if len(self.rare.counts):
+            kept = {name: old.unread(name) for name in old.arrays if settings.keep_rare or "rare_" not in name}
+            stored = {**old.settings, "keep_rare": settings.keep_rare}
+            old = dataclasses.replace(old, settings=stored, arrays=LazyArrays(kept))
         if settings.vectors == (old.settings.get("vectors", "input") if self._is_word2vec else "input"):
             return old
         learned = {name: array for name, array in old.arrays.items() if self._is_word2vec and name != "vectors"}
         arrays = {"inputs": old.vectors, "outputs": np.zeros_like(old.vectors), **learned}
-        stored = old.settings if self._is_word2vec else settings.stored() | {"maxn": 0}
-        bare = Model(old.words, old.counts, {**stored, "vectors": settings.vectors}, arrays)
+        flags = old.settings if self._is_word2vec else settings.stored() | {"maxn": 0}
+        bare = Model(old.words, old.counts, {**flags, "vectors": settings.vectors}, arrays)
         return bare.finished(self._old_input_vectors())
 
     def fill(self, weights: Weights) -> None:

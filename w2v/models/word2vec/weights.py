@@ -75,7 +75,7 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
     machine.require_memory(
         4 * sum(rows) * width_of(size).floats,
         f"a model of {words - 1:,} words and size {size:,}",
-        "lower -size" + (", -bucket" if settings.maxn else "") + " or -max-vocab, or raise -min-count",
+        settings.remedy(["size", "bucket", "max_vocab"] if settings.maxn else ["size", "max_vocab"], ["min_count"]),
     )
     machine.return_freed_memory()
     inputs, outputs, nodes = (zero_rows(count, width_of(size).floats) for count in rows)

@@ -60,6 +60,14 @@ def keep_probabilities(counts: Ints, sample: float) -> Doubles:
     return keep
 
 
+def sample_for_small_vocabulary(counts: Ints) -> float:
+    """Return the lowest `-sample`, to two digits, that keeps every occurrence of the rarer half of the words.
+
+    Subsampling is meant for the few most frequent words, but in a small vocabulary every word is frequent.
+    """
+    return float(f"{0.4 * np.median(counts[1:]) / counts.sum():.2g}")
+
+
 @kernel
 def make_windows(sampler: Sampler, chunk: Chunk, windows: Windows) -> tuple[int, int]:
     """Fill `windows` from a chunk. Return the number of examples, and of the chunk's words before subsampling."""

@@ -87,8 +87,11 @@ class Network:
 
 def _require_room(device: Device, learner: Word2Vec, needed: int) -> None:
     if needed > (free := device.free_bytes()):
-        words, bucket = len(learner.weights.parts.offsets) - 2, ", -bucket" if learner.settings.maxn else ""
+        words = len(learner.vocabulary) - 1
+        remedy = learner.settings.remedy(
+            ["size", "bucket", "max_vocab"] if learner.settings.maxn else ["size", "max_vocab"]
+        )
         raise Error(
             f"a model of {words:,} words and size {learner.weights.size:,} needs {needed / 1e6:,.0f} MB on the GPU, "
-            f"which has {free / 1e6:,.0f} MB free; lower -size{bucket} or -max-vocab, or use -device cpu"
+            f"which has {free / 1e6:,.0f} MB free; {remedy}, or use -device cpu"
         )
