@@ -10,7 +10,7 @@ _SECONDS_BETWEEN_CHECKS = 0.1
 
 
 class Threads:
-    """An `Engine` of so many threads. The calling thread only watches them, and so stays free to hear signals."""
+    """An `Engine` of `threads` threads. The calling thread only watches them, and so stays free to hear signals."""
 
     def __init__(self, learner: Learner, threads: int) -> None:
         self._chunks = learner.chunks

@@ -72,7 +72,7 @@ def multiply_add(builder: Any, factor: Any, value: Any, addend: Any) -> Any:
     return builder.fadd(addend, builder.fmul(factor, value, flags=FUSE), flags=FUSE)
 
 
-def settled(builder: Any, value: Any) -> Any:
+def in_order(builder: Any, value: Any) -> Any:
     """Emit a vector that has to be in its register before any later access to memory. It takes no instruction.
 
     With room for only sixteen vectors, LLVM would otherwise load a whole loop's operands first, and spill them.

@@ -12,7 +12,7 @@ from numba.extending import intrinsic
 from w2v.jit.compiler import inlined
 from w2v.jit.operations import int64, keep_rolled, prefetch
 from w2v.jit.rows import LINE_FLOATS
-from w2v.jit.simd import LANES, Registers, floats, multiply_add, pack, pointer, settled, unpack
+from w2v.jit.simd import LANES, Registers, floats, in_order, multiply_add, pack, pointer, unpack
 
 _LONGEST, _SHORTEST_OF_SEVERAL = 13, 7
 
@@ -110,7 +110,7 @@ def exchange_strip(context: Any, row: Any, start: Any, factors: Any, other: Any,
         places, others = (_pointers(builder, (each, values[1]), total.count) for each in (values[0], values[3]))
         for place, source, partial in zip(places, others, unpack(builder, values[4]), strict=True):
             old = builder.load(place, align=4)
-            sums.append(settled(builder, multiply_add(builder, taken, old, partial)))
+            sums.append(in_order(builder, multiply_add(builder, taken, old, partial)))
             builder.store(multiply_add(builder, given, builder.load(source, align=4), old), place, align=4)
         return pack(builder, sums)
 

@@ -11,10 +11,10 @@ from w2v.jit.simd import (
     LANES,
     TILE,
     floats,
+    in_order,
     multiply_add,
     pack,
     pointer,
-    settled,
     shuffle,
     splat_from,
     tile,
@@ -63,7 +63,9 @@ def add_products(builder: Any, rows: Any, column: Any, value: Any, sums: Any) ->
     """Return `sums + load_tile(rows, column) * value`, in an order that keeps all six sums growing side by side."""
     members = (builder.load(pointer(builder, row, column), align=4) for row in unpack(builder, rows))
     pairs = zip(members, unpack(builder, sums), strict=True)
-    return pack(builder, [settled(builder, multiply_add(builder, member, value, partial)) for member, partial in pairs])
+    return pack(
+        builder, [in_order(builder, multiply_add(builder, member, value, partial)) for member, partial in pairs]
+    )
 
 
 @operation(types.Tuple((tile, tile)), _rows, types.intp, types.UniTuple(vector, 2), types.UniTuple(tile, 2))
@@ -74,7 +76,7 @@ def add_products_twice(builder: Any, rows: Any, column: Any, values: Any, sums: 
         member = builder.load(pointer(builder, row, column), align=4)
         for result, value, partials in zip(results, unpack(builder, values), unpack(builder, sums), strict=True):
             result.append(
-                settled(builder, multiply_add(builder, member, value, builder.extract_value(partials, index)))
+                in_order(builder, multiply_add(builder, member, value, builder.extract_value(partials, index)))
             )
     return pack(builder, [pack(builder, result) for result in results])
 
@@ -88,8 +90,8 @@ def cross_add(builder: Any, factors: Any, value: Any, values: Any, sums: Any) ->
     halves, results = [floats(-0.0), floats(-0.0)], []  # Two short chains of additions finish sooner than one.
     for index, (member, partial) in enumerate(zip(unpack(builder, values), unpack(builder, sums), strict=True)):
         factor = splat_from(builder, factors, int64(index))
-        results.append(settled(builder, multiply_add(builder, factor, value, partial)))
-        halves[index % 2] = settled(builder, multiply_add(builder, factor, member, halves[index % 2]))
+        results.append(in_order(builder, multiply_add(builder, factor, value, partial)))
+        halves[index % 2] = in_order(builder, multiply_add(builder, factor, member, halves[index % 2]))
     return cgutils.make_anonymous_struct(builder, [builder.fadd(*halves), pack(builder, results)])
 
 

@@ -1,4 +1,4 @@
-"""The one gradient step behind every model here: some input (hidden) vectors against some output vectors, the targets.
+"""The gradient step of word2vec and the classifier: some input (hidden) vectors against some outputs, the targets.
 
     scores     s = h · u              for every input h and target u
     gradients  g = -rate * dLoss/ds   by the logistic loss or the softmax

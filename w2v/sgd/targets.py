@@ -49,7 +49,7 @@ class Targets(NamedTuple):
 
 
 def empty_targets(objective: Objective, capacity: int) -> Targets:
-    """Allocate lists of so many targets."""
+    """Allocate lists with room for `capacity` targets."""
     rows, signs, rates = zero_buffers((1, 2 * capacity), (1, capacity), (1, capacity))
     addresses = rows[0].view(np.int64)
     addresses[:], rates[:] = objective.filler.ctypes.data, 1

@@ -98,7 +98,7 @@ class Ranks:
             yield
 
     def _roll_call(self, over: bool, reason_to_stop: Callable[[], Failure | None] = lambda: None) -> bool:
-        """Return whether the run is over for any rank. A rank with a reason to stop waits only so long, then aborts."""
+        """Return whether the run is over for any rank. A rank with a reason to stop aborts after `PATIENCE_SECONDS`."""
         answer, calm_until = np.array([over], np.int32), time.monotonic()
 
         def watch() -> None:

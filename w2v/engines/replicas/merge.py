@@ -65,7 +65,7 @@ class Merger:
         self._lanes = zero_rows(pool.size, LANES)
 
     def message_bytes(self, rows: Sequence[int]) -> int:
-        """Return what a rank sends to merge so many rows of each parameter."""
+        """Return the bytes that a rank sends for a merge, given the number of rows of each parameter."""
         return sum(4 * rule.sum_floats * count for rule, count in zip(self._rules, rows, strict=True))
 
     def merge(self, rows: Sequence[Ids]) -> None:

@@ -17,13 +17,13 @@ from w2v.learner import Learner
 _MIN_ROUNDS = 600
 _ROUNDS_FOR_TWO_REPLICAS = 300
 _MAX_CHUNKS_FOR_A_THREAD = 16
-"""In one round. With so many, threads lose little by waiting for the slowest."""
+"""The most chunks that a thread trains in one round. It then loses little by waiting for the slowest thread."""
 _UPDATES_FOR_TWO_REPLICAS, _MIN_UPDATES = 256, 4
 """How often one replica should update a row between its merges: with two replicas, and with many."""
 _FULL_MERGES_FOR_A_REPLICA, _ENOUGH_FULL_MERGES = 5, 20
 """Merges of all rows that a run needs, however large the model is."""
 _ROWS_FOR_A_CHUNK = 256
-"""A replica merges so many rows in a few hundredths of the time that it takes to train a chunk."""
+"""Merging this many rows takes a replica a few hundredths of the time that it takes to train a chunk."""
 
 
 class Round(NamedTuple):
@@ -41,7 +41,7 @@ def max_replicas(learner: Learner) -> int:
 
 
 class Schedule:
-    """The rounds of an epoch for two or more `replicas`, which have so many `threads` in all."""
+    """The rounds of an epoch for two or more `replicas`, which have `threads` threads in all."""
 
     def __init__(self, learner: Learner, replicas: int, threads: int) -> None:
         self._chunks, run_chunks = learner.chunks, learner.chunks * learner.epochs
