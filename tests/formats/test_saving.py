@@ -1,4 +1,5 @@
 import gzip
+import pickle
 import shutil
 from pathlib import Path
 
@@ -6,21 +7,31 @@ import numpy as np
 import pytest
 
 import w2v
+from w2v.commands.main import _run
 from w2v.formats.loading import read_model
 from w2v.formats.saving import FORMATS
 from w2v.settings.files import Saving
 from w2v.settings.general import Decoding
+from w2v.settings.suffixes import VECTOR_FORMATS
 
+RELEASE = Path(__file__).parents[1] / "released" / "0.1.0+f17db9f"
 VECTORS = w2v.Embeddings(["007", "</s>", '"é'], np.array([[1, 2], [3, 4], [0.5, -6]], np.float32))
 
 
 def test_the_flag_offers_exactly_the_formats_that_can_be_written():
-    assert set(Saving.flags()["format"].words) == set(FORMATS)
+    assert set(Saving.flags()["format"].words) == set(FORMATS) - {"classes"}
 
 
 @pytest.mark.parametrize(
     ("name", "format"),
-    [("v.vec", "text"), ("v", "text"), ("v.BIN", "binary"), ("v.bin.gz", "binary"), ("v.W2V.gz", "w2v")],
+    [
+        ("v.vec", "text"),
+        ("v", "text"),
+        ("v.BIN", "binary"),
+        ("v.bin.gz", "binary"),
+        ("v.W2V.gz", "w2v"),
+        ("v.model", "w2v"),
+    ],
 )
 def test_the_suffix_decides_the_format(tmp_path, name, format):
     VECTORS.save(tmp_path / name)
@@ -45,7 +56,7 @@ def test_a_format_of_two_files_cannot_go_to_stdout():
         VECTORS.save("-", "npy")
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", VECTOR_FORMATS)
 @pytest.mark.parametrize(("word", "value", "message"), [("a", np.nan, "NaN"), ("a\udcff", 1, "not valid Unicode")])
 def test_a_refused_save_leaves_no_file(tmp_path, format, word, value, message):
     with pytest.raises(w2v.Error, match=message):
@@ -72,7 +83,7 @@ def test_a_model_saved_over_itself_is_the_same_file(model):
     assert model.read_bytes() == before
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", VECTOR_FORMATS)
 def test_a_save_says_so_if_it_drops_the_ngrams(tmp_path, caplog, format):
     w2v.train([["a", "b"]] * 5, size=2, maxn=3, bucket=10, sample=0).save(tmp_path / "out", format)
     assert ("gets no n-grams" in caplog.text) == (format not in ("native", "fasttext"))
@@ -83,3 +94,39 @@ def test_convert_keeps_a_model_whole_unless_it_changes_the_vectors(cli, model, t
     assert (tmp_path / "b.w2v").read_bytes() == model.read_bytes()
     assert "gets no n-grams" in cli("convert", model, "c.w2v", "-max-vocab", 2, "-normalize", 1).stderr
     np.testing.assert_allclose(np.linalg.norm(w2v.load(tmp_path / "c.w2v").matrix, axis=1), [1, 1, 1], rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["classifier.bin", "classifier.ftz", "fasttext.bin"])
+def test_a_fasttext_model_stays_one(tmp_path, name):
+    for _ in range(2):  # The second time, the outputs exist.
+        assert _run(["convert", str(RELEASE / name), str(tmp_path / name)]) == 0
+        w2v.load(RELEASE / name).save(tmp_path / "saved.bin")
+    assert (tmp_path / name).read_bytes() == (tmp_path / "saved.bin").read_bytes() == (RELEASE / name).read_bytes()
+
+
+def test_only_a_quantized_model_is_saved_as_ftz(tmp_path):
+    with pytest.raises(w2v.Error, match="w2v quantize"):
+        w2v.load(RELEASE / "classifier.bin").save(tmp_path / "k.ftz")
+
+
+@pytest.mark.parametrize("old", ["negative.w2v", "classifier.bin", "lm.w2v"])
+@pytest.mark.parametrize("format", [None, "text", "native", "fasttext"])
+def test_plain_vectors_replace_no_model(tmp_path, old, format):
+    path = shutil.copy(RELEASE / old, tmp_path)
+    with pytest.raises(w2v.Error, match="holds less"):
+        VECTORS.save(path, format)
+    assert Path(path).read_bytes() == (RELEASE / old).read_bytes()
+
+
+def test_plain_vectors_replace_plain_vectors_in_a_native_file(tmp_path):
+    VECTORS.save(tmp_path / "v.w2v")
+    w2v.Embeddings(["a"], np.ones((1, 2))).save(tmp_path / "v.w2v")
+    assert w2v.load(tmp_path / "v.w2v").words == ["a"]
+
+
+def test_info_counts_an_old_models_rare_words_and_no_copy_of_it_holds_them(tmp_path, capfd):
+    assert _run(["info", str(RELEASE / "negative.w2v")]) == 0
+    assert "rare_words\t1\n" in capfd.readouterr().out
+    assert b"seldom" in (RELEASE / "negative.w2v").read_bytes()
+    assert _run(["convert", str(RELEASE / "negative.w2v"), str(tmp_path / "m.w2v")]) == 0
+    assert b"seldom" not in (tmp_path / "m.w2v").read_bytes() + pickle.dumps(w2v.load(RELEASE / "negative.w2v"))

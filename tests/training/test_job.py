@@ -7,6 +7,10 @@ import pytest
 import w2v
 from tests.corpora import as_text, planted_groups
 from w2v.commands.main import _run
+from w2v.formats.loading import read_model
+from w2v.models.word2vec.flags import Word2VecSettings
+from w2v.settings.general import Decoding
+from w2v.training.job import VectorJob
 
 SUBWORDS = "-maxn 4 -bucket 100"
 
@@ -32,17 +36,22 @@ def with_free_bytes(monkeypatch, free):
         (f"{SUBWORDS} -format fasttext", "-init c.bin -binary 1"),
         (f"{SUBWORDS} -format fasttext", "-binary 1"),
         (f"{SUBWORDS} -format fasttext", "-format fasttext"),
+        (f"{SUBWORDS} -format fasttext", "-init c.bin -output c.bin"),
         ("-format fasttext", "-binary 1"),
         ("-save-model c.bin", "-init c.bin -binary 1"),
+        ("-save-model c.bin", "-output c.bin -format fasttext"),
+        ("-save-model c.bin", "-output c.bin -classes 2"),
     ],
 )
-def test_a_default_name_never_replaces_a_model_by_less(capfd, old, new):
+def test_a_run_never_replaces_a_model_by_less(capfd, old, new):
     assert train(old) == 0
     before = Path("c.bin").read_bytes()
+    capfd.readouterr()
     assert train(new) == 2
-    assert "name the result with -output" in capfd.readouterr().err
+    messages = capfd.readouterr().err
+    assert "c.bin" in messages
+    assert "Epoch" not in messages
     assert Path("c.bin").read_bytes() == before
-    assert train(f"{new} -output c.bin") == 0
 
 
 def test_a_model_that_does_not_open_is_not_replaced_either():
@@ -73,28 +82,66 @@ def test_the_default_name_drops_a_compressions_suffix_in_either_case():
     assert len(w2v.load("C.vec")) == 51
 
 
-@pytest.mark.parametrize(
-    ("flags", "advice"),
-    [
-        ("-output x.bin", "-binary 1"),
-        ("-output X.BIN.GZ", "-binary 1"),
-        ("-output x.w2v -binary 1", "-save-model"),
-        ("-output x.npy", "w2v convert"),
-        ("-save-model x.bin", "only w2v opens"),
-        ("-output x.bin -binary 1", None),
-        ("-output x.bin -binary 0", None),
-        ("-output x.vec -save-model x.w2v", None),
-    ],
-)
-def test_a_suffix_of_another_format_gets_a_warning(capfd, flags, advice):
-    assert train(f"{flags} -debug 0") == 0
-    messages = capfd.readouterr().err
-    assert advice in messages if advice else not messages
+@pytest.mark.parametrize("command", ["train", "glove", "lsa", "lda -topics 2", "nnlm -hidden 4"])
+@pytest.mark.parametrize(("name", "format"), [("x.BIN.gz", "binary"), ("x.w2v", "w2v"), ("x.txt", "text")])
+def test_the_suffix_decides_the_format_of_every_trainer(command, name, format):
+    epochs = [] if command == "lsa" else ["-iter", "1"]
+    size = [] if "lda" in command else ["-size", "16"]
+    assert _run([*command.split(), "c.txt", *epochs, *size, "-output", name]) == 0
+    assert read_model(name, Decoding()).format == format
+    assert format != "w2v" or sorted(os.listdir()) == ["c.txt", name]
 
 
-def test_a_suffix_changes_no_byte():
-    assert train("-output x.bin -threads 1") == train("-output x.vec -threads 1") == 0
-    assert Path("x.bin").read_bytes() == Path("x.vec").read_bytes()
+@pytest.mark.parametrize(("flags", "format"), [("-binary 0", "text"), ("-format glove", "glove")])
+def test_a_flag_overrides_the_suffix(capfd, flags, format):
+    assert train(f"-output x.bin {flags} -debug 0") == 0
+    assert read_model("x.bin", Decoding()).format == format
+    assert not capfd.readouterr().err
+
+
+def test_a_trainer_writes_the_same_files_as_convert():
+    assert train("-output x.npy -save-model m.w2v") == _run(["convert", "m.w2v", "y.npy"]) == 0
+    for suffix in ("npy", "words.txt"):
+        assert Path(f"x.{suffix}").read_bytes() == Path(f"y.{suffix}").read_bytes()
+
+
+@pytest.mark.parametrize("flags", ["-output x.parquet", "-output x.ftz", "-save-model x.npy", "-save-vocab x.w2v"])
+def test_a_suffix_that_cannot_be_written_is_refused_before_the_work(capfd, flags):
+    assert train(flags) == 2
+    (message,) = capfd.readouterr().err.splitlines()
+    assert "stands for" in message
+    assert os.listdir() == ["c.txt"]
+
+
+def test_an_update_onto_its_own_model_keeps_it_a_model():
+    assert train("-output m.w2v") == 0
+    before = w2v.load("m.w2v").counts
+    assert train("-init m.w2v -output m.w2v") == 0
+    assert (w2v.load("m.w2v").counts == 2 * before).all()
+
+
+def test_a_run_with_subwords_that_names_no_output_writes_the_model_too(capfd):
+    assert train(SUBWORDS) == train(SUBWORDS) == 0
+    assert "warning" not in capfd.readouterr().err
+    assert sorted(os.listdir()) == ["c.txt", "c.vec", "c.w2v"]
+    assert w2v.load("c.w2v")[w2v.load("c.vec").words[1] + "s"].any()
+
+
+def test_that_model_does_not_replace_one_of_another_kind(capfd):
+    assert train("-output c.w2v") == 0
+    assert train(SUBWORDS) == 2
+    assert "name the result with -output" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("flag", ["output", "save_model"])
+def test_a_second_update_of_one_model_is_refused_from_before_the_first_reads_it(capfd, flag):
+    assert train("-output m.w2v") == 0
+    os.symlink("m.w2v", "link.w2v")
+    with VectorJob(settings := Word2VecSettings.parse({"init": "m.w2v", flag: "m.w2v"}), ["c.txt"], settings.output):
+        assert train("-init link.w2v -save-model link.w2v") == 1
+        assert "another run is writing link.w2v" in capfd.readouterr().err
+        assert train("-init m.w2v -output other.w2v") == 0
+    assert train("-init m.w2v -save-model m.w2v") == 0
 
 
 def test_buckets_that_cannot_fit_are_refused_before_the_text_is_read(monkeypatch, capfd):

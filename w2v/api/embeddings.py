@@ -160,7 +160,9 @@ class Embeddings(WordVectors):
     def save(self, path: Path, format: str | None = None) -> None:
         """Write the vectors as `w2v convert` does: in `format`, or in the one that the suffix stands for."""
         with Outputs() as outputs:
-            VectorOutput(outputs, file_name(path), Saving.parse({"format": format}).format).write(model_of(self))
+            output = VectorOutput(outputs, file_name(path), Saving.parse({"format": format}).format)
+            output.write(model := model_of(self))
+            output.warn_of_lost_ngrams(model, model)
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a pickle the model as the bytes of a native file, which every later version opens."""

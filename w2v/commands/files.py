@@ -30,6 +30,8 @@ def info(settings: Answering, arguments: list[str]) -> None:
     with printing(settings.output, [path]) as printer:
         model = read_model(path, settings)
         facts = model.describe()
+        if "rare_counts" in model.arrays:
+            facts["rare_words"] = model.unread("rare_counts").shape[0]
         if settings.json:
             printer.json(**facts, settings=dict(model.settings))
         else:
@@ -49,10 +51,10 @@ def info(settings: Answering, arguments: list[str]) -> None:
 def convert(settings: Conversion, arguments: list[str]) -> None:
     """Write vectors in another format, cut, normalised or aligned.
 
-    native is the whole model, as -save-model writes it. Of the others, only fasttext keeps n-grams.
+    The suffix of OUTPUT decides the format. native and fasttext keep the whole model, with its n-grams.
     npy and projector leave out </s>, and put the words in NAME.words.txt or NAME.metadata.tsv.
     """
-    from w2v.formats.saving import convert_file
+    from w2v.formats.converting import convert_file
 
     path, output_path = required(arguments, "VECTORS", "OUTPUT")
     convert_file(path, output_path, settings)
@@ -83,7 +85,7 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
     from w2v.vectors.plotting import loss_curve, write_picture
 
     with Outputs([*(settings.log or arguments[:1]), *([settings.font] if settings.font else [])]) as outputs:
-        output = outputs.add(settings.output)
+        output = outputs.add(settings.output, format)
         runs = {path: read_loss_curves(path) for path in settings.log}
         figure, status = (loss_curve(runs, settings.font), 0) if runs else _map(settings, arguments)
         with output.open() as stream:

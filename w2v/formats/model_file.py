@@ -26,10 +26,14 @@ _NEWLINE_IN_WORD = b"\xff"  # LF ends a word, and UTF-8 never has this byte.
 
 
 def write_model(stream: BinaryIO, model: Model) -> None:
-    """Write a model a block at a time. An array that has two names is stored once."""
+    """Write a model a block at a time. An array that has two names is stored once.
+
+    Words under `-min-count` may be secrets, so they are written only if the model was trained with `-keep-rare`.
+    """
     words = b"".join(word.replace(b"\n", _NEWLINE_IN_WORD) + b"\n" for word in encoded(model.words))
     arrays: dict[str, Array] = {"words": np.frombuffer(words, np.uint8), "counts": model.counts}
-    arrays |= {name: model.unread(name) for name in model.arrays}
+    left_out = () if model.settings.get("keep_rare") else ("rare_words", "rare_counts")
+    arrays |= {name: model.unread(name) for name in model.arrays if name not in left_out}
     index: dict[str, dict[str, Any]] = {}
     stored: dict[int, tuple[int, Array]] = {}
     end = 0
@@ -53,6 +57,15 @@ def read_native(source: Source) -> Model:
     model = _read(content_of(source))
     model.arrays.get("vectors")
     return model
+
+
+def settings_in(head: bytes) -> dict[str, Any] | None:
+    """Return the settings in the first bytes of a file, or None if those do not hold a whole, sound header."""
+    try:
+        _, _, length, _ = _PREAMBLE.unpack_from(head)
+        return dict(json.loads(head[_PREAMBLE.size :][:length])["settings"])
+    except (struct.error, ValueError, TypeError, LookupError):
+        return None
 
 
 def to_bytes(model: Model) -> bytes:

@@ -17,6 +17,7 @@ from xopen import xopen
 from w2v.errors import Error, UsageError, reason
 from w2v.report import TerminalWriter
 from w2v.settings.general import compression_of
+from w2v.settings.suffixes import format_for
 from w2v.streams import list_files
 from w2v.system.files import is_closed_pipe, is_held_open, max_file_bytes
 from w2v.system.placing import Draft, locked
@@ -46,8 +47,20 @@ class Outputs:
         self._locks = ExitStack()
         self.after_commit: list[Callable[[], None]] = []
 
-    def add(self, path: str, *, live: bool = False, may_replace: str | None = None) -> "Output":
-        """Check that `path` can be written. A `live` file, such as a log, is written in place instead."""
+    def add(
+        self,
+        path: str,
+        format: str | None = None,
+        *,
+        any_suffix: bool = False,
+        live: bool = False,
+        may_replace: str | None = None,
+    ) -> "Output":
+        """Check that `path` can be written, that its suffix fits `format`, and that no model is lost by it.
+
+        `any_suffix` is for a format that a flag has chosen. A `live` file, such as a log, is written in place.
+        `may_replace` is an input that the output may be too. It is then locked, so read it only after this call.
+        """
         output = Output(path, live)
         if any(output.collides_with(other) for other in self._outputs):
             raise UsageError(f"two outputs are both {output.name}; give each a name of its own")
@@ -55,11 +68,19 @@ class Outputs:
         if may_replace and output.file:
             inputs.remove(may_replace)
         output.check(inputs)
+        if format and not any_suffix:
+            format_for(path, format)
+        if format and output.file and os.path.exists(output.file):
+            from w2v.formats.replacing import refuse_loss  # It loads NumPy, which some commands do without.
+
+            refuse_loss(path, format)
+        if may_replace and output.file == os.path.realpath(may_replace):
+            self.lock(output)
         self._outputs.append(output)
         return output
 
     def lock(self, output: "Output") -> None:
-        """Keep other runs from a file that this one writes again and again, until the block ends."""
+        """Keep other runs from a file that this one updates or writes again and again, until the block ends."""
         try:
             if output.file:
                 self._locks.enter_context(locked(output.file))
@@ -210,7 +231,7 @@ _REMEDIES = {
 
 
 def require_disk_space(sizes: Mapping[Output, int], remedy: str) -> None:
-    """Refuse outputs that will take at least so many bytes, if their disks or the limit on file size allow fewer.
+    """Refuse outputs whose least `sizes`, in bytes, exceed the free space of their disks or the limit on file size.
 
     Streams and compressed files pass, since the free space or their size is not known beforehand.
     """

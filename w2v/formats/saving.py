@@ -1,9 +1,8 @@
-"""Saving a model in any format, and converting a file from one format to another."""
+"""Saving a model in any format. Trainers, `convert` and Python's `save` all write through `VectorOutput`."""
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,127 +10,136 @@ from w2v import report
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import UsageError
 from w2v.formats.fasttext.file import write_fasttext
-from w2v.formats.loading import read_model, read_vectors
+from w2v.formats.fasttext.model import is_quantized
 from w2v.formats.model_file import write_model
-from w2v.formats.output import Outputs, require_disk_space
-from w2v.formats.word2vec import printed_lines, write_vectors
+from w2v.formats.output import Output, Outputs, require_disk_space
+from w2v.formats.replacing import refuse_loss
+from w2v.formats.word2vec import printed_lines, write_classes, write_vectors
 from w2v.formats.writable import Span, projector_labels, refuse_infinite, spans_of_rows, spellings_for
 from w2v.model import Model
-from w2v.settings.files import Conversion
-from w2v.settings.general import COMPRESSIONS, refuse_shared_stdin
-from w2v.vectors.alignment import rotation_onto, transform_in_place
+from w2v.settings.general import compression_of, uncompressed_name
+from w2v.settings.suffixes import VECTOR_FORMATS, format_for, suffix_of
+from w2v.vectors.clustering import classes
 from w2v.vectors.search import blocks
-from w2v.vectors.word_vectors import WordVectors
 
-_NAME = re.compile(
-    rf"(?P<stem>.*?)(?P<suffix>\.(bin|w2v|npy|tsv))?(?P<packing>\.({'|'.join(COMPRESSIONS)}))?", re.I | re.S
-)
+
+class Options(NamedTuple):
+    """What some formats need besides the model."""
+
+    workers: int = 1
+    classes: int = 0
 
 
 class Format(NamedTuple):
-    """A format of one file, which holds the words with their vectors."""
+    """One way to store word vectors."""
 
-    write: Callable[[BinaryIO, Model], None]
-    suffix: str | None = None
-    """The suffix that stands for this format when none is named."""
-    keeps_ngrams: bool = False
-
-
-class SplitFormat(NamedTuple):
-    """A format of two files: a bare matrix, and a line for each of its rows. It leaves out `</s>`."""
-
-    write: Callable[[BinaryIO, list[Span]], None]
-    suffix: str
-    words_suffix: str
-    spell: Callable[[Sequence[str]], Sequence[str | None]]
-    keeps_ngrams: bool = False
+    write: Callable[..., None]
+    """Takes the model, the `Options`, and an `Output` for each file."""
+    bytes_per_value: int
+    """The least that one number of one word's vector takes on the disk."""
+    words_suffix: str | None = None
+    """For a format that leaves the words to a second file, what ends that file's name."""
+    keeps_model: bool = False
+    """Whether the format holds the counts, the output vectors and the n-grams too."""
 
 
 class VectorOutput:
-    """The one or two files that a model is saved to. They are checked when this is made, and written later."""
+    """The files that a model is saved to. They are checked when this is made, and written later."""
 
-    def __init__(self, outputs: Outputs, path: str, format: str | None) -> None:
-        name = _NAME.fullmatch(path)
-        assert name
-        by_suffix = {each.suffix: key for key, each in FORMATS.items() if each.suffix}
-        self.format = format or by_suffix.get((name["suffix"] or "").lower(), "text")
-        self._layout, self._output = FORMATS[self.format], outputs.add(path)
-        if isinstance(self._layout, SplitFormat):
-            if self._output.target in ("-", None):
+    def __init__(self, outputs: Outputs, path: str, format: str | None, may_replace: str | None = None) -> None:
+        """Without a `format`, the suffix decides it, and under `.bin` a fastText model stays one."""
+        self.format = format or format_for(path, *VECTOR_FORMATS)
+        self._by_suffix = format is None
+        fullest = "fasttext" if self._by_suffix and self.format == "binary" else self.format
+        self.output = outputs.add(path, fullest, any_suffix=True, may_replace=may_replace)
+        self._outputs = [self.output]
+        if words_suffix := FORMATS[self.format].words_suffix:
+            if not self.output.file:
                 raise UsageError(f"-format {self.format} writes a second file beside the first; name a file")
-            self._words_output = outputs.add(name["stem"] + self._layout.words_suffix + (name["packing"] or ""))
+            self._outputs.append(outputs.add(_beside(path, words_suffix), any_suffix=True))
 
-    def write(self, model: Model, had_ngrams: bool = False) -> None:
-        """Write the vectors, and say so if n-grams are lost. `had_ngrams` tells of those that the caller dropped."""
-        if self.format == "fasttext" and model.has_subwords:
-            bucket_bytes = 4 * model.settings["bucket"] * model.vectors.shape[1]
-            require_disk_space({self._output: bucket_bytes}, "choose a format without a row for every bucket")
-        if isinstance(self._layout, SplitFormat):
-            self._write_split(self._layout, model)
-        else:
-            with self._output.open() as stream:
-                self._layout.write(stream, model)
-        loss = f"{self._output.name} gets no n-grams, so unknown words have no vectors there"
-        if not model.has_subwords:
-            if had_ngrams:
-                report.warning(f"{loss}; -max-vocab, -align and -normalize drop them")
-        elif not self._layout.keeps_ngrams:
-            report.warning(f"{loss}; the formats native (.w2v) and fasttext keep them")
+    @property
+    def keeps_model(self) -> bool:
+        return FORMATS[self.format].keeps_model
 
-    def _write_split(self, layout: SplitFormat, model: Model) -> None:
-        refuse_infinite(model.words, model.vectors)
-        spellings = [None if word == SENTENCE_END else word for word in layout.spell(model.words)]
-        with self._output.open() as stream:
-            layout.write(stream, spans_of_rows(spellings, model.vectors))
-        with self._words_output.open() as stream:
-            stream.write("".join(f"{word}\n" for word in spellings if word is not None).encode())
+    def least_bytes(self, words: int, size: int, buckets: int) -> int:
+        """Return a lower bound on the file's size. fastText's file holds a row for every bucket, used or not."""
+        return size * (words * FORMATS[self.format].bytes_per_value + (4 * buckets if self.format == "fasttext" else 0))
 
+    def write(self, model: Model, options: Options = Options()) -> None:  # noqa: B008
+        """Write the model, unless that would lose what the old file holds."""
+        if self._by_suffix and self.format == "binary" and (model.format == "fasttext" or model.kind == "supervised"):
+            self.format = "fasttext"
+        if self._by_suffix and suffix_of(self.output.path) == ".ftz" and not is_quantized(model):
+            raise UsageError(f"{model.name} is not quantized; end the name in .bin, or make a .ftz with w2v quantize")
+        refuse_loss(self.output.path, self.format if model.settings else "plain vectors")
+        if self.format == "fasttext" and model.has_subwords and not is_quantized(model):
+            least = self.least_bytes(0, model.unread("vectors").shape[1], model.settings["bucket"])
+            require_disk_space({self.output: least}, "choose a format without a row for every bucket")
+        FORMATS[self.format].write(model, options, *self._outputs)
 
-def convert_file(path: str, output_path: str, settings: Conversion) -> None:
-    """Write the model in `path` in another format, after cutting, aligning and normalising its vectors as asked."""
-    refuse_shared_stdin(vectors=path, align=settings.align)
-    with Outputs([path, settings.align] if settings.align else [path]) as outputs:
-        output = VectorOutput(outputs, output_path, settings.format)
-        original = read_model(path, settings, settings.max_vocab and settings.max_vocab + 1)
-        model = _edited(original, settings) if settings.max_vocab or settings.align or settings.normalize else original
-        output.write(model, had_ngrams=original.has_subwords)
-    content = f"{len(model.words):,} vectors of size {model.vectors.shape[1]:,}" if model.has_vectors else model.name
-    report.summary(f"Converted {content} to {output.format}")
+    def warn_of_lost_ngrams(self, original: Model, saved: Model) -> None:
+        """Say so if `original` has n-grams and the file has none."""
+        if original.has_subwords and not (saved.has_subwords and self.keeps_model) and self.format != "classes":
+            why = "-max-vocab, -align and -normalize drop them" if self.keeps_model else "a .w2v keeps them"
+            report.warning(f"{self.output.name} gets no n-grams, so unknown words have no vectors there; {why}")
 
 
-def _edited(model: Model, settings: Conversion) -> Model:
-    """Return the plain vectors that `-max-vocab`, `-align` and `-normalize` leave. The model's own are overwritten."""
-    kept = settings.max_vocab
-    if kept and SENTENCE_END in model.words[: kept + 1]:
-        kept += 1
-    vectors = WordVectors(model.words[:kept], model.vectors[:kept])
-    if settings.align or settings.normalize:
-        rotation = rotation_onto(vectors, read_vectors(settings.align, settings)) if settings.align else None
-        transform_in_place(vectors.matrix, rotation, settings.normalize)
-    return Model.of_vectors(vectors.words, vectors.matrix)
+def _beside(path: str, suffix: str) -> str:
+    """Return the name of the file of words, such as `v.words.txt.gz` for `v.npy.gz`."""
+    name = uncompressed_name(path)
+    stem = name.with_suffix("") if suffix_of(path) in (".npy", ".tsv", ".bin", ".w2v") else name
+    return f"{stem}{suffix}" + (path[path.rindex(".") :] if compression_of(path) else "")
 
 
-def _write_npy(stream: BinaryIO, spans: list[Span]) -> None:
-    shape = (sum(len(span.matrix) for span in spans), spans[0].matrix.shape[1])
-    header = {"descr": "<f4", "fortran_order": False, "shape": shape}
-    np.lib.format.write_array_header_1_0(stream, header)  # type: ignore[no-untyped-call, unused-ignore]
-    for _, matrix in spans:
-        for rows in blocks(matrix):
-            stream.write(np.asarray(matrix[rows], "<f4").tobytes())
+def _write_rows(format: str, model: Model, options: Options, output: Output) -> None:
+    with output.open() as stream:
+        write_vectors(stream, model, format, options.workers)
 
 
-def _write_projector(stream: BinaryIO, spans: list[Span]) -> None:
-    for _, matrix in spans:
-        for lines in printed_lines(None, matrix, "\t"):
-            stream.write(lines)
+def _write_whole(write: Callable[..., None], model: Model, _: Options, output: Output) -> None:
+    with output.open() as stream:
+        write(stream, model)
 
 
-FORMATS: dict[str, Format | SplitFormat] = {
-    "text": Format(partial(write_vectors, format="text")),
-    "binary": Format(partial(write_vectors, format="binary"), ".bin"),
-    "glove": Format(partial(write_vectors, format="glove")),
-    "fasttext": Format(write_fasttext, keeps_ngrams=True),
-    "native": Format(write_model, ".w2v", keeps_ngrams=True),
-    "npy": SplitFormat(_write_npy, ".npy", ".words.txt", partial(spellings_for, "npy")),
-    "projector": SplitFormat(_write_projector, ".tsv", ".metadata.tsv", projector_labels),
+def _write_classes(model: Model, options: Options, output: Output) -> None:
+    with output.open() as stream:
+        write_classes(stream, model.words, classes(model.vectors, options.classes))
+
+
+def _write_npy(model: Model, _: Options, output: Output, words_output: Output) -> None:
+    spans = _write_words(model, spellings_for("npy", model.words), words_output)
+    shape = (sum(len(span.matrix) for span in spans), model.vectors.shape[1])
+    with output.open() as stream:
+        header = {"descr": "<f4", "fortran_order": False, "shape": shape}
+        np.lib.format.write_array_header_1_0(stream, header)  # type: ignore[no-untyped-call, unused-ignore]
+        for span in spans:
+            stream.writelines(np.asarray(span.matrix[rows], "<f4").tobytes() for rows in blocks(span.matrix))
+
+
+def _write_projector(model: Model, options: Options, output: Output, words_output: Output) -> None:
+    spans = _write_words(model, projector_labels(model.words), words_output)
+    with output.open() as stream:
+        for span in spans:
+            stream.writelines(printed_lines(None, span.matrix, "\t", workers=options.workers))
+
+
+def _write_words(model: Model, spellings: Sequence[str | None], output: Output) -> list[Span]:
+    """Write a line for each word but `</s>`, and return the rows that go with those lines."""
+    refuse_infinite(model.words, model.vectors)
+    kept = [None if word == SENTENCE_END else word for word in spellings]
+    with output.open() as stream:
+        stream.write("".join(f"{word}\n" for word in kept if word is not None).encode())
+    return spans_of_rows(kept, model.vectors)
+
+
+FORMATS = {
+    "text": Format(partial(_write_rows, "text"), 9),  # Six decimals, with the digit and point before, and a space.
+    "binary": Format(partial(_write_rows, "binary"), 4),
+    "glove": Format(partial(_write_rows, "glove"), 9),
+    "fasttext": Format(partial(_write_whole, write_fasttext), 8, keeps_model=True),  # It has two matrices.
+    "native": Format(partial(_write_whole, write_model), 4, keeps_model=True),
+    "npy": Format(_write_npy, 4, ".words.txt"),
+    "projector": Format(_write_projector, 9, ".metadata.tsv"),
+    "classes": Format(_write_classes, 0),
 }

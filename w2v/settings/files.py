@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 from w2v.settings.flags import Group, Settings, choice, integer, switch, text
 from w2v.settings.queries import Loading
+from w2v.settings.suffixes import BY_SUFFIX, VECTOR_FORMATS
 
 
 @dataclass(frozen=True, kw_only=True)
 class Saving(Settings):
     """The flag that chooses the format in which vectors are saved."""
 
-    format: str | None = choice(
-        Group.OUTPUT, None, "Format of the output.", "text", "binary", "glove", "fasttext", "native", "npy",
-        "projector", default_text="binary for .bin, native for .w2v, npy for .npy, projector for .tsv, else text",
-    )  # fmt: skip
+    format: str | None = choice(Group.OUTPUT, None, "Format of the output.", *VECTOR_FORMATS, default_text=BY_SUFFIX)
 
 
 @dataclass(frozen=True, kw_only=True)

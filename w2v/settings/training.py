@@ -9,6 +9,9 @@ from w2v.errors import UsageError
 from w2v.settings.corpus import Columns, Reading, Source
 from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, like, number, switch, text
 from w2v.settings.general import LONGEST_WINDOW, STDIN, Messages, Resources, uncompressed_name
+from w2v.settings.suffixes import BY_SUFFIX, VECTOR_FORMATS, format_for, usual_suffix
+
+_WITHOUT_FASTTEXT = tuple(format for format in VECTOR_FORMATS if format != "fasttext")
 
 
 def default_path(corpus: str, suffix: str) -> str:
@@ -86,10 +89,10 @@ class WithVectors(Training, Reading):
     output: str | None = text(
         Group.OUTPUT, None, "Write the vectors to this file.", default_text="the corpus's name with .vec or .bin"
     )
-    binary: bool = switch(Group.OUTPUT, False, "Write the binary format, not text.")
+    binary: bool = switch(Group.OUTPUT, False, "1 writes the binary format and 0 text, whatever the suffix of -output.")
     format: str | None = choice(
-        Group.OUTPUT, None, "Format of the output. glove is text without a header, and fasttext is fastText's .bin.",
-        "text", "binary", "glove", "fasttext", default_text="from -binary",
+        Group.OUTPUT, None, "Format of -output. glove is text without a header, and native is the whole model.",
+        *VECTOR_FORMATS, default_text=BY_SUFFIX,
     )  # fmt: skip
     save_model: str | None = text(
         Group.OUTPUT, None,
@@ -101,13 +104,15 @@ class WithVectors(Training, Reading):
 
     def check(self) -> None:
         super().check()
-        if self.format and "binary" in self.given and self.binary != (self.format in ("binary", "fasttext")):
+        if self.format and "binary" in self.given and self.binary == (self.format in ("text", "glove", "projector")):
             raise UsageError(f"-binary {self.binary:d} contradicts -format {self.format}; keep one")
 
     @property
     def layout(self) -> str:
-        """The format of the output, from `-format` or else `-binary`."""
-        return self.format or ("binary" if self.binary else "text")
+        """The format of the output: that of `-format` or `-binary`, or else the one that its suffix stands for."""
+        if self.format or self.binary or "binary" in self.given:
+            return self.format or ("binary" if self.binary else "text")
+        return format_for(self.output or "", *_WITHOUT_FASTTEXT)
 
     @property
     def buckets(self) -> int:
@@ -156,7 +161,7 @@ class VectorTraining(WithVectors):
 
     def output_path(self, corpus: str, model: str = "") -> str:
         """Return `-output`, or else the default name for this `corpus`."""
-        suffix = {"classes": "classes", "binary": "bin", "fasttext": "bin"}.get(self.layout, "vec")
+        suffix = usual_suffix(self.layout)
         return self.output or default_path(corpus, f"{model}.{suffix}" if model else suffix)
 
 
@@ -168,10 +173,7 @@ class ModelTraining(WithVectors):
     save_model: str | None = text(
         Group.OUTPUT, None, "Write the model to this file.", default_text="the corpus's name, the command's, and .w2v"
     )
-    format: str | None = like(
-        WithVectors, "format", help="Format of -output. glove is text without a header.",
-        words=("text", "binary", "glove"), metavar="text|binary|glove",
-    )  # fmt: skip
+    format: str | None = like(WithVectors, "format", words=_WITHOUT_FASTTEXT, metavar="|".join(_WITHOUT_FASTTEXT))
     save_vocab: str | None = text(Group.VOCABULARY, None, "Write the words and their counts to this file.")
 
     def check(self) -> None:

@@ -58,7 +58,7 @@ class Checkpoint:
     def __init__(self, job: Job[Model], path: str, settings: Mapping[str, Any], spelled: Callable[[str], str]) -> None:
         """Refuse at once a file that is in use, is damaged, or was left by a run with other settings."""
         self.path, self._spelled = path, spelled
-        self._output = job.outputs.add(path)
+        self._output = job.outputs.add(path, "native", any_suffix=True)
         if not self._output.file:
             raise UsageError(f"-checkpoint has to be read again, so it needs a regular file and not {path}")
         job.outputs.lock(self._output)
