@@ -26,7 +26,7 @@ class Flags(TypedDict, total=False):
     encoding: str | None
     encoding_errors: Literal["strict", "replace", "ignore"] | None
     eta: float | None
-    format: Literal["text", "binary", "glove", "fasttext", "native", "npy", "projector"] | Literal["text", "binary", "glove", "native", "npy", "projector"] | None
+    format: Literal["text", "binary", "glove", "fasttext", "native", "npy", "projector"] | None
     freeze: int | None
     grad_clip: float | None
     group_by: str | None

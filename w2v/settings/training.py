@@ -7,11 +7,9 @@ from typing import ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.corpus import Columns, Reading, Source
-from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, like, number, switch, text
+from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
 from w2v.settings.general import LONGEST_WINDOW, STDIN, Messages, Resources, uncompressed_name
 from w2v.settings.suffixes import BY_SUFFIX, VECTOR_FORMATS, format_for, usual_suffix
-
-_WITHOUT_FASTTEXT = tuple(format for format in VECTOR_FORMATS if format != "fasttext")
 
 
 def default_path(corpus: str, suffix: str) -> str:
@@ -112,7 +110,7 @@ class WithVectors(Training, Reading):
         """The format of the output: that of `-format` or `-binary`, or else the one that its suffix stands for."""
         if self.format or self.binary or "binary" in self.given:
             return self.format or ("binary" if self.binary else "text")
-        return format_for(self.output or "", *_WITHOUT_FASTTEXT)
+        return format_for(self.output or "", "text", "binary", "native", "npy", "projector")
 
     @property
     def buckets(self) -> int:
@@ -173,7 +171,6 @@ class ModelTraining(WithVectors):
     save_model: str | None = text(
         Group.OUTPUT, None, "Write the model to this file.", default_text="the corpus's name, the command's, and .w2v"
     )
-    format: str | None = like(WithVectors, "format", words=_WITHOUT_FASTTEXT, metavar="|".join(_WITHOUT_FASTTEXT))
     save_vocab: str | None = text(Group.VOCABULARY, None, "Write the words and their counts to this file.")
 
     def check(self) -> None:
