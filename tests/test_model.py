@@ -34,9 +34,9 @@ def test_a_model_without_vectors_is_refused_where_they_are_needed(tmp_path, cli,
     assert "m has no word vectors" in cli(*command.split(), status=1).stderr
 
 
-def test_a_kind_that_has_vectors_is_damaged_without_them(tmp_path):
+def test_a_kind_that_has_vectors_is_refused_without_them(tmp_path):
     write(tmp_path / "m", Model(BIGRAMS.words, BIGRAMS.counts, {"model": "glove"}, BIGRAMS.arrays))
-    with pytest.raises(w2v.Error, match="damaged"):
+    with pytest.raises(w2v.Error, match="has no word vectors"):
         w2v.load(tmp_path / "m")
 
 

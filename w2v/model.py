@@ -105,6 +105,8 @@ class Model:
     """What messages call the model. A loaded one has the name of its file."""
     format: str | None = None
     """The format of the file that the model was loaded from."""
+    mapped: Mapping[str, Any] | None = None
+    """If the model's file is mapped, what another process needs to map it too. A pickle holds this and no array."""
 
     @staticmethod
     def of_vectors(words: list[str], matrix: Floats) -> "Model":

@@ -1,10 +1,11 @@
 """Loading a model or vectors from any file. The formats are told apart by their first bytes."""
 
 import codecs
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 from w2v.errors import Error
 from w2v.formats import model_file
@@ -12,46 +13,59 @@ from w2v.formats.binary_vectors import read_binary
 from w2v.formats.fasttext.file import read_fasttext
 from w2v.formats.fasttext.parts import is_fasttext
 from w2v.formats.reading import Header, OpenFile
+from w2v.formats.stored import MappedContent
 from w2v.formats.text_row import count_values
 from w2v.formats.text_vectors import read_text_vectors
 from w2v.model import Model
 from w2v.settings.general import Decoding
-from w2v.streams import open_input
+from w2v.streams import open_input, signatures
 from w2v.vectors.word_vectors import WordVectors
 
-Reader = Callable[[OpenFile], Model]
-
-
-def _refused(what: str) -> Reader:
-    """Return a reader that refuses its file, and says `what` that is."""
-
-    def refuse(source: OpenFile) -> Model:
-        raise Error(f"{source.name} is {what}")
-
-    return refuse
-
-
-_READERS_BY_SIGNATURE: dict[bytes, Reader] = {
-    model_file.SIGNATURE: model_file.read_native,
-    b"\x93NUMPY": _refused("a NumPy array, which holds no words; give the file that it was converted from"),
-    **dict.fromkeys(
-        (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
-        _refused("a Python pickle; if it is a gensim model, write its vectors with save_word2vec_format"),
-    ),
-    **dict.fromkeys((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), _refused("UTF-16 text; pass -encoding utf-16")),
-}
-
-_SAMPLE_BYTES = 4096
+_SAMPLE_BYTES, _SAMPLE_LINES = 4096, 20
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")
+_OTHER_KINDS = {
+    rb"\x93NUMPY": "a NumPy array, which holds no words; give the file that it was converted from",
+    rb"\x80[\x02-\x05]": "a Python pickle; if it is a gensim model, write its vectors with save_word2vec_format",
+    rb"\xff\xfe|\xfe\xff": "UTF-16 text; pass -encoding utf-16",
+    rb"mmap lm http": "a binary language model of KenLM, which w2v does not read; w2v perplexity takes its ARPA file",
+    rb"(?ms)(.*?^|\xef\xbb\xbf)[ \t]*\\data\\\s+ngram ": (
+        "an ARPA language model, which holds no vectors and no labels; w2v perplexity scores text with it"
+    ),
+}
+"""The files that are known by their start to be none of ours, each with what it is."""
+_KINDS_OF_TEXT = {
+    rb"(.*\s)?__label__\S": "labelled text, not a model; name the model first, or train one with w2v supervised",
+    rb'\[?\s*\{\s*"|\[\s*\{?$': "JSON, not vectors or a model; name the model first, or train one on its -column",
+    rb'[^\s,;]+([,;](\S|$)|\t).*|".*"[,;\t].*': (
+        "a table, not a model or vectors, which have a word and its values on each line; name the model first"
+    ),
+    rb".*\S": "text, not vectors or a model; name the model first, or train one with w2v train",
+}
+"""What text is if its lines do not end in values, by the first pattern that its first line fits."""
 
 
-def read_model(path: str, decoding: Decoding, limit: int | None = None) -> Model:
+def read_model(path: str, decoding: Decoding, limit: int | None = None, mmap: bool = False) -> Model:
     """Return the model in a file of any format, plain or compressed.
 
-    A file of plain vectors is read only as far as its first `limit` words. Any other model comes whole.
+    A file of plain vectors is read only as far as its first `limit` words. Any other model comes whole. With `mmap`,
+    the arrays are views of the file, so that processes share them.
     """
-    with open_input(path) as input, OpenFile(input, decoding, limit) as source:
-        return replace(_reader_for(source)(source), name=source.name)
+    with open_input(path) as input, OpenFile(input, decoding, limit, mmap) as source:
+        model = replace(_reader_for(source)(source), name=source.name)
+        if not mmap:
+            return model
+        mapped = {"path": os.path.abspath(path), "fingerprint": MappedContent(source).fingerprint()}
+        return replace(model, mapped=mapped | {"encoding": decoding.encoding, "errors": decoding.encoding_errors})
+
+
+def map_again(mapped: Mapping[str, Any]) -> Model:
+    """Return the model whose `mapped` a pickle holds, and refuse a file that has become another model since."""
+    model = read_model(
+        mapped["path"], Decoding(encoding=mapped["encoding"], encoding_errors=mapped["errors"]), mmap=True
+    )
+    if model.mapped != mapped:
+        raise Error(f"{model.name} is no longer the model that was mapped and pickled; load it again")
+    return model
 
 
 def read_vectors(path: str, decoding: Decoding, limit: int | None = None) -> WordVectors:
@@ -60,14 +74,38 @@ def read_vectors(path: str, decoding: Decoding, limit: int | None = None) -> Wor
     return model.word_vectors() if limit is None else WordVectors(model.words[:limit], model.vectors[:limit])
 
 
-def _reader_for(source: OpenFile) -> Reader:
-    if is_fasttext(source.head):
-        return read_fasttext
-    for signature, reader in _READERS_BY_SIGNATURE.items():
-        if source.head.startswith(signature):
-            return reader
-    header = Header.find(source.head)
-    return partial(read_binary, header=header) if header and not _is_text(source, header) else read_text_vectors
+def _reader_for(source: OpenFile) -> Callable[[OpenFile], Model]:
+    """Return the reader of a file's format, and refuse a file of another kind by saying what it is."""
+    if (is_native := source.head.startswith(model_file.SIGNATURE)) or is_fasttext(source.head):
+        if source.mmap and source.stored_bytes is None:
+            raise Error(f"{source.name} is compressed or a pipe, so it cannot be mapped; unpack it to a file")
+        return model_file.read_native if is_native else read_fasttext
+    start = source.head[:_SAMPLE_BYTES]
+    if kind := _look_up(_OTHER_KINDS, start) or signatures.foreign_format(start):
+        raise Error(f"{source.name} is {kind}")
+    if source.mmap:
+        raise Error(f"{source.name} is no native or fastText model, so it cannot be mapped; w2v convert it to a .w2v")
+    if not (header := Header.find(source.head)):
+        return _read_without_header
+    return read_text_vectors if _is_text(source, header) else lambda source: read_binary(source, header)
+
+
+def _read_without_header(source: OpenFile) -> Model:
+    """Read vectors as GloVe writes them. Any text might be those, so its kind is named only once reading has failed."""
+    try:
+        return read_text_vectors(source)
+    except Error:
+        head = source.head.removeprefix(codecs.BOM_UTF8)
+        lines = [line.strip() for line in re.split(rb"[\r\n]+", head.lstrip(), maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES]]
+        if not lines[0] or 2 * sum(count_values(line) > 0 for line in lines) >= sum(map(bool, lines)):
+            raise
+        if signatures.looks_binary(head[:_SAMPLE_BYTES]):
+            raise Error(f"{source.name} is a binary file that holds no vectors or model that w2v knows") from None
+        raise Error(f"{source.name} is {_look_up(_KINDS_OF_TEXT, lines[0][:_SAMPLE_BYTES])}") from None
+
+
+def _look_up(kinds: Mapping[bytes, str], start: bytes) -> str | None:
+    return next((kind for pattern, kind in kinds.items() if re.match(pattern, start)), None)
 
 
 def _is_text(source: OpenFile, header: Header) -> bool:

@@ -29,11 +29,13 @@ _UNCOUNTED = b"<unk>"
 class OpenFile(ExitStack):
     """An open file whose first bytes have been read into `head`, since a pipe cannot be rewound for its reader."""
 
-    def __init__(self, input: Input, decoding: Decoding, limit: int | None) -> None:
+    def __init__(self, input: Input, decoding: Decoding, limit: int | None, mmap: bool = False) -> None:
         super().__init__()
         self.input, self.name, self.encoding_errors = input, input.name, decoding.encoding_errors
         self.limit = limit
         """How many of the first words are wanted, if not all."""
+        self.mmap = mmap
+        """Whether the caller wants the file mapped into memory."""
         status = os.fstat(input.file.fileno())
         self.stored_bytes = status.st_size if stat.S_ISREG(status.st_mode) and not input.compressed else None
         """The length of the content, where it is known without reading it."""

@@ -1,7 +1,7 @@
 """The arrays of a model file, which stay on disk until they are needed.
 
-They are read and never mapped. A mapped file that is overwritten in place, as by `cp`, changes the vectors under a
-running process or kills it with a bus error.
+They are mapped only if the caller asks. A mapped file that is overwritten in place, as by `cp`, changes the vectors
+under a running process or kills it with a bus error.
 """
 
 import math
@@ -24,14 +24,13 @@ HELD_UP_TO = 1 << 24
 """A file of up to this many bytes is read at once. That is quick, and its time stamp may be too coarse to rely on."""
 _BLOCK_BYTES = 1 << 19
 _FEW_ROWS = 256
+_SAMPLES, _SAMPLE_BYTES = 256, 4096
 
 
 class Content:
     """The bytes of a model, held in memory."""
 
-    is_in_memory = True
-
-    def __init__(self, name: str, data: bytes | bytearray) -> None:
+    def __init__(self, name: str, data: bytes | bytearray | Bytes) -> None:
         self.name, self.size = name, len(data)
         self._data = np.frombuffer(data, np.uint8)
 
@@ -39,18 +38,12 @@ class Content:
         """Return `length` bytes from `start` on, or fewer at the end."""
         return self._data[start : start + length]
 
-    def read_each(self, starts: Sequence[int], length: int) -> Bytes:
-        """Return a row of `length` bytes from each of some offsets, all of which lie within the content."""
-        return self._data[np.add.outer(np.array(starts, np.intp), np.arange(length))]
-
     def damaged(self, how: str) -> Error:
         return Error(f"{self.name} is cut off or damaged: {how}; copy, download or train it again")
 
 
 class FileContent(Content):
     """The bytes of a model in a plain file. Every read gives the bytes that the file had when opened, or an error."""
-
-    is_in_memory = False
 
     def __init__(self, name: str, descriptor: int) -> None:
         self._descriptor = os.dup(descriptor)
@@ -62,6 +55,7 @@ class FileContent(Content):
         return self.read_each([start], max(0, min(length, self.size - start)))[0, :]
 
     def read_each(self, starts: Sequence[int], length: int) -> Bytes:
+        """Return a row of `length` bytes from each offset in `starts`."""
         data = np.empty((len(starts), length), np.uint8)
         try:
             rows = zip(data, starts, strict=True)
@@ -78,11 +72,28 @@ class FileContent(Content):
         return status.st_size, status.st_mtime_ns
 
 
+class MappedContent(Content):
+    """The bytes of a model in a mapped file, of which all processes share one copy. They cannot be written to."""
+
+    def __init__(self, source: OpenFile) -> None:
+        try:
+            super().__init__(source.name, np.asarray(np.memmap(source.input.file, np.uint8, "r")))
+        except OSError as error:
+            raise Error(f"cannot map {source.name}: {reason(error)}; leave mmap out") from None
+
+    def fingerprint(self) -> list[int]:
+        """Return the size and a checksum of samples, which tell two models apart without reading either whole."""
+        starts = np.linspace(0, max(self.size - _SAMPLE_BYTES, 0), _SAMPLES, dtype=np.int64)
+        return [self.size, zlib.crc32(b"".join(self.read(start, _SAMPLE_BYTES).data for start in starts))]
+
+
 def content_of(source: OpenFile) -> Content:
     """Return a file's content. A large plain file stays on disk, and anything else is read to its end.
 
     Where a file that is kept open could not be replaced by a newer model, it is read too.
     """
+    if source.mmap:
+        return MappedContent(source)
     if (source.stored_bytes or 0) > HELD_UP_TO and files.CAN_REPLACE_OPEN_FILES:
         return FileContent(source.name, source.input.file.fileno())
     data = bytearray()
@@ -107,6 +118,7 @@ class StoredArray:
         self._name, self._start, self._unverified_checksum = name, start, checksum
         self._row_bytes = math.prod(shape[1:]) * self.dtype.itemsize
         self._rows_at_once = 1 + _BLOCK_BYTES // max(1, self._row_bytes)
+        self._stored_rows = shape[0]
         self._kept: Rows | None = None
         self._whole: NDArray[Any] | None = None
 
@@ -133,11 +145,17 @@ class StoredArray:
     def whole(self) -> NDArray[Any]:
         """All rows, which are read once and then kept."""
         if self._whole is None:
-            machine.require_memory(self.nbytes, self.content.name, "use a smaller model, or a machine with more")
+            if not isinstance(self.content, MappedContent):
+                machine.require_memory(self.nbytes, self.content.name, "use a smaller model, or a machine with more")
             array = self.unchecked()
             self._verify(array[rows] for rows in self._blocks())
             self._whole = self._finite(array)
         return self._whole
+
+    def is_mapped(self, spare_bytes: int = 0) -> bool:
+        """Return whether `whole` is a view of a mapped file that goes on for `spare_bytes` after the last row."""
+        fits = self._start + self.nbytes + spare_bytes <= self.content.size
+        return isinstance(self.content, MappedContent) and self._kept is None and fits
 
     def unchecked(self, rows: slice | Rows = slice(None)) -> NDArray[Any]:
         """Return rows as the file has them, for a caller that checks what it makes of them."""
@@ -178,6 +196,8 @@ class StoredArray:
 
     def _gather(self, rows: Rows) -> NDArray[Any]:
         """Collect scattered rows, with one read for all that lie in the same block unless they are few."""
+        if not isinstance(self.content, FileContent):
+            return self._read(slice(0, self._stored_rows))[rows]
         if len(rows) <= _FEW_ROWS:
             starts = [self._start + row * self._row_bytes for row in rows.tolist()]
             return self.content.read_each(starts, self._row_bytes).view(self.dtype).reshape(len(rows), *self.shape[1:])

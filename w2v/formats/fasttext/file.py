@@ -29,9 +29,9 @@ from w2v.formats.fasttext.parts import (
     write_matrix,
 )
 from w2v.formats.reading import OpenFile, warn_of_skipped_rows
-from w2v.formats.stored import Content, StoredArray, content_of
+from w2v.formats.stored import Content, FileContent, StoredArray, content_of
 from w2v.formats.writable import encoded, refuse_infinite, spellings_for
-from w2v.model import CLASSIFIER, Array, LazyArrays, Model
+from w2v.model import CLASSIFIER, Array, Derived, LazyArrays, Model
 from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.streams import Undecodable
 from w2v.vectors.search import blocks
@@ -138,14 +138,21 @@ def _word_vectors(
         inputs.leave_out(unwanted)
         outputs.leave_out(unwanted)
     settings = _settings_of(header)
-    if settings["maxn"]:
-        matrix = inputs.unchecked() if content.is_in_memory else inputs  # The first is a view, and saves a copy.
+
+    def composed() -> Floats:
+        matrix = inputs if isinstance(content, FileContent) else inputs.unchecked()  # The second is a view.
         vectors = Model(words, counts, settings, LazyArrays({"inputs": matrix})).compose_all(as_hashed(spellings))
         if not all(np.isfinite(vectors[block]).all() for block in blocks(vectors)):
             raise damaged(content, "its vectors hold NaN, infinity or numbers too large to add")
+        return vectors
+
+    arrays: dict[str, Array]
+    if settings["maxn"]:
+        # Processes cannot share composed vectors, so a mapped model goes without them until a query needs them all.
+        vectors = Derived((len(words), header.size), composed) if source.mmap else composed()
+        arrays = {"vectors": vectors, "inputs": inputs}
     else:
-        vectors = inputs[: len(words)]
-    arrays: dict[str, Array] = {"vectors": vectors, "inputs": inputs if settings["maxn"] else vectors}
+        arrays = dict.fromkeys(("vectors", "inputs"), inputs[: len(words)])
     arrays |= {"nodes": -outputs[: len(words) - 1][::-1]} if header.loss == HS else {"outputs": outputs}
     return Model(words, counts, settings, LazyArrays(arrays), format="fasttext")
 
