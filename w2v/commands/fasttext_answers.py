@@ -7,13 +7,14 @@ from w2v.arrays import Floats
 from w2v.cli.answering import SOME_UNKNOWN, line_batches, printing
 from w2v.errors import Error
 from w2v.fasttext import load_model, tokenize
+from w2v.formats.fasttext.file import arguments_of
 
 _HEADER_FIELDS = 13
 _ROWS_AT_ONCE = 1000
 
 
 def print_neighbours(path: str, k: int, length: int, prompt: str) -> int:
-    """Answer each `length` words on stdin, after a prompt, and return the exit status."""
+    """Answer each query of `length` words on stdin, after a prompt, and return the exit status."""
     status, words = 0, list[str]()
     with printing("-", [path]) as printer:
         model = load_model(path)
@@ -42,7 +43,7 @@ def print_vectors(path: str, of_lines: bool) -> None:
         for lines in line_batches(printer):
             for text in lines if of_lines else [word for line in lines for word in tokenize(line)]:
                 vector = model.get_sentence_vector(text) if of_lines else model.get_word_vector(text)
-                zeros += not vector.any()
+                zeros += bool(text.strip()) and not vector.any()
                 printer.lines([("" if of_lines else f"{text} ") + _values(vector)])
     if zeros:
         report.warning(
@@ -55,20 +56,22 @@ def print_subwords(path: str, word: str) -> None:
     with printing("-", [path]) as printer:
         model = load_model(path)
         spellings, rows = model.get_subwords(word)
-        printer.lines(f"{each} {_values(row)}" for each, row in zip(spellings, model.input_rows(rows), strict=True))
+        vectors = model._loaded.input_rows(rows)
+        printer.lines(f"{each} {_values(row)}" for each, row in zip(spellings, vectors, strict=True))
 
 
 def print_part(path: str, part: str) -> None:
     """Print one part of a model."""
     with printing("-", [path]) as printer:
         model = load_model(path)
+        loaded = model._loaded
         if part == "args":
-            fields = list(model.arguments().items())[:_HEADER_FIELDS]
+            fields = list(arguments_of(loaded.model).items())[:_HEADER_FIELDS]
             printer.lines(f"{name} {value:g}" if name == "t" else f"{name} {value}" for name, value in fields)
         elif part == "dict":
             kinds = {
                 "word": model.get_words(True),
-                **({"label": model.get_labels(True)} if model.model == "sup" else {}),
+                **({"label": model.get_labels(True)} if loaded.labels else {}),
             }
             lines = [
                 f"{token} {count} {kind}" for kind, found in kinds.items() for token, count in zip(*found, strict=True)
@@ -76,11 +79,11 @@ def print_part(path: str, part: str) -> None:
             printer.lines([str(len(lines)), *lines])
         else:
             outputs = model.get_output_matrix()  # This refuses a quantized model.
-            rows, size = outputs.shape if part == "output" else model.input_shape()
+            rows, size = outputs.shape if part == "output" else loaded.input_shape
             printer.lines([f"{rows} {size}"])
             for start in range(0, rows, _ROWS_AT_ONCE):
                 numbers = np.arange(start, min(start + _ROWS_AT_ONCE, rows))
-                block = outputs[numbers] if part == "output" else model.input_rows(numbers)
+                block = outputs[numbers] if part == "output" else loaded.input_rows(numbers)
                 printer.text((" ".join(["%g"] * size) + "\n") * len(block) % tuple(block.ravel().tolist()))
 
 
