@@ -12,7 +12,7 @@ from w2v.formats import model_file
 from w2v.formats.binary_vectors import read_binary
 from w2v.formats.fasttext.file import read_fasttext
 from w2v.formats.fasttext.parts import is_fasttext
-from w2v.formats.reading import Header, OpenFile
+from w2v.formats.reading import HeaderLine, OpenFile
 from w2v.formats.stored import MappedContent
 from w2v.formats.text_row import count_values
 from w2v.formats.text_vectors import read_text_vectors
@@ -85,7 +85,7 @@ def _reader_for(source: OpenFile) -> Callable[[OpenFile], Model]:
         raise Error(f"{source.name} is {kind}")
     if source.mmap:
         raise Error(f"{source.name} is no native or fastText model, so it cannot be mapped; w2v convert it to a .w2v")
-    if not (header := Header.find(source.head)):
+    if not (header := HeaderLine.find(source.head)):
         return _read_without_header
     return read_text_vectors if _is_text(source, header) else lambda source: read_binary(source, header)
 
@@ -108,7 +108,7 @@ def _look_up(kinds: Mapping[bytes, str], start: bytes) -> str | None:
     return next((kind for pattern, kind in kinds.items() if re.match(pattern, start)), None)
 
 
-def _is_text(source: OpenFile, header: Header) -> bool:
+def _is_text(source: OpenFile, header: HeaderLine) -> bool:
     """Return whether the rows after a header are text: lines of numbers, or at least free of control characters."""
     rows = source.head[header.end :].lstrip()
     counts = [count_values(line) for line in re.split(rb"[\r\n]+", rows, maxsplit=3)[:3]]

@@ -69,7 +69,7 @@ class OpenFile(ExitStack):
 Source = OpenFile
 
 
-class Header(NamedTuple):
+class HeaderLine(NamedTuple):
     """The first line of a word2vec file, which gives the number of words and the size of a vector."""
 
     words: int
@@ -78,7 +78,7 @@ class Header(NamedTuple):
     """The offset of the first row."""
 
     @classmethod
-    def find(cls, head: bytes) -> "Header | None":
+    def find(cls, head: bytes) -> "HeaderLine | None":
         """Return the header that `head` starts with, or None."""
         found = _HEADER.match(head)
         return cls(int(found[1]), int(found[2]), found.end()) if found else None
