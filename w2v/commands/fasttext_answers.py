@@ -8,6 +8,7 @@ from w2v.cli.answering import SOME_UNKNOWN, line_batches, printing
 from w2v.errors import Error
 from w2v.fasttext import load_model, tokenize
 from w2v.formats.fasttext.file import arguments_of
+from w2v.settings.corpus import Columns
 
 _HEADER_FIELDS = 13
 _ROWS_AT_ONCE = 1000
@@ -35,12 +36,12 @@ def print_neighbours(path: str, k: int, length: int, prompt: str) -> int:
     return status
 
 
-def print_vectors(path: str, of_lines: bool) -> None:
-    """Print the vector of each word or of each line on stdin."""
-    zeros = 0
+def print_vectors(path: str, reading: Columns | None = None) -> None:
+    """Print the vector of each word on stdin, or with settings for `reading` text that of each line."""
+    zeros, of_lines = 0, reading is not None
     with printing("-", [path]) as printer:
         model = load_model(path)
-        for lines in line_batches(printer):
+        for lines in line_batches(printer, settings=reading):
             for text in lines if of_lines else [word for line in lines for word in tokenize(line)]:
                 vector = model.get_sentence_vector(text) if of_lines else model.get_word_vector(text)
                 zeros += bool(text.strip()) and not vector.any()

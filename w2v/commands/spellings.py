@@ -1,8 +1,16 @@
 """Query with fastText's spellings."""
 
+from dataclasses import dataclass
+
 from w2v.cli.command import as_word, command, required
 from w2v.errors import UsageError
+from w2v.settings.corpus import Columns
 from w2v.settings.general import Messages, refuse_shared_stdin
+
+
+@dataclass(frozen=True, kw_only=True)
+class SentenceReading(Messages, Columns):
+    """The flags of `w2v print-sentence-vectors`."""
 
 
 @command(Messages, "MODEL [K]", "w2v nn model.bin")
@@ -26,15 +34,15 @@ def print_word_vectors(settings: Messages, arguments: list[str]) -> None:
     """Print each word on stdin with its vector."""
     from w2v.commands.fasttext_answers import print_vectors
 
-    print_vectors(_model_and_k(required(arguments, "MODEL"))[0], of_lines=False)
+    print_vectors(_model_and_k(required(arguments, "MODEL"))[0])
 
 
-@command(Messages, "MODEL", "w2v print-sentence-vectors model.bin < texts.txt")
-def print_sentence_vectors(settings: Messages, arguments: list[str]) -> None:
+@command(SentenceReading, "MODEL", "w2v print-sentence-vectors model.bin < texts.txt")
+def print_sentence_vectors(settings: SentenceReading, arguments: list[str]) -> None:
     """Print a vector for each line on stdin."""
     from w2v.commands.fasttext_answers import print_vectors
 
-    print_vectors(_model_and_k(required(arguments, "MODEL"))[0], of_lines=True)
+    print_vectors(_model_and_k(required(arguments, "MODEL"))[0], settings)
 
 
 @command(Messages, "MODEL WORD", "w2v print-ngrams model.bin gearshift", takes_words=True)

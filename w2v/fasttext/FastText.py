@@ -45,23 +45,23 @@ def load_model(path: Path, *, mmap: bool = False) -> _FastText:
     return _FastText(as_path("path", path), mmap=mmap)
 
 
-def train_supervised(input: Path, *values: Any, **keywords: Any) -> _FastText:
+def train_supervised(input: Path, *values: Any, **flags: Any) -> _FastText:
     """Train a classifier. It takes fastText's arguments, and as keywords the other flags of `w2v supervised`."""
     from w2v.models.classifier.run import run_supervised
 
-    keywords = _named(input, values, keywords)
+    keywords = _named(input, values, flags)
     settings = _parsed(Supervised, keywords)
     with running(settings.debug):
         return _FastText._trained(run_supervised(settings), keywords | {"thread": settings.workers})
 
 
-def train_unsupervised(input: Path, model: str = "skipgram", *values: Any, **keywords: Any) -> _FastText:
+def train_unsupervised(input: Path, model: str = "skipgram", *values: Any, **flags: Any) -> _FastText:
     """Train word vectors. It takes fastText's arguments, and as keywords the other flags of `w2v skipgram`."""
     from w2v.models.word2vec.run import run_fasttext
 
     if model not in ("skipgram", "cbow"):
         raise Invalid(f"model takes skipgram or cbow, not {model!r}")
-    keywords = _named(input, values, keywords)
+    keywords = _named(input, values, flags)
     settings = _parsed(FastTextSettings, keywords)
     with running(settings.debug):
         trained = run_fasttext(settings, [], cbow=model == "cbow")

@@ -30,6 +30,7 @@ from w2v.model import LazyArrays, Model
 from w2v.models.classifier.flags import Quantize
 from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.settings.general import Decoding
+from w2v.settings.suffixes import suffix_of
 from w2v.vectors.search import unit
 
 _PUBLIC_MODULE = "w2v.fasttext.FastText"
@@ -246,9 +247,11 @@ class _FastText(Classifying, metaclass=_WithModuleNames):
         return loaded
 
     def save_model(self, path: Path) -> None:
-        """Write the model as fastText does."""
-        with as_value_errors(), Outputs() as outputs, outputs.add(as_path("path", path)).open() as stream:
-            write_fasttext(stream, self._loaded.model)
+        """Write the model as fastText does, or under a name that ends in `.w2v` as a native model."""
+        is_native = suffix_of(path := as_path("path", path)) == ".w2v"
+        format, write = ("native", model_file.write_model) if is_native else ("fasttext", write_fasttext)
+        with as_value_errors(), Outputs() as outputs, outputs.add(path, format, any_suffix=True).open() as stream:
+            write(stream, self._loaded.model)
 
     def quantize(
         self, input: Path | None = None, qout: bool = False, cutoff: int = 0, retrain: bool = False,
