@@ -144,7 +144,14 @@ def test_the_commands_print_fasttext_s_shapes(cli, files, tmp_path):
     assert cli("test", "m.ftz", "test", 7).stdout == "N\t200\nP@7\t0.143\nR@7\t1\n"
     assert cli("test-label", "m.bin", "test").stdout.startswith("F1-Score : 1.000000  Precision : 1.000000  Recall : 1")
     printed = cli(
-        "predict-prob", "m.bin", "-", -1, 0.9, stdin=b"\xff\r \n\n" + labelled(1, 4)[0].strip().encode()
+        "predict-prob",
+        "m.bin",
+        "-",
+        -1,
+        0.9,
+        "-encoding-errors",
+        "replace",
+        stdin=b"\xff \n\n" + labelled(1, 4)[0].strip().encode(),
     ).stdout
     _, empty, known = printed.splitlines()  # The n-grams of the first line's stray byte may fall on any label.
     assert (empty, len(known.split())) == ("", 2)

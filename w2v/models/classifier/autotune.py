@@ -14,8 +14,7 @@ import numpy as np
 from w2v import report
 from w2v.corpus.blocks import line_blocks
 from w2v.errors import Error
-from w2v.formats.fasttext import model as classifier
-from w2v.formats.fasttext.model import CENTROIDS
+from w2v.formats.fasttext.model import CENTROIDS, labels_of, spellings_of
 from w2v.learner import Record
 from w2v.model import Model
 from w2v.models.classifier.flags import Supervised
@@ -125,12 +124,12 @@ class Autotune:
 
     def _within(self, max_bytes: int, model: Model, settings: Supervised, part_size: int) -> Model:
         """Return the model quantized, with as many rows as fit into a file of `max_bytes`."""
-        labels, size = classifier.labels_of(model), settings.size
+        labels, size = labels_of(model), settings.size
         qout, codebook = len(labels) >= CENTROIDS, 4 * CENTROIDS * (size + 1) + 64
         outputs = len(labels) * (-(-size // 2) + 1) + codebook if qout else 4 * size * len(labels)
         left = max_bytes - 200 - codebook - outputs - sum(len(label) + 10 for label in labels)
         # A kept word also has its entry in the dictionary, and a kept bucket one in the index.
-        spellings, rows = classifier.spellings_of(model)[: len(model.words)], model.unread("inputs").shape[0]
+        spellings, rows = spellings_of(model)[: len(model.words)], model.unread("inputs").shape[0]
         costs = np.append([len(word) + 10 for word in spellings], np.full(rows - len(spellings), 8))
         cutoff = np.searchsorted(np.cumsum(costs[strongest_first(model)] + -(-size // part_size) + 1), left, "right")
         if cutoff < min(rows, 2):

@@ -10,7 +10,7 @@ from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.chunks import shuffle
 from w2v.corpus.table import count_ids
 from w2v.errors import Error
-from w2v.formats.fasttext import model as classifier
+from w2v.formats.fasttext.model import new_model
 from w2v.jit.rows import randomize, zero_rows
 from w2v.jit.strips import width_of
 from w2v.learner import Parameter, TrainStats, Worker, named_arrays
@@ -134,7 +134,7 @@ class Classifier:
             "outputs": self._converted(self._outputs[:, : self.settings.size]),
         }
         settings = {**self.settings.stored(), "tokens": self.words, **({"pruned": True} if self._pruned else {})}
-        return classifier.new_model(*self._dictionary, settings, {**(live if to_resume else {}), **arrays})
+        return new_model(*self._dictionary, settings, {**(live if to_resume else {}), **arrays})
 
     def rate(self, epoch: int, index: int) -> float:
         """Return the rate at the start of a chunk. It falls linearly to 0."""

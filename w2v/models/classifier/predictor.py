@@ -8,7 +8,8 @@ import numpy as np
 from w2v.arrays import Bytes, Floats, Ids, Ints
 from w2v.corpus.table import PADDING, Table, WordTable, find
 from w2v.errors import UsageError
-from w2v.formats.fasttext import model as classifier
+from w2v.formats.fasttext.model import labels_of, spellings_of
+from w2v.formats.stored import StoredArray
 from w2v.jit.compiler import inlined, kernel, specialized
 from w2v.jit.functions import exp_minus
 from w2v.jit.heap import replace_worst, sort_heap
@@ -39,6 +40,8 @@ _EPSILON = np.float32(1e-5)
 """fastText adds this to a probability before it takes the logarithm, and reports the sum."""
 _RESULTS_AT_ONCE = 1 << 22
 _PADDING = bytes(PADDING)
+_ZEROS = -2
+"""The row of a bucket that a mapped model does not store, and that counts as zeros."""
 
 
 class Predictions(NamedTuple):
@@ -58,7 +61,10 @@ class _Network(NamedTuple):
     entries: Ids
     """The dictionary's entry for each id of `table`."""
     prefix: Bytes
-    inputs: Floats
+    inputs: tuple[int, int]
+    """The address of the first input row, and the bytes from one row to the next."""
+    mapped_size: int
+    """The size of a row if the inputs are those of a mapped file, and otherwise 0."""
     outputs: Ints
     """The address of each output row."""
     children: Ids
@@ -82,19 +88,25 @@ class Predictor:
     """A classifier that is ready to predict, for any number of threads. Rows of zeros take no memory."""
 
     def __init__(self, model: Model) -> None:
-        self.labels = classifier.labels_of(model)
+        self.labels = labels_of(model)
         settings, words, self.size = model.settings, len(model.words), model.unread("inputs").shape[1]
-        inputs, row_of = _compact(model)
+        stored = model.unread("inputs")
+        is_mapped = isinstance(stored, StoredArray) and stored.is_mapped(spare_bytes=4 * LANES)
+        self._inputs, places = (
+            (model.arrays["inputs"], np.arange(stored.shape[0], dtype=np.int32)) if is_mapped else _compact(model)
+        )
+        row_of = _row_of(model, places, _ZEROS if is_mapped else 0)
         self._outputs = zero_rows(len(self.labels) + TILE, self.size)
         self._outputs[: len(self.labels), : self.size] = model.unread("outputs")[:]
         table = WordTable()
-        ids = table.ids_of_bytes(classifier.spellings_of(model))
+        ids = table.ids_of_bytes(spellings_of(model))
         entries = np.full(len(table), UNKNOWN_WORD, np.int32)
         entries[ids] = np.arange(len(ids))
         loss = {"softmax": _SOFTMAX, "hs": _TREE}.get(settings["loss"], _LOGISTIC)
         self._network = _Network(
             Features.of(settings, words, row_of), table.view, entries,
-            np.frombuffer(settings.get("label", LABEL_PREFIX).encode(errors="surrogateescape"), np.uint8), inputs,
+            np.frombuffer(settings.get("label", LABEL_PREFIX).encode(errors="surrogateescape"), np.uint8),
+            (self._inputs.ctypes.data, self._inputs.strides[0]), self.size if is_mapped else 0,
             (self._outputs.ctypes.data + self._outputs.strides[0] * np.arange(len(self._outputs)))[: len(self.labels)],
             _children(model.arrays["label_counts"]) if loss == _TREE else np.zeros((0, 2), np.int32), loss,
             Width(round_up(self.size, LANES), (0,)),  # Strips of one vector let one kernel serve every size.
@@ -163,8 +175,8 @@ def _empty(lines: int, k: int, length: int) -> Predictions:
 
 
 def _compact(model: Model) -> tuple[Floats, Ids]:
-    """Return the input rows that are not all zeros, after one that is, and the row of each word and bucket."""
-    stored, words = model.unread("inputs"), len(model.words)
+    """Return the input rows that are not all zeros, after one that is, and the place of each stored row among them."""
+    stored = model.unread("inputs")
     matrix, kept = zero_rows(stored.shape[0] + 1, stored.shape[1]), 1
     places = np.zeros(stored.shape[0], np.int32)
     for rows in blocks(stored):
@@ -174,11 +186,17 @@ def _compact(model: Model) -> tuple[Floats, Ids]:
         matrix[kept : kept + len(used), : stored.shape[1]] = block if len(used) == len(block) else block[used]
         places[rows.start + used] = kept + np.arange(len(used))
         kept += len(used)
+    return matrix, places
+
+
+def _row_of(model: Model, places: Ids, zeros: int) -> Ids:
+    """Return the row of each word and bucket, given the `places` of the stored rows and of a row of `zeros`."""
     if "buckets" not in model.arrays:
-        return matrix, places
-    row_of = np.full(words + model.settings["bucket"], DROPPED if model.settings.get("pruned") else 0, np.int32)
+        return places
+    words = len(model.words)
+    row_of = np.full(words + model.settings["bucket"], DROPPED if model.is_pruned else zeros, np.int32)
     row_of[:words], row_of[words + model.arrays["buckets"]] = places[:words], places[words:]
-    return matrix, row_of
+    return row_of
 
 
 def _children(counts: Ints) -> Ids:
@@ -215,12 +233,29 @@ def _predict(network: _Network, buffers: _Buffers, text: Bytes, threshold: float
         if not rows:
             buffers.hidden[:] = 0
             continue
-        listed = Rows(part(buffers.rows, 0, rows), address(network.inputs), network.inputs.strides[0])
-        take_mean(listed, None, buffers.hidden_address[0], network.width)
+        _take_hidden(network, buffers, rows)
         if network.loss == _TREE:
             _search_tree(network, buffers, np.float32(threshold), best, labels)
         else:
             _score_all(network, buffers, np.float32(threshold), best, labels)
+
+
+@inlined
+def _take_hidden(network: _Network, buffers: _Buffers, count: int) -> None:
+    """Write the mean of a line's `count` rows. A mapped file has no row of zeros, and no padding after a row."""
+    stored = count
+    if network.mapped_size:
+        stored = 0
+        for row in part(buffers.rows, 0, count):
+            buffers.rows[stored] = row
+            stored += row != _ZEROS
+    listed = Rows(part(buffers.rows, 0, stored), network.inputs[0], network.inputs[1])
+    take_mean(listed, None, buffers.hidden_address[0], network.width)
+    if network.mapped_size:
+        share = np.float32(stored / count)
+        for column in range(network.width.floats):
+            is_value = stored > 0 and column < network.mapped_size
+            buffers.hidden[0, column] = buffers.hidden[0, column] * share if is_value else 0
 
 
 @inlined

@@ -27,7 +27,7 @@ def print_predictions(
         predictor = Predictor(read_model(path, Decoding()))
         names = [label.decode(errors="backslashreplace") for label in predictor.labels]
         shown, length = np.array([report.printable(name) for name in names], object), predictor.block_bytes(k)
-        for pieces in input_batches(file, settings, printer, any_bytes=True):
+        for pieces in input_batches(file, settings, printer):
             blocks = line_blocks(pieces, length)
             for found in ordered_map(lambda block: predictor.predict(block, k, threshold), blocks, settings.workers):
                 if settings.json:

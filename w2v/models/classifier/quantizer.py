@@ -8,8 +8,7 @@ import numpy as np
 from w2v import report
 from w2v.arrays import Bytes, Doubles, Floats
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.formats.fasttext import model as classifier
-from w2v.formats.fasttext.model import CENTROIDS, Quantized
+from w2v.formats.fasttext.model import CENTROIDS, Quantized, new_model, spellings_of, with_arrays
 from w2v.jit.compiler import kernel
 from w2v.jit.functions import if_positive, minimum
 from w2v.jit.operations import keep_rolled
@@ -39,8 +38,8 @@ def pruned(model: Model, cutoff: int) -> Model:
     inputs, words, kept = model.unread("inputs"), len(model.words), np.sort(strongest_first(model)[:cutoff])
     kept_words, others = kept[kept < words], kept[kept >= words] - words
     buckets = model.arrays["buckets"][others] if "buckets" in model.arrays else others.astype(np.int32)
-    spellings, labels = classifier.spellings_of(model), model.arrays["label_counts"]
-    return classifier.new_model(
+    spellings, labels = spellings_of(model), model.arrays["label_counts"]
+    return new_model(
         [spellings[row] for row in kept_words] + spellings[words:], np.append(model.counts[kept_words], labels),
         len(labels), {**model.settings, "pruned": True},
         {"inputs": inputs[kept], "buckets": buckets, "outputs": model.unread("outputs")},
@@ -53,11 +52,11 @@ def quantized(model: Model, settings: Quantizing, workers: int, seed: int) -> Mo
     outputs = model.unread("outputs")
     if settings.qout:
         outputs = _quantize(outputs, _OUTPUT_PART_SIZE, settings.qnorm, workers, seed)
-    if not model.settings.get("pruned"):  # Every bucket has its codes now.
+    if not model.is_pruned:  # Every bucket has its codes now.
         model = replace(
             model, arrays=LazyArrays({name: model.unread(name) for name in model.arrays if name != "buckets"})
         )
-    return classifier.with_arrays(model, inputs=inputs, outputs=outputs)
+    return with_arrays(model, inputs=inputs, outputs=outputs)
 
 
 def _quantize(
@@ -68,7 +67,7 @@ def _quantize(
     Rows of zeros stay exactly that, and take no part in choosing the centroids.
     """
     lengths, places, count = _lengths(matrix), np.arange(matrix.shape[0]), matrix.shape[0]
-    if model and "buckets" in model.arrays and not model.settings.get("pruned"):
+    if model and "buckets" in model.arrays and not model.is_pruned:
         places[len(model.words) :] = len(model.words) + model.arrays["buckets"]
         count = len(model.words) + model.settings["bucket"]
     used, part_size = np.flatnonzero(lengths), min(part_size, matrix.shape[1])

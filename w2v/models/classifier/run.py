@@ -11,8 +11,8 @@ import numpy as np
 from w2v import report
 from w2v.corpus.blocks import BLOCK_LENGTH, file_texts, line_blocks
 from w2v.errors import Error, UsageError
-from w2v.formats.fasttext import model as classifier
 from w2v.formats.fasttext.file import output_matrix, write_fasttext
+from w2v.formats.fasttext.model import is_quantized, labels_of, spellings_of, with_arrays
 from w2v.formats.loading import read_model
 from w2v.formats.output import require_disk_space
 from w2v.formats.word2vec import write_vectors
@@ -39,7 +39,9 @@ def run_supervised(flags: Supervised, arguments: Sequence[str] = ()) -> Model:
         raise UsageError("-input is missing; name the labelled text, or - for stdin")
     with Job[Model](settings, paths) as job:
         if flags.output:
-            output = job.add(flags.output + (".ftz" if flags.autotune_modelsize else ".bin"), write_fasttext)
+            output = job.add(
+                flags.output + (".ftz" if flags.autotune_modelsize else ".bin"), write_fasttext, format="fasttext"
+            )
             job.add(f"{flags.output}.vec", partial(write_vectors, format="text"))
             job.add(f"{flags.output}.output" if flags.save_output else None, _write_label_vectors)
             if output and not flags.autotune_validation:
@@ -49,7 +51,7 @@ def run_supervised(flags: Supervised, arguments: Sequence[str] = ()) -> Model:
         validation = list(text_blocks([flags.autotune_validation], flags)) if flags.autotune_validation else None
         loop = Loop(settings, job, None, ("iter", "alpha") if settings.scaled else ())
         text = LabelledText(job.reading(text_blocks(paths, flags)), flags.label, settings.workers, flags.temp_dir)
-        start = Start(text, text.dictionary(settings, classifier.spellings_of(vectors) if vectors else ()), vectors)
+        start = Start(text, text.dictionary(settings, spellings_of(vectors) if vectors else ()), vectors)
         _summarize(start)
         settings = chosen(settings, len(text.line_bytes)) if settings.scaled else settings
         if validation is not None:
@@ -71,13 +73,13 @@ def run_quantize(flags: Quantize, model: Model | None = None) -> Model:
     paths = [flags.train] if flags.train and flags.retrain and flags.cutoff else []
     reading = Supervised(threads=flags.threads, seed=flags.seed, spellings=flags.spellings)
     with Job[Model](flags, paths) as job:
-        job.add(flags.output and f"{flags.output}.ftz", write_fasttext)
+        job.add(flags.output and f"{flags.output}.ftz", write_fasttext, format="fasttext")
         model = model or read_model(f"{flags.output}.bin", Decoding())
-        if classifier.is_quantized(model):
+        if is_quantized(model):
             raise Error(f"{model.name} is quantized already; start from the .bin that it was made from")
-        if model.kind != classifier.KIND:
+        if not model.is_classifier:
             flags.refuse_idle(True, "on word vectors, only on a classifier", "cutoff", "retrain")
-            model = classifier.with_arrays(
+            model = with_arrays(
                 model, inputs=model.unread("inputs" if model.has_subwords else "vectors"), outputs=output_matrix(model)
             )
         elif flags.retrain and not flags.cutoff:
@@ -123,5 +125,5 @@ def _summarize(start: Start) -> None:
 
 
 def _write_label_vectors(stream: BinaryIO, model: Model) -> None:
-    labels = [label.decode(errors="backslashreplace") for label in classifier.labels_of(model)]
+    labels = [label.decode(errors="backslashreplace") for label in labels_of(model)]
     write_vectors(stream, Model.of_vectors(labels, model.arrays["outputs"]), "text")

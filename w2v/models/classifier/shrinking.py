@@ -9,7 +9,7 @@ import numpy as np
 from w2v import report
 from w2v.engines.threads import Threads
 from w2v.errors import Error
-from w2v.formats.fasttext import model as classifier
+from w2v.formats.fasttext.model import spellings_of, with_arrays
 from w2v.learner import Progress
 from w2v.model import Model
 from w2v.models.classifier.flags import Supervised
@@ -32,9 +32,7 @@ class Start(NamedTuple):
         learner = Classifier(settings, self.text, self.dictionary, None, max_bytes)
         if self.vectors:
             rows = {spelling: row for row, spelling in enumerate(self.dictionary.spellings)}
-            learner.fill(
-                np.array([rows[word] for word in classifier.spellings_of(self.vectors)], np.int64), self.vectors.vectors
-            )
+            learner.fill(np.array([rows[word] for word in spellings_of(self.vectors)], np.int64), self.vectors.vectors)
         return learner
 
 
@@ -67,10 +65,10 @@ def shrunk(
             names = ("size", "loss", "negative", "word_ngrams", "minn", "maxn", "bucket")
             settings = replace(settings, **{name: model.settings[name] for name in names})
             labels = model.arrays["label_counts"]
-            dictionary = Dictionary(classifier.spellings_of(model), np.append(model.counts, labels), len(labels))
+            dictionary = Dictionary(spellings_of(model), np.append(model.counts, labels), len(labels))
             learner = Classifier(settings, text, dictionary, model.arrays["buckets"])
             learner.fill(np.arange(len(model.arrays["inputs"])), model.arrays["inputs"], model.arrays["outputs"])
             train_plainly(learner)
             trained = learner.model()
-            model = classifier.with_arrays(model, inputs=trained.arrays["inputs"], outputs=trained.arrays["outputs"])
+            model = with_arrays(model, inputs=trained.arrays["inputs"], outputs=trained.arrays["outputs"])
     return quantized(model, flags, settings.workers, settings.seed)
