@@ -130,3 +130,14 @@ def test_info_counts_an_old_models_rare_words_and_no_copy_of_it_holds_them(tmp_p
     assert b"seldom" in (RELEASE / "negative.w2v").read_bytes()
     assert _run(["convert", str(RELEASE / "negative.w2v"), str(tmp_path / "m.w2v")]) == 0
     assert b"seldom" not in (tmp_path / "m.w2v").read_bytes() + pickle.dumps(w2v.load(RELEASE / "negative.w2v"))
+
+
+def test_convert_finds_the_classes_that_training_does(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    train = ["train", str(RELEASE / "corpus.txt"), "-size", "8", "-iter", "30", "-sample", "0"]
+    assert _run([*train, "-classes", "3", "-output", "trained.txt", "-save-model", "m.w2v"]) == 0
+    assert _run(["convert", "m.w2v", "converted.txt", "-classes", "3"]) == 0
+    lines = Path("converted.txt").read_text("utf-8")
+    assert lines == Path("trained.txt").read_text("utf-8")
+    assert {line.split()[1] for line in lines.splitlines()} == {"0", "1", "2"}
+    assert _run(["convert", "m.w2v", "x", "-classes", "3", "-format", "npy"]) == 2

@@ -19,7 +19,7 @@ from w2v.formats.loading import read_model
 from w2v.formats.output import Outputs
 from w2v.formats.pairs import read_pairs
 from w2v.formats.questions import read_questions
-from w2v.formats.saving import VectorOutput
+from w2v.formats.saving import Options, VectorOutput
 from w2v.model import LazyArrays, Model
 from w2v.models.lda.topics import TopicModel
 from w2v.models.word2vec.recommending import Recommender, attention_weights
@@ -157,11 +157,12 @@ class Embeddings(WordVectors):
     def _whitening_for(self, pooling: str) -> Whitening | None:
         return self._whitening if Pooling.parse({"pooling": pooling}).pooling == "sif" else None
 
-    def save(self, path: Path, format: str | None = None) -> None:
+    def save(self, path: Path, format: str | None = None, *, pooling: Literal["mean", "sif"] | None = None) -> None:
         """Write the vectors as `w2v convert` does: in `format`, or in the one that the suffix stands for."""
+        settings = Saving.parse({"format": format, "pooling": pooling})
         with Outputs() as outputs:
-            output = VectorOutput(outputs, file_name(path), Saving.parse({"format": format}).format)
-            output.write(model := model_of(self))
+            output = VectorOutput(outputs, file_name(path), settings.format)
+            output.write(model := model_of(self), Options(pooling=settings.pooling))
             output.warn_of_lost_ngrams(model, model)
 
     def __getstate__(self) -> dict[str, Any]:

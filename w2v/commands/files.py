@@ -46,10 +46,11 @@ def info(settings: Answering, arguments: list[str]) -> None:
 @command(
     Conversion,
     "VECTORS OUTPUT",
-    "w2v convert corpus.vec corpus.bin\nw2v convert new.vec aligned.npy -align old.vec -max-vocab 50000",
+    "w2v convert corpus.vec corpus.bin\nw2v convert new.vec aligned.npy -align old.vec -max-vocab 50000\n"
+    "w2v convert corpus.vec classes.txt -classes 500\nw2v convert corpus.w2v static/ -format model2vec -pooling sif",
 )
 def convert(settings: Conversion, arguments: list[str]) -> None:
-    """Write vectors in another format, cut, normalised or aligned.
+    """Write vectors in another format, cut, aligned or clustered.
 
     The suffix of OUTPUT decides the format. native and fasttext keep the whole model, with its n-grams.
     npy and projector leave out </s>, and put the words in NAME.words.txt or NAME.metadata.tsv.

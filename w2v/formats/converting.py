@@ -4,7 +4,7 @@ from w2v import report
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.formats.loading import read_model, read_vectors
 from w2v.formats.output import Outputs
-from w2v.formats.saving import VectorOutput
+from w2v.formats.saving import Options, VectorOutput
 from w2v.model import Model
 from w2v.settings.files import Conversion
 from w2v.settings.general import refuse_shared_stdin
@@ -16,10 +16,10 @@ def convert_file(path: str, output_path: str, settings: Conversion) -> None:
     """Write the model in `path` in another format, after cutting, aligning and normalising its vectors as asked."""
     refuse_shared_stdin(vectors=path, align=settings.align)
     with Outputs([path, settings.align] if settings.align else [path]) as outputs:
-        output = VectorOutput(outputs, output_path, settings.format)
+        output = VectorOutput(outputs, output_path, "classes" if settings.classes else settings.format)
         original = read_model(path, settings, settings.max_vocab and settings.max_vocab + 1)
         model = _edited(original, settings) if settings.max_vocab or settings.align or settings.normalize else original
-        output.write(model)
+        output.write(model, Options(classes=settings.classes, pooling=settings.pooling))
         output.warn_of_lost_ngrams(original, model)
     content = f"{len(model.words):,} vectors of size {model.vectors.shape[1]:,}" if model.has_vectors else model.name
     report.summary(f"Converted {content} to {output.format}")

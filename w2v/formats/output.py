@@ -44,7 +44,7 @@ class Outputs:
     def __init__(self, inputs: Sequence[str] = ()) -> None:
         self._inputs = inputs
         self._outputs: list[Output] = []
-        self._locks = ExitStack()
+        self._held = ExitStack()
         self.after_commit: list[Callable[[], None]] = []
 
     def add(
@@ -79,11 +79,22 @@ class Outputs:
         self._outputs.append(output)
         return output
 
+    def make_folder(self, path: str) -> None:
+        """Make a folder for some outputs, unless it exists. If the command fails, it is removed again."""
+        if path == "-":
+            raise UsageError("a folder cannot go to stdout; name one")
+        if not os.path.isdir(path):
+            try:
+                os.mkdir(path)
+            except OSError as error:
+                raise Error(f"cannot make the folder {path}: {reason(error)}") from None
+            self._held.callback(_remove_if_empty, path)
+
     def lock(self, output: "Output") -> None:
         """Keep other runs from a file that this one updates or writes again and again, until the block ends."""
         try:
             if output.file:
-                self._locks.enter_context(locked(output.file))
+                self._held.enter_context(locked(output.file))
         except BlockingIOError:
             raise Error(f"another run is writing {output.name}; wait for it to end, or name another file") from None
 
@@ -91,7 +102,7 @@ class Outputs:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: object, trace: TracebackType | None) -> None:
-        with self._locks, ExitStack() as cleanup:
+        with self._held, ExitStack() as cleanup:
             for output in self._outputs:
                 cleanup.callback(output.discard)
             if kind is None:
@@ -250,6 +261,11 @@ def require_disk_space(sizes: Mapping[Output, int], remedy: str) -> None:
             if disk.total and size > free:  # Some mounts of buckets report no size at all.
                 raise Error(f"{cause}, and its disk has {free / 1e6:,.2f} MB left; {remedy}, or write elsewhere")
             claimed[device] = claimed.get(device, 0) + size
+
+
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.rmdir(folder)
 
 
 def _compressing(stream: BinaryIO, format: str) -> BinaryIO:

@@ -9,6 +9,7 @@ import numpy as np
 from w2v import report
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import UsageError
+from w2v.formats import model2vec
 from w2v.formats.fasttext.file import write_fasttext
 from w2v.formats.fasttext.model import is_quantized
 from w2v.formats.model_file import write_model
@@ -28,6 +29,7 @@ class Options(NamedTuple):
 
     workers: int = 1
     classes: int = 0
+    pooling: str = "mean"
 
 
 class Format(NamedTuple):
@@ -37,8 +39,8 @@ class Format(NamedTuple):
     """Takes the model, the `Options`, and an `Output` for each file."""
     bytes_per_value: int
     """The least that one number of one word's vector takes on the disk."""
-    words_suffix: str | None = None
-    """For a format that leaves the words to a second file, what ends that file's name."""
+    name_files: Callable[[Outputs, str], list[str]] = lambda _, path: [path]
+    """Takes the path that the user gave, and returns those of all the files, the matrix's first."""
     keeps_model: bool = False
     """Whether the format holds the counts, the output vectors and the n-grams too."""
 
@@ -49,14 +51,11 @@ class VectorOutput:
     def __init__(self, outputs: Outputs, path: str, format: str | None, may_replace: str | None = None) -> None:
         """Without a `format`, the suffix decides it, and under `.bin` a fastText model stays one."""
         self.format = format or format_for(path, *VECTOR_FORMATS)
-        self._by_suffix = format is None
+        self._path, self._by_suffix = path, format is None
         fullest = "fasttext" if self._by_suffix and self.format == "binary" else self.format
-        self.output = outputs.add(path, fullest, any_suffix=True, may_replace=may_replace)
-        self._outputs = [self.output]
-        if words_suffix := FORMATS[self.format].words_suffix:
-            if not self.output.file:
-                raise UsageError(f"-format {self.format} writes a second file beside the first; name a file")
-            self._outputs.append(outputs.add(_beside(path, words_suffix), any_suffix=True))
+        first, *others = FORMATS[self.format].name_files(outputs, path)
+        self.output = outputs.add(first, fullest, any_suffix=True, may_replace=may_replace)
+        self._outputs = [self.output, *(outputs.add(other, self.format, any_suffix=True) for other in others)]
 
     @property
     def keeps_model(self) -> bool:
@@ -82,14 +81,16 @@ class VectorOutput:
         """Say so if `original` has n-grams and the file has none."""
         if original.has_subwords and not (saved.has_subwords and self.keeps_model) and self.format != "classes":
             why = "-max-vocab, -align and -normalize drop them" if self.keeps_model else "a .w2v keeps them"
-            report.warning(f"{self.output.name} gets no n-grams, so unknown words have no vectors there; {why}")
+            report.warning(f"{self._path} gets no n-grams, so unknown words have no vectors there; {why}")
 
 
-def _beside(path: str, suffix: str) -> str:
-    """Return the name of the file of words, such as `v.words.txt.gz` for `v.npy.gz`."""
+def _with_words_file(suffix: str, _: Outputs, path: str) -> list[str]:
+    """Return `path` and the file of its words, such as `v.npy.gz` and `v.words.txt.gz`."""
+    if not Output(path).file:
+        raise UsageError("this format writes a second file beside the first; name a file")
     name = uncompressed_name(path)
     stem = name.with_suffix("") if suffix_of(path) in (".npy", ".tsv", ".bin", ".w2v") else name
-    return f"{stem}{suffix}" + (path[path.rindex(".") :] if compression_of(path) else "")
+    return [path, f"{stem}{suffix}" + (path[path.rindex(".") :] if compression_of(path) else "")]
 
 
 def _write_rows(format: str, model: Model, options: Options, output: Output) -> None:
@@ -105,6 +106,10 @@ def _write_whole(write: Callable[..., None], model: Model, _: Options, output: O
 def _write_classes(model: Model, options: Options, output: Output) -> None:
     with output.open() as stream:
         write_classes(stream, model.words, classes(model.vectors, options.classes))
+
+
+def _write_model2vec(model: Model, options: Options, *outputs: Output) -> None:
+    model2vec.write_model2vec(model, options.pooling, outputs)
 
 
 def _write_npy(model: Model, _: Options, output: Output, words_output: Output) -> None:
@@ -139,7 +144,8 @@ FORMATS = {
     "glove": Format(partial(_write_rows, "glove"), 9),
     "fasttext": Format(partial(_write_whole, write_fasttext), 8, keeps_model=True),  # It has two matrices.
     "native": Format(partial(_write_whole, write_model), 4, keeps_model=True),
-    "npy": Format(_write_npy, 4, ".words.txt"),
-    "projector": Format(_write_projector, 9, ".metadata.tsv"),
+    "npy": Format(_write_npy, 4, partial(_with_words_file, ".words.txt")),
+    "projector": Format(_write_projector, 9, partial(_with_words_file, ".metadata.tsv")),
+    "model2vec": Format(_write_model2vec, 4, model2vec.name_files),
     "classes": Format(_write_classes, 0),
 }

@@ -2,27 +2,40 @@
 
 from dataclasses import dataclass
 
-from w2v.settings.flags import Group, Settings, choice, integer, switch, text
-from w2v.settings.queries import Loading
+from w2v.settings.flags import Group, choice, integer, like, switch, text
+from w2v.settings.queries import Loading, Pooling
 from w2v.settings.suffixes import BY_SUFFIX, VECTOR_FORMATS
+from w2v.settings.training import VectorTraining
 
 
 @dataclass(frozen=True, kw_only=True)
-class Saving(Settings):
-    """The flag that chooses the format in which vectors are saved."""
+class Saving(Pooling):
+    """The flags that choose the format in which vectors are saved."""
 
-    format: str | None = choice(Group.OUTPUT, None, "Format of the output.", *VECTOR_FORMATS, default_text=BY_SUFFIX)
+    format: str | None = choice(
+        Group.OUTPUT, None, "Format of the output. model2vec is a folder, and needs the model2vec extra.",
+        *VECTOR_FORMATS, "model2vec", default_text=BY_SUFFIX,
+    )  # fmt: skip
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(self.format != "model2vec", "without -format model2vec", "pooling")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Conversion(Saving, Loading):
     """The flags of `w2v convert`."""
 
+    classes: int = like(VectorTraining, "classes")
     max_vocab: int | None = integer(Group.CHANGES, None, "Keep only the first N words, besides </s>.", 1)
     normalize: bool = switch(Group.CHANGES, False, "Scale every vector to length 1.")
     align: str | None = text(
         Group.CHANGES, None, "Rotate the vectors to match those of this file, using the words that both have.", "OTHER"
     )
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(self.classes > 0, "with -classes", "format")
 
 
 @dataclass(frozen=True, kw_only=True)
