@@ -48,3 +48,8 @@ def test_a_file_s_name_is_no_query_unless_it_is_a_known_word(tmp_path, capfd, co
 def test_choosing_among_unknown_words_only_is_refused():
     with pytest.raises(w2v.Error, match="no item of among is a known word"):
         w2v.load("v.vec").nearest("bread", among=["jam"])
+
+
+def test_an_output_named_json_gets_json(tmp_path):
+    assert _run(["distance", "v.vec", "bread", "-output", "near.json"]) == 0
+    assert json.loads((tmp_path / "near.json").read_text())["query"] == "bread"

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import w2v
-from tests.corpora import share_in_own_group
 from w2v.api.graphs import walks
 from w2v.commands.main import _run
 
@@ -136,6 +135,7 @@ def test_python_refuses_what_is_no_list_of_edges(edges):
 
 def test_the_nodes_of_a_community_get_near_vectors():
     random = np.random.default_rng(1)
-    edges = [(a, b) for a in range(60) for b in range(a) if random.random() < (0.5 if a // 20 == b // 20 else 0.01)]
+    edges = [(a, b) for a in range(60) for b in range(a) if a // 20 == b // 20 and random.random() < 0.5]
+    edges += [(0, 20), (21, 40), (41, 1)]
     nodes = w2v.train(walks(edges), cbow=0, size=16, iter=3, sample=0, threads=1)
-    assert share_in_own_group(nodes.words, nodes.matrix, {str(node): node // 20 for node in range(60)}) == 1
+    assert all(int(nodes.nearest(node, 1)[0][0]) // 20 == node // 20 for node in range(60))

@@ -45,7 +45,7 @@ def _rows(edges: Any, columns: list[str]) -> Iterator[Any]:
         return zip(*(edges[labels[name]] for name in columns), strict=True)
     if not is_collection(edges) or isinstance(edges, Mapping) or hasattr(edges, "tocoo"):
         raise UsageError(f"the edges are a {type(edges).__name__}; pass a path, or pairs of nodes such as [('a', 'b')]")
-    return iter(edges)
+    return (row for row in edges)
 
 
 def _cells(rows: Iterable[Any]) -> Iterator[list[str]]:

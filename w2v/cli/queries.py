@@ -9,7 +9,7 @@ import numpy as np
 
 from w2v import report
 from w2v.arrays import Floats
-from w2v.cli.answering import SOME_UNKNOWN, Printer, argument_words, line_batches, printing, query_batches, split_words
+from w2v.cli.answering import SOME_UNKNOWN, Printer, printing, query_batches
 from w2v.cli.command import query_arguments, required
 from w2v.corpus.blocks import SENTENCE_END
 from w2v.errors import UsageError
@@ -17,7 +17,6 @@ from w2v.formats.loading import read_model
 from w2v.model import Model
 from w2v.settings.queries import NeighbourLists, Neighbours
 from w2v.text.word_lists import read_word_list
-from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.word_vectors import (
     Query,
     Results,
@@ -74,7 +73,8 @@ def list_words(style: QueryStyle, settings: NeighbourLists, arguments: list[str]
         raise UsageError("-all 1 answers for every word, so it takes none; leave out the words or the flag")
     (path,) = required(arguments, "VECTORS")
     with printing(settings.output, [path, settings.among or path]) as printer:
-        model, vectors, among = _load(settings, path)
+        model = read_model(path, settings)
+        among = read_among(settings, vectors := model.word_vectors())
         if style.ranking:
             answers = _rank_all(style.ranking(model, vectors), vectors.words, settings.top, among)
         else:
@@ -86,21 +86,39 @@ def list_words(style: QueryStyle, settings: NeighbourLists, arguments: list[str]
 
 
 def list_results(style: QueryStyle, settings: Neighbours, path: str, words: list[str]) -> int:
-    """Answer the query in `words`, or else those on stdin, and return the exit status."""
-    faults: set[str] = set()
+    """Answer the query in `words`, or else those on stdin, from the file at `path`. Return the exit status."""
     with printing(settings.output, [path, settings.among or path]) as printer:
-        model, vectors, among = _load(settings, path)
+        model = read_model(path, settings)
+        among = read_among(settings, vectors := model.word_vectors())
         ranking = style.ranking(model, vectors) if style.ranking else partial(answer, vectors)
-        prompt = "" if settings.json else style.prompt
-        refuse_file_names(words, vectors, "< ")
-        for lines in query_batches(words, vectors, printer, prompt, style.single_words):
-            batch = [_parse(style, vectors, line) for line in lines]
-            queries = [each.query for each in batch if each.query]
-            answers = ranking(queries, settings.top, among)
-            for each in batch:
-                faults.update(each.fault)
-                _print_results(printer, style, vectors, each, next(answers) if each.query else [], settings.json)
+        return answer_queries(
+            printer, style, vectors, lambda queries: ranking(queries, settings.top, among), words, settings.json
+        )
+
+
+def answer_queries(
+    printer: Printer,
+    style: QueryStyle,
+    vectors: WordVectors,
+    rank: Callable[[Sequence[Query]], Iterator[Results]],
+    words: list[str],
+    as_json: bool,
+) -> int:
+    """Print what `rank` gives for `words` or for each line of stdin, and return the exit status."""
+    refuse_file_names(words, vectors, "< ")
+    faults: set[str] = set()
+    for lines in query_batches(words, vectors, printer, "" if as_json else style.prompt, style.single_words):
+        batch = [_parse(style, vectors, line) for line in lines]
+        answers = rank([each.query for each in batch if each.query])
+        for each in batch:
+            faults.update(each.fault)
+            _print_results(printer, style, vectors, each, next(answers) if each.query else [], as_json)
     return 1 if "error" in faults else SOME_UNKNOWN if faults else 0
+
+
+def read_among(settings: Neighbours, vectors: WordVectors) -> WordVectors | None:
+    """Return the vectors of the words in the file of `-among`, if there is one."""
+    return subset(vectors, read_word_list(settings.among), f"line of {settings.among}") if settings.among else None
 
 
 def refuse_file_names(arguments: list[str], vectors: WordVectors, remedy: str) -> None:
@@ -123,14 +141,6 @@ def _nearest_to_all(vectors: WordVectors, top: int, among: WordVectors | None) -
     for block in all_neighbours(vectors, None, min(top, len(listed)), among):
         for rows, cosines in zip(*(each.tolist() for each in block), strict=True):
             yield [(listed[row], cosine) for row, cosine in zip(rows, cosines, strict=True) if row >= 0]
-
-
-def _load(settings: Neighbours, path: str) -> tuple[Model, WordVectors, WordVectors | None]:
-    """Return the model, its vectors, and those of `-among`."""
-    listed = read_word_list(settings.among) if settings.among else None
-    model = read_model(path, settings)
-    vectors = model.word_vectors()
-    return model, vectors, subset(vectors, listed, f"line of {settings.among}") if listed else None
 
 
 def _print_results(
@@ -179,34 +189,13 @@ def print_word_vectors(printer: Printer, vectors: WordVectors, arguments: list[s
         all_known = all_known and not unknown
         if as_json:
             for word in words:
-                printer.json(word=word, vector=None if word in unknown else _listed(vectors[word]))
+                printer.json(word=word, vector=None if word in unknown else json_vector(vectors[word]))
         elif known := [word for word in words if word not in unknown]:
             printer.rows(known, np.array([vectors[word] for word in known]))
     return all_known
 
 
-def print_sentence_vectors(
-    printer: Printer, vectors: WordVectors, whitening: Whitening | None, arguments: list[str], as_json: bool
-) -> bool:
-    """Print the vector of `arguments`, or of each line on stdin, and return whether every word had a vector.
-
-    Even an empty line or `EXIT` gets a vector, so that line n of the output belongs to line n of the input.
-    """
-    refuse_file_names(arguments, vectors, "< ")
-    pooler = Pooler(vectors, whitening)
-    batches = ([split_words(line, vectors) for line in lines] for lines in line_batches(printer) if lines)
-    for sentences in [[argument_words(arguments, vectors)]] if arguments else batches:
-        means = pooler.embed(sentences)
-        if as_json:
-            for words, mean in zip(sentences, means, strict=True):
-                printer.json(sentence=" ".join(words), vector=_listed(mean))
-        else:
-            printer.rows(None, means)
-    pooler.warn_of_unknown_words()
-    return not pooler.unknown
-
-
-def _listed(vector: Floats) -> list[float]:
+def json_vector(vector: Floats) -> list[float]:
     """Return the values with the fewest digits that give the same float32, not the 17 of a float64."""
     return [float(text) for text in vector.astype(str)]
 

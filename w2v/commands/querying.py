@@ -1,26 +1,38 @@
 """Query vectors."""
 
 from w2v.cli.command import as_word, command, query_arguments, required
-from w2v.settings.queries import Lookup, NeighbourLists, Neighbours, NgramListing
+from w2v.errors import UsageError
+from w2v.settings.general import STDIN, refuse_shared_stdin
+from w2v.settings.queries import Distance, Lookup, Neighbours, NgramListing
 
 
 @command(
-    NeighbourLists,
+    Distance,
     "VECTORS [WORD...]",
-    "w2v distance corpus.vec king -top 10\nw2v distance corpus.vec < words.txt\nw2v distance corpus.vec -all 1 -top 20",
+    "w2v distance corpus.vec king -top 10\nw2v distance corpus.vec < words.txt\n"
+    "w2v distance corpus.vec -all 1 -top 20\nw2v distance docs.bin -model corpus.w2v some words",
     takes_words=True,
 )
-def distance(settings: NeighbourLists, arguments: list[str]) -> int:
+def distance(settings: Distance, arguments: list[str]) -> int:
     """List the words nearest to a word or to a sum of words.
 
     Without words, each line of stdin is a query. Results are `query<TAB>word<TAB>cosine` lines, or a table on a
-    terminal.
+    terminal. With -model they are the documents nearest to a text, which is embedded as they were.
     """
     from w2v.cli.queries import QueryStyle, list_words
     from w2v.vectors.word_vectors import Query
 
     style = QueryStyle(Query.sum, "Enter word or sentence (EXIT to break): ", "Cosine distance")
-    return list_words(style, settings, arguments)
+    if not settings.model:
+        return list_words(style, settings, arguments)
+
+    from w2v.cli.documents import search_documents
+
+    path, words = query_arguments(arguments, settings.among)
+    refuse_shared_stdin(model=settings.model, queries=None if words else "-", among=settings.among)
+    if path in STDIN:
+        raise UsageError("-model needs the documents as a file, with the record of their embedding beside it")
+    return search_documents(style, settings, path, words)
 
 
 @command(Neighbours, "VECTORS [A B C]", "w2v analogy corpus.vec man king woman -top 5", takes_words=True)
@@ -42,29 +54,32 @@ def analogy(settings: Neighbours, arguments: list[str]) -> int:
 @command(
     Lookup,
     "VECTORS [WORD...]",
-    "w2v vectors corpus.vec king queen\nw2v vectors corpus.vec -sentences 1 < text.txt",
+    "w2v vectors corpus.vec king queen\nw2v vectors corpus.vec -sentences 1 < text.txt\n"
+    "w2v vectors corpus.w2v -sentences 1 -pooling sif -input posts.csv -column text -id-column id -output docs.bin",
     takes_words=True,
 )
 def vectors(settings: Lookup, arguments: list[str]) -> int:
-    """Print the vectors of words or of sentences.
+    """Print the vectors of words, or embed sentences and documents.
 
-    Each word gets a `word v1 v2 ...` line. Without words, they are read from stdin.
+    Each word gets a `word v1 v2 ...` line. Without words, they are read from stdin. With -sentences 1 and -output, the
+    lines become a vector file that other commands open, and NAME.json beside it records how they were embedded.
     """
-    from w2v.cli.answering import SOME_UNKNOWN, printing
-    from w2v.cli.queries import print_sentence_vectors, print_word_vectors
-    from w2v.formats.loading import read_model
-    from w2v.vectors.sentences import Whitening
+    path, *words = required(arguments, "VECTORS", optional=None)
+    refuse_shared_stdin(vectors=path, queries=None if words else settings.input)
+    if words and settings.names_text:
+        raise UsageError(f"{words[0]} is an argument too many; the text is read from -input, or else from stdin")
+    if settings.sentences:
+        from w2v.cli.documents import print_documents, save_documents
 
-    path, words = query_arguments(arguments)
+        is_printed = settings.json or settings.output in ("-", "/dev/stdout")
+        return (print_documents if is_printed else save_documents)(settings, path, words)
+
+    from w2v.cli.answering import SOME_UNKNOWN, printing
+    from w2v.cli.queries import print_word_vectors
+    from w2v.formats.loading import read_vectors
+
     with printing(settings.output, [path]) as printer:
-        model = read_model(path, settings)
-        known = model.word_vectors()
-        if settings.sentences:
-            whitening = Whitening.of(known, model.counts) if settings.pooling == "sif" else None
-            all_known = print_sentence_vectors(printer, known, whitening, words, settings.json)
-        else:
-            all_known = print_word_vectors(printer, known, words, settings.json)
-    return 0 if all_known else SOME_UNKNOWN
+        return 0 if print_word_vectors(printer, read_vectors(path, settings), words, settings.json) else SOME_UNKNOWN
 
 
 @command(NgramListing, "WORD...", "w2v ngrams hello -minn 2 -maxn 4", takes_words=True)

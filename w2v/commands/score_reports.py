@@ -1,8 +1,9 @@
-"""Printing the scores of `w2v accuracy`, `w2v similarity` and `w2v hits`, as text or as JSON."""
+"""Printing the scores of `w2v accuracy`, `w2v similarity` and `w2v compare`, as text or as JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from w2v.cli.answering import Printer
+from w2v.vectors.comparison import Change
 from w2v.vectors.evaluation import AnalogyScore, Correlation, Section, accuracy_record
 
 _SEMANTIC_SECTIONS = 5
@@ -26,6 +27,16 @@ def print_correlations(printer: Printer, names: list[str], results: list[Correla
         printer.lines([f"{name}:"] if names[1:] else [])
         printer.lines([f"Spearman: {found.spearman:.4f}", f"Pearson: {found.pearson:.4f}"])
         printer.lines([f"Pairs seen / total: {found.seen} {found.total}   {100 * found.seen / found.total:.2f} %"])
+
+
+def print_changes(printer: Printer, changes: Iterable[Change], as_json: bool) -> None:
+    """Print a line for the change of each word."""
+    for change in changes:
+        if as_json:
+            fields = change._asdict().items()
+            printer.json(**{name: round(value, 6) if isinstance(value, float) else value for name, value in fields})
+        else:
+            printer.fields([(change.word, f"{change.cosine:.6f}", f"{change.overlap:.6f}")])
 
 
 def _report(names: list[str], scores: list[AnalogyScore]) -> Iterator[str]:

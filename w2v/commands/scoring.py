@@ -3,7 +3,7 @@
 from w2v.cli.command import command, required
 from w2v.errors import UsageError
 from w2v.settings.general import refuse_shared_stdin
-from w2v.settings.queries import Accuracy, Similarity
+from w2v.settings.queries import Accuracy, Comparison, Similarity
 
 
 @command(Accuracy, "VECTORS [THRESHOLD]", "w2v accuracy corpus.vec 30000 < questions-words.txt")
@@ -63,3 +63,26 @@ def similarity(settings: Similarity, arguments: list[str]) -> None:
             for pairs in sets
         ]
         print_correlations(printer, names, results, settings.json)
+
+
+@command(Comparison, "A B", "w2v compare 1990.w2v 2020.w2v -baseline 1990-seed2.w2v | head")
+def compare(settings: Comparison, arguments: list[str]) -> None:
+    """List the words whose use has changed most between two models.
+
+    Aligns B to A, and prints `word<TAB>cosine<TAB>overlap` for each word that both have. The overlap is the share of
+    its -top neighbours that are the same. Rare words move by chance, which -baseline takes out of the ranking.
+    """
+    paths = [*required(arguments, "A", "B"), *([settings.baseline] if settings.baseline else [])]
+    refuse_shared_stdin(**dict(zip(("A", "B", "-baseline"), paths, strict=False)))
+
+    from w2v.cli.answering import printing
+    from w2v.commands.score_reports import print_changes
+    from w2v.formats.loading import read_model
+    from w2v.vectors.comparison import Run, changes
+
+    with printing(settings.output, paths) as printer:
+        models = (read_model(path, settings) for path in paths)
+        first, second, *baseline = (
+            Run(each.name, each.word_vectors(), each.counts if each.counts.any() else None) for each in models
+        )
+        print_changes(printer, changes(first, second, settings.top, *baseline), settings.json)

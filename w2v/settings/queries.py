@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from w2v.settings.flags import Group, Settings, choice, integer, switch, text
+from w2v.settings.corpus import Columns
+from w2v.settings.flags import Group, Settings, choice, integer, like, switch, text
 from w2v.settings.general import Decoding, Messages, Ngrams, Printing
+from w2v.settings.suffixes import names_json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +18,10 @@ class Answering(Printing, Loading):
     """The flags of a command that prints answers, as text or as JSON."""
 
     json: bool = switch(Group.OUTPUT, False, "Print JSON, one object on each line.")
+
+    def __post_init__(self) -> None:
+        if "json" not in self.given and names_json(self.output):
+            object.__setattr__(self, "json", True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +37,30 @@ class NeighbourLists(Neighbours):
     """The flags of a command that can also list the results for every word."""
 
     all: bool = switch(Group.INPUT, False, "Answer for every word, in the order of the file.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distance(NeighbourLists):
+    """The flags of `w2v distance`."""
+
+    model: str | None = text(
+        Group.INPUT, None, "VECTORS are documents that this model has embedded, and a query is a text.", "MODEL"
+    )
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(self.all, "with -all 1", "model")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Answering):
+    """The flags of `w2v compare`."""
+
+    top: int = integer(Group.OUTPUT, 10, "How many neighbours of each word are compared.", 1)
+    baseline: str | None = text(
+        Group.INPUT, None,
+        "A's corpus trained with another -seed. Rank by the change beyond what seeds cause at that frequency.", "A2",
+    )  # fmt: skip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +85,10 @@ class Pooling(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lookup(Pooling, Answering):
-    """The flags of `w2v vectors`."""
+class Sentences(Pooling, Answering):
+    """The flags of a command that takes words or sentences."""
 
-    sentences: bool = switch(Group.OUTPUT, False, "Print one vector for each line, made from those of its words.")
+    sentences: bool = switch(Group.OUTPUT, False, "Give one vector for each line, made from those of its words.")
 
     def check(self) -> None:
         super().check()
@@ -66,7 +96,31 @@ class Lookup(Pooling, Answering):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Similarity(Lookup):
+class Lookup(Columns, Sentences):
+    """The flags of `w2v vectors`."""
+
+    input: str = text(Group.INPUT, "-", "With -sentences 1: the file or folder of the text.", default_text="stdin")
+    id_column: str | None = text(
+        Group.INPUT, None, "Name each document by this column.", "NAME", default_text="its line number, from 1"
+    )
+    output: str = like(
+        Printing, "output", help="Write the results to this file. With -sentences 1 it is a vector file of documents."
+    )
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.sentences, "without -sentences 1", "input", "column", "delimiter", "as_text")
+        self.refuse_idle(not self.column, "without -column", "id_column")
+        self.refuse_idle(bool(self.group_by), "with -group-by", "id_column")
+
+    @property
+    def names_text(self) -> bool:
+        """Whether a flag says which text is read."""
+        return "input" in self.given or self.is_table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Similarity(Sentences):
     """The flags of `w2v similarity`."""
 
     sentences: bool = switch(Group.INPUT, False, "The pairs are sentences, with tabs between the columns.")

@@ -61,6 +61,11 @@ class Pooler:
         self._vectors, self._whitening = vectors, whitening
         self.unknown: Counter[str] = Counter()
 
+    @classmethod
+    def of(cls, vectors: WordVectors, counts: Ints | None, pooling: str) -> "Pooler":
+        """Return the pooler for a value of `-pooling`."""
+        return cls(vectors, Whitening.of(vectors, counts) if pooling == "sif" else None)
+
     def embed(self, sentences: Sequence[Sequence[Word]]) -> Floats:
         """Return a row for each sentence.
 
