@@ -102,7 +102,14 @@ def test_a_broken_table_is_refused_with_its_row(read, content, message):
 @pytest.mark.parametrize(
     "times",
     [("9", "10"), ("9.5", "1e1"), ("1700000000000000001", "1700000000000000002"), ("2024-2-9", "2024-02-10 08:00"),
-     ("20.01.2024 9:00", "01.02.2024 8:00"), ("12/31/2023", "1/2/2024")],
+     ("20.01.2024 9:00", "01.02.2024 8:00"), ("12/31/2023", "1/2/2024"), ("9:05 AM", "1:00 PM"), ("12:30 am", "1 am"),
+     ('"Jan 5, 2024"', '"April 3rd, 2024"'), ("31-Dec-2023", "1-Jan-2024"), ("12/31/23 9:05", "1/2/24 8:00"),
+     ("[10/Oct/2000:13:55:36 +0200]", "[10/Oct/2000:12:55:36 -0700]"), ("2024年2月9日", "2024年10月1日"),
+     ("Wed Oct 10 20:19:24 +0000 2018", "Fri Feb 01 08:00:00 +0000 2019"), ("23:00", "23:00:01"),
+     ('"Tue, 05 Mar 2024 10:00:00 GMT"', '"Mon, 01 Apr 2024 09:00:00 GMT"'), ("Sept 2023", "Feb 2024"),
+     ("2024-01-01T12:00:00+02:00", "2024-01-01T11:00:00Z"), ('"2024-01-01 10:00:00,09"', '"2024-01-01 10:00:00,1"'),
+     ("2024-01-01T10:00:00.000000001", "2024-01-01T10:00:00.000000002"), ("15-Jan-24", "1-Feb-24"),
+     ("1700000000.000000001", "1700000000.000000002"), ("-5", "")],
 )  # fmt: skip
 def test_events_become_a_line_for_each_group_in_their_order(read, times):
     early, late = times
@@ -112,11 +119,41 @@ def test_events_become_a_line_for_each_group_in_their_order(read, times):
 
 
 @pytest.mark.parametrize(
-    ("times", "message"), [(("01/02/2024", "02/01/2024"), "day or the month"), (("1", "x"), "'x'")]
+    ("times", "message"),
+    [
+        (("01/02/2024", "02/01/2024"), "day or the month.*-order-format"),
+        (("24/01/15", "25/01/03"), "year.*-order-format"),
+        (("1", "x"), "'x'.*-order-format"),
+        (("b", "a"), "'b'.*-order-format text"),
+        (("Dec 31 23:00", "Jan 1 01:00"), "-order-format"),
+        (("2024-01-01 10:00 EST", "2024-01-01 09:00 PST"), "-order-format"),
+        (("2024-01-01", "10:00"), "-order-format"),
+        (("2024-01-01 10:00Z", "2024-01-01 09:00"), "time zone"),
+    ],
 )
 def test_an_order_that_would_be_a_guess_is_refused(read, times, message):
     with pytest.raises(Error, match=message):
         read("u,i,t\n1,a,{}\n1,b,{}\n".format(*times), "i", group_by="u", order_by="t")
+
+
+def test_order_format_says_how_to_sort(read):
+    log, flags = "u,i,t\n1,a,25/01/03\n1,b,24/02/10\n", {"group_by": "u", "order_by": "t"}
+    found = [read(log, "i", order_format=each, **flags) for each in ("%y/%m/%d", "%d/%m/%y", "text")]
+    assert found == ["b a\n", "a b\n", "b a\n"]
+    with pytest.raises(Error, match="-order-format does not fit"):
+        read(log, "i", order_format="%Y-%m-%d", **flags)
+
+
+def test_a_delimiter_alone_makes_a_word_of_each_cell(read):
+    baskets = 'whole milk,brown bread,jam\njam,,"salt, fine"\njam\n'
+    assert read(baskets, None, delimiter=",") == "whole_milk brown_bread jam\njam salt,_fine\njam\n"
+    assert read("items\n" + baskets, None, delimiter=",", header=1) == read(baskets, None, delimiter=",")
+
+
+def test_a_row_is_always_one_line(read):
+    rows = '{"text": "old <s>5</s> now\\r4", "u": "a\\tb"}\n{"text": "</s>", "u": 1}\n{"text": "a,\\"b", "u": 2}\n'
+    assert read(rows) == 'old <s>5  now 4\n\na,"b\n'
+    assert read(rows, group_by="u") == 'old_<s>5_now_4\na,"b\n'
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from typing import AnyStr
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from w2v.settings.corpus import Columns
 from w2v.settings.general import Decoding
 from w2v.streams import list_files, open_files, read_text
 from w2v.streams.tables.recognition import require_running_text
-from w2v.streams.text import split_lines, whole_lines
+from w2v.streams.text import joined, split_lines, whole_lines
 
 SENTENCE_START, SENTENCE_END = "<s>", "</s>"
 LONGEST_WORD_BYTES = 1000
@@ -44,7 +43,7 @@ def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
 
 def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     """Return the text of files and folders as large strings that may end anywhere. Each file ends with a line end."""
-    return _joined(_pieces(paths, decoding), "", BLOCK_LENGTH)
+    return joined(_pieces(paths, decoding), "", BLOCK_LENGTH)
 
 
 def line_blocks(pieces: Iterable[bytes], length: int = BLOCK_LENGTH) -> Iterator[bytes]:
@@ -78,7 +77,7 @@ def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
 def whole_word_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
     """Join and cut pieces of text so that every block ends between words, and the last ends a line."""
     # Only bytes are joined into large blocks: a long `str` outgrows the cache, at up to 4 bytes a character.
-    return _joined(_whole_words(_joined(pieces, "", _BATCH_CHARACTERS)), b"", BLOCK_LENGTH)
+    return joined(_whole_words(joined(pieces, "", _BATCH_CHARACTERS)), b"", BLOCK_LENGTH)
 
 
 def _whole_words(batches: Iterable[str]) -> Iterator[bytes]:
@@ -111,19 +110,6 @@ def _word_length(text: str) -> int:
     """Return the length of the word that `text` starts with."""
     match = _WORD.match(text)
     return match.end() if match else 0
-
-
-def _joined(pieces: Iterable[AnyStr], empty: AnyStr, min_length: int) -> Iterator[AnyStr]:
-    """Yield the pieces joined into batches of at least `min_length`, and then whatever is left."""
-    batch: list[AnyStr] = []
-    length = 0
-    for piece in pieces:
-        batch.append(piece)
-        length += len(piece)
-        if length >= min_length:
-            yield empty.join(batch)
-            batch, length = [], 0
-    yield empty.join(batch)
 
 
 def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:

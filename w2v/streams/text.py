@@ -99,6 +99,19 @@ def _text_before(error: UnicodeError, data: bytes, decoder: codecs.IncrementalDe
     return decoder.decode(data[: max(0, len(data) - undecoded)])
 
 
+def joined(pieces: Iterable[AnyStr], empty: AnyStr, min_length: int) -> Iterator[AnyStr]:
+    """Yield the pieces joined into batches of at least `min_length`, and then whatever is left."""
+    batch: list[AnyStr] = []
+    length = 0
+    for piece in pieces:
+        batch.append(piece)
+        length += len(piece)
+        if length >= min_length:
+            yield empty.join(batch)
+            batch, length = [], 0
+    yield empty.join(batch)
+
+
 def whole_lines(pieces: Iterable[AnyStr], name: str = "", longest: int = sys.maxsize) -> Iterator[AnyStr]:
     """Yield for each piece of a text the lines that it completes, which may be none. The last line is given its end.
 

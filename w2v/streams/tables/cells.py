@@ -7,7 +7,6 @@ from w2v.errors import Error
 
 LONGEST_ROW = 16_000_000
 """The limit on characters in a row of a text format."""
-BATCH_CHARACTERS = 1 << 20
 
 
 class Batch(NamedTuple):

@@ -34,15 +34,18 @@ class Condition:
         (select,) = database.run("SELECT json_deserialize_sql(?)", json.dumps(tree))[0]
         if not self.names:
             raise UsageError("-where names no column; put double quotes around a name, and single ones around text")
-        self._query = f"{select} FROM (SELECT {', '.join(self._typed)} FROM cells)"
+        split = ", ".join(f"unnest(string_split(?, chr(0))) AS c{index}" for index in range(len(self.names)))
+        cells = f"SELECT nullif(COLUMNS(*), '') FROM (SELECT {split})"
+        self._query = f"{select} FROM (SELECT {', '.join(self._typed)} FROM ({cells}))"
 
     def filtered(self, batch: Batch) -> Batch:
         """Return the rows for which the condition holds. The last columns are those of `names`, and are left out."""
         import duckdb
 
         count = len(self.names)
+        texts = ("\0".join(map(str.strip, cells)) for cells in batch.columns[-count:])
         try:
-            holds = [each for (each,) in self._database.run_on(batch.columns[-count:], self._query)]
+            holds = [each for (each,) in self._database.run(self._query, *texts)]
         except duckdb.Error as error:
             raise Error(
                 f"-where cannot be applied to {batch.file}: {cause(error).split(' when casting')[0]}; cells are text, "

@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -30,10 +30,22 @@ class Database:
         """Run a query, and return all of its rows."""
         return list(self._call(lambda: self._connection.execute(query, parameters).fetchall()))
 
-    def run_on(self, columns: Sequence[Sequence[str]], query: str) -> list[Any]:
-        """Run a query on the table `cells`, whose columns `c0`, `c1` and so on hold `columns`, with NULL if empty."""
-        split = (f"nullif(unnest(string_split(?, chr(0))), '') AS c{index}" for index in range(len(columns)))
-        return self.run(f"WITH cells AS (SELECT {', '.join(split)}) {query}", *map("\0".join, columns))
+    def load(self, table: str, titles: Sequence[str], batches: Iterable[Sequence[Sequence[str]]]) -> None:
+        """Make a table of text from batches of two or more columns. Outer spaces go, and an empty cell is NULL.
+
+        The cells go through a file, which DuckDB reads several times as fast as it takes Python's strings.
+        """
+        path = os.path.join(self.folder, "cells")
+        with scratch_errors(self.folder), open(path, "wb") as file:
+            for columns in batches:
+                rows = zip(*map(_without_separators, columns), strict=True)
+                file.write("\n".join([*map("\t".join, rows), ""]).encode())
+        types = ", ".join(f"{title}: 'VARCHAR'" for title in titles)
+        self.run(
+            f"CREATE TABLE {table} AS FROM read_csv({literal(path)}, auto_detect = false, columns = {{{types}}}, "
+            "delim = '\t', quote = '', escape = '', new_line = '\\n', header = false)"
+        )
+        os.remove(path)
 
     def batches(self, query: str) -> Iterator[list[Any]]:
         """Yield the rows of a query in batches. Other queries may run between them."""
@@ -53,6 +65,13 @@ class Database:
         except KeyboardInterrupt:
             (cursor or self._connection).interrupt()
             raise
+
+
+def _without_separators(cells: Sequence[str]) -> Iterable[str]:
+    text = "".join(cells)
+    return (
+        (" ".join(cell.split()) for cell in cells) if any(each in text for each in "\t\n\r") else map(str.strip, cells)
+    )
 
 
 @contextmanager
@@ -98,15 +117,22 @@ def _parent(settings: Settings) -> str:
 
 
 @contextmanager
+def scratch_errors(folder: str) -> Iterator[None]:
+    """Report an `OSError` in the block, such as that of a full disk, as one of the scratch folder."""
+    try:
+        yield
+    except OSError as error:
+        raise Error(f"cannot keep scratch files in {folder}: {reason(error)}; choose another folder") from None
+
+
+@contextmanager
 def _scratch_folder(parent: str) -> Iterator[str]:
     folder = os.path.join(parent, _SCRATCH_PREFIX + os.urandom(8).hex())
     with ExitStack() as stack:
-        try:
-            os.stat(parent)
+        with scratch_errors(parent):
+            os.stat(parent)  # The lock would make a missing folder.
             stack.enter_context(_locked(folder, timeout=-1))
             os.mkdir(folder, 0o700)
-        except OSError as error:
-            raise Error(f"cannot keep scratch files in {parent}: {reason(error)}; choose another folder") from None
         yield folder
 
 

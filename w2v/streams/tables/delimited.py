@@ -3,13 +3,13 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice, tee
+from itertools import chain, islice
+from operator import length_hint
 from typing import NamedTuple
 
 from w2v.errors import Error
 from w2v.settings.corpus import Tables
-from w2v.streams.tables.cells import BATCH_CHARACTERS, LONGEST_ROW, Batch, as_words, column_index, matching
+from w2v.streams.tables.cells import LONGEST_ROW, Batch, as_words, column_index, matching
 from w2v.streams.text import whole_lines
 
 DELIMITERS = ("\t", "::", ",", ";", "|")
@@ -17,7 +17,14 @@ _NO_DELIMITER = "\0"
 """The text of a table has no NUL, so this leaves each row whole."""
 _STAND_IN = "\x1f"
 _FIRST_LINES = 50
-_AMBIGUOUS = "both readings fit"
+_UNCLOSED = (
+    "is broken: a quote opens a cell and does not close it; "
+    "mend or remove the row, or pass -quoted 0 if quotes are a part of the text"
+)
+_AMBIGUOUS = (
+    "has a quote that may open a cell of several lines or be a part of the text; "
+    "pass -quoted 1 for the first, or -quoted 0 for the second"
+)
 
 
 class _Layout(NamedTuple):
@@ -30,7 +37,6 @@ class _Layout(NamedTuple):
 
 def parsed(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     """Return the rows of lines in which quotes enclose cells. Unless `strict`, a stray quote is no error."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     if len(delimiter) == 1 and delimiter != _NO_DELIMITER:
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     rows = parsed((line.replace(delimiter, _STAND_IN) for line in lines), _STAND_IN, strict)  # csv takes one character.
@@ -44,37 +50,33 @@ def filled(row: Iterable[str]) -> int:
 
 def delimited_batches(file: str, pieces: Iterable[str], names: Sequence[str], settings: Tables) -> Iterator[Batch]:
     """Yield the columns with these `names`. With no names, the one column is a list of each row's cells."""
-    characters = 0
-
-    def counted(block: str) -> io.StringIO:
-        nonlocal characters
-        characters += len(block)
-        return io.StringIO(block)
-
-    lines = chain.from_iterable(map(counted, whole_lines(pieces, file, LONGEST_ROW)))
-    first_lines = list(islice(lines, _FIRST_LINES))
-    layout = _layout(file, first_lines, names, settings)
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
+    blocks = filter(None, whole_lines(pieces, file, LONGEST_ROW))
+    start = io.StringIO(next(blocks))
+    layout = _layout(file, list(islice(start, _FIRST_LINES)), names, settings)
     indices = [_index(file, name, layout, settings) for name in names]
-    lines = chain(first_lines, lines)
-    list(islice(parsed(lines, layout.delimiter), layout.header_rows))
-    rows, done = _rows(lines, layout, settings), layout.header_rows
-    while True:
-        batch: list[list[str]] = []
-        size, characters = -1, 0
-        try:
-            while size < len(batch) and characters < BATCH_CHARACTERS:
-                size = len(batch)
-                batch += islice(rows, 16)
-        except csv.Error as error:
-            raise _broken(file, done + len(batch) + 1, error) from None
-        if not batch:
-            return
-        numbers, done = range(done + 1, done + len(batch) + 1), done + len(batch)
-        if not names:
-            yield Batch(file, numbers, [[" ".join(map(as_words, row)) for row in batch]])
+    start.seek(0)
+    done, rest = len(list(islice(parsed(start, layout.delimiter), layout.header_rows))), ""
+    for block in chain([start.read() or next(blocks, "")], blocks, [""]):
+        text = rest + block
+        if names and (columns := _plain_columns(text, layout, indices)):
+            numbers, done = range(done + 1, done + len(columns[0]) + 1), done + len(columns[0])
+            yield Batch(file, numbers, columns)
             continue
-        kept, batch = _data_rows(file, numbers, batch, layout)
-        yield Batch(file, kept, [[row[index] for row in batch] for index in indices])
+        lines, rows = list(io.StringIO(text)), list[list[str]]()
+        left = len(lines)
+        try:
+            for row, left in _rows(lines, layout, settings, bool(block) and len(text) < LONGEST_ROW):  # noqa: B007
+                rows.append(row)
+        except csv.Error as error:
+            raise Error(f"{file}, row {done + len(rows) + 1} {error}") from None
+        rest = "".join(lines[len(lines) - left :])
+        numbers, done = range(done + 1, done + len(rows) + 1), done + len(rows)
+        if not names:
+            yield Batch(file, numbers, [[" ".join(filter(None, map(as_words, row))) for row in rows]])
+        elif rows:
+            kept, rows = _data_rows(file, numbers, rows, layout)
+            yield Batch(file, kept, [[row[index] for row in rows] for index in indices])
 
 
 def _layout(file: str, lines: list[str], names: Sequence[str], settings: Tables) -> _Layout:
@@ -98,7 +100,7 @@ def _layout(file: str, lines: list[str], names: Sequence[str], settings: Tables)
     delimiter = settings.separator or [*even, *splitting, _NO_DELIMITER][0]
     rows = list(parsed(lines, delimiter))
     if has_header:
-        number, titles = next((each for each in _possible_headers(rows) if each[1][1:]), (1, rows[0]))
+        number, titles = next((each for each in _possible_headers(rows) if each[1][1:] or not names), (1, rows[0]))
         return _Layout(delimiter, titles, number)
     return _Layout(delimiter, [str(number + 1) for number in range(len(next(filter(filled, rows), [""])))], 0)
 
@@ -127,46 +129,43 @@ def _index(file: str, name: str, layout: _Layout, settings: Tables) -> int:
     return column_index(name, layout.titles, file, remedy)
 
 
-def _rows(lines: Iterator[str], layout: _Layout, settings: Tables) -> Iterator[list[str]]:
-    """Return the rows of the lines. Only after commas and semicolons is it the rule that a quote opens a cell."""
-    if "quoted" not in settings.given and layout.delimiter not in (",", ";", _NO_DELIMITER):
-        return _quoted_or_not(lines, layout)
-    if settings.quoted:
-        return parsed(lines, layout.delimiter, strict=True)
-    return (line[:-1].split(layout.delimiter) for line in lines)
+def _plain_columns(text: str, layout: _Layout, indices: list[int]) -> list[list[str]] | None:
+    """Return columns of lines that have no quote and all of their cells, which is five times as fast as parsing."""
+    delimiter, step = layout.delimiter, len(layout.titles) + 1
+    if '"' in text or (layout.header_rows and delimiter.join(layout.titles) in text):
+        return None
+    cells, lines = text.replace("\n", f"{delimiter}\n{delimiter}").split(delimiter)[:-1], text.count("\n")
+    is_even = len(cells) == lines * step and cells[step - 1 :: step].count("\n") == lines
+    return [cells[index::step] for index in indices] if is_even else None
 
 
-def _quoted_or_not(lines: Iterator[str], layout: _Layout) -> Iterator[list[str]]:
-    """Yield rows in which a quote may enclose a cell, as from a spreadsheet, or be a character, as from a script.
+def _rows(lines: list[str], layout: _Layout, settings: Tables, may_go_on: bool) -> Iterator[tuple[list[str], int]]:
+    """Yield each row with the number of lines after it. If the text `may_go_on`, a last row may be left unfinished.
 
-    Each row is judged alone, by which reading gives it the table's number of cells.
+    Between commas and semicolons a quote opens a cell. Elsewhere it may also be a character, so without `-quoted` each
+    row is judged alone, by which reading gives it the table's number of cells.
     """
-    delimiter, width = layout.delimiter, len(layout.titles)
-    lines = tee(lines, 1)[0]
-    for line in lines:
-        row = line[:-1].split(delimiter)
-        if '"' in line:
-            quoted, further = _quoted_row(line, tee(lines)[1], delimiter)
-            fits_plainly = all(each.count(delimiter) == width - 1 for each in (line, *further))
-            if len(quoted) == width and further and fits_plainly:
-                raise csv.Error(_AMBIGUOUS)
-            if len(quoted) == width or (quoted and not further and not fits_plainly):
-                row = quoted
-                list(islice(lines, len(further)))
-        yield row
-
-
-def _quoted_row(line: str, ahead: Iterator[str], delimiter: str) -> tuple[list[str], list[str]]:
-    """Return the row that starts with `line` if quotes enclose cells, and the lines `ahead` that it takes too."""
-    further: list[str] = []
-
-    def noted(line: str) -> str:
-        further.append(line)
-        return line
-
-    with suppress(csv.Error):
-        return next(parsed(chain([line], map(noted, ahead)), delimiter, strict=True)), further
-    return [], []
+    delimiter, width, at = layout.delimiter, len(layout.titles), 0
+    is_quoted = settings.quoted and ("quoted" in settings.given or delimiter in (",", ";", _NO_DELIMITER))
+    while at < len(lines):
+        row, end = lines[at][:-1].split(delimiter), at + 1
+        if settings.quoted and '"' in lines[at]:
+            ahead = iter(range(at, len(lines)))
+            try:
+                quoted = next(parsed(map(lines.__getitem__, ahead), delimiter, strict=True))
+            except csv.Error:
+                if may_go_on and not length_hint(ahead):
+                    return
+                if is_quoted:
+                    raise csv.Error(_UNCLOSED) from None
+            else:
+                stop = len(lines) - length_hint(ahead)
+                fits_plainly = not is_quoted and all(line.count(delimiter) == width - 1 for line in lines[at:stop])
+                if fits_plainly and len(quoted) == width and stop > end:
+                    raise csv.Error(_AMBIGUOUS)
+                if is_quoted or len(quoted) == width or (stop == end and not fits_plainly):
+                    row, end = quoted, stop
+        yield row, len(lines) - (at := end)
 
 
 def _data_rows(
@@ -174,13 +173,11 @@ def _data_rows(
 ) -> tuple[Sequence[int], list[list[str]]]:
     """Return the rows and their numbers without blank lines and repeated headers. Refuse a row of another width."""
     titles, width = layout.titles, len(layout.titles)
-    if width == 1 and max(map(len, rows)) <= 1:
-        return numbers, [row or [""] for row in rows]
-    if set(map(len, rows)) == {width} and not (layout.header_rows and titles in rows):
+    if set(map(len, rows)) == {width} and not (layout.header_rows and width > 1 and titles in rows):
         return numbers, rows
     kept = {}
     for number, row in zip(numbers, rows, strict=True):
-        if (len(row) <= 1 and not filled(row)) or (layout.header_rows and row == titles):
+        if width > 1 and ((len(row) <= 1 and not filled(row)) or (layout.header_rows and row == titles)):
             continue
         if filled(row[width:]) or filled(titles[len(row) :]):
             raise Error(
@@ -188,15 +185,3 @@ def _data_rows(
             )
         kept[number] = row + [""] * (width - len(row))
     return list(kept), list(kept.values())
-
-
-def _broken(file: str, row: int, error: csv.Error) -> Error:
-    if str(error) == _AMBIGUOUS:
-        return Error(
-            f"{file}, row {row} has a quote that may open a cell of several lines or be a part of the text; "
-            "pass -quoted 1 for the first, or -quoted 0 for the second"
-        )
-    return Error(
-        f"{file}, row {row} is broken: a quote opens a cell and does not close it; "
-        "mend or remove the row, or pass -quoted 0 if quotes are a part of the text"
-    )

@@ -14,13 +14,15 @@ from w2v.streams.tables.condition import Condition
 from w2v.streams.tables.database import open_database, remove_abandoned_folders
 from w2v.streams.tables.delimited import delimited_batches
 from w2v.streams.tables.records import JSON_START, json_batches, parquet_batches
-from w2v.streams.text import read_text
+from w2v.streams.text import joined, read_text
 from w2v.streams.unpacking import open_files
 
+_BATCH_CHARACTERS = 1 << 18
 _BOOKKEEPING = re.compile(r"[/\\]_(SUCCESS|(common_)?metadata|(started|committed)_\w+|temporary[/\\].*)$")
 """Spark and Dask write these files beside the parts of a table."""
 _PARTITION = re.compile(r"([^/\\=]+)=([^/\\]*)(?=[/\\])")
 """They also move the cells of a column into the names of folders, such as `year=2024`."""
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_columns(paths: Sequence[str], names: Sequence[str], settings: Tables) -> Iterator[Batch]:
@@ -53,10 +55,9 @@ def _batches(paths: Sequence[str], names: Sequence[str], settings: Tables) -> It
         in_path = {key: unquote(value) for key, value in _PARTITION.findall(source.name) if key in names}
         in_path = in_path if set(names) - set(in_path) else {}
         for batch in _file_batches(source, [name for name in names if name not in in_path], settings):
-            columns = batch.columns
             for index, name in enumerate(names):
                 if name in in_path:
-                    columns.insert(index, [in_path[name].replace("__HIVE_DEFAULT_PARTITION__", "")] * len(batch.rows))
+                    batch.columns.insert(index, [in_path[name].replace(_NO_PARTITION, "")] * len(batch.rows))
             if batch.rows:
                 yield batch
 
@@ -64,11 +65,10 @@ def _batches(paths: Sequence[str], names: Sequence[str], settings: Tables) -> It
 def _file_batches(source: Input, names: Sequence[str], settings: Tables) -> Iterator[Batch]:
     if signatures.PARQUET.match(source.peek(signatures.HEAD_BYTES)) and names:
         return parquet_batches(source, names, settings)
-    pieces = (piece.replace("\ufeff", "").replace("\0", " ") for piece in read_text(source, settings))
-    start = ""
-    while not start.strip() and (piece := next(pieces, None)) is not None:
-        start += piece
-    if start.strip() in ("", "[]"):
+    cleaned = (piece.replace("\ufeff", "").replace("\0", " ") for piece in read_text(source, settings))
+    pieces = joined(cleaned, "", _BATCH_CHARACTERS)
+    start = next(pieces)
+    if len(start) < _BATCH_CHARACTERS and start.strip() in ("", "[]"):
         return iter(())
     is_json = JSON_START.match(start) and not settings.delimiter
     return (json_batches if is_json else delimited_batches)(source.name, chain([start], pieces), names, settings)

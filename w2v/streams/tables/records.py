@@ -4,14 +4,14 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from w2v.errors import Error
 from w2v.settings.corpus import Tables
 from w2v.streams.files import Input
-from w2v.streams.tables.cells import BATCH_CHARACTERS, LONGEST_ROW, Batch, Words, as_words, column_index
-from w2v.streams.tables.database import Database, literal, open_database
+from w2v.streams.tables.cells import LONGEST_ROW, Batch, Words, as_words, column_index
+from w2v.streams.tables.database import Database, literal, open_database, scratch_errors
 from w2v.system.files import WINDOWS
 
 JSON_START = re.compile(r'[\s\[]*\{\s*("[^"\n]*"\s*:|\}\s*([,\]{]|$))')
@@ -44,15 +44,9 @@ def json_batches(file: str, pieces: Iterable[str], names: Sequence[str], setting
 
 def json_objects(file: str, pieces: Iterable[str]) -> Iterator[list[dict[str, Any]]]:
     """Yield the objects of a text in batches, and refuse a text that is broken or cut off."""
-    pieces, rest, done, depth, has_ended = iter(pieces), "", 0, 0, False
-    while not has_ended:
-        parts, size, has_ended = [rest], 0, True
-        for piece in pieces:
-            parts.append(piece)
-            if (size := size + len(piece)) >= max(BATCH_CHARACTERS, len(rest)):
-                has_ended = False
-                break
-        text, at, objects = "".join(parts), 0, []
+    rest, done, depth = "", 0, 0
+    for piece in pieces:
+        text, at, objects = rest + piece, 0, []
         while gap := _BETWEEN_OBJECTS.match(text, at):
             if gap[0] != "\n":
                 depth += gap[0].count("[") - gap[0].count("]")
@@ -67,10 +61,12 @@ def json_objects(file: str, pieces: Iterable[str]) -> Iterator[list[dict[str, An
         if objects:
             yield objects
         done += len(objects)
-        if has_ended and depth > 0 and "}" not in rest[-9:]:
-            raise Error(f"{file} is cut off after row {done}, since its array is not closed; copy or write it again")
-        if len(rest) > LONGEST_ROW or (has_ended and (rest or depth)):
-            raise Error(f"{file}, row {done + 1} is not a whole JSON object of up to 16 MB; mend or remove it")
+        if len(rest) > LONGEST_ROW:
+            break
+    if depth > 0 and "}" not in rest:
+        raise Error(f"{file} is cut off after row {done}, since its array is not closed; copy or write it again")
+    if rest or depth:
+        raise Error(f"{file}, row {done + 1} is not a whole JSON object of up to 16 MB; mend or remove it")
 
 
 def field_paths(objects: Iterable[Mapping[str, Any]]) -> list[tuple[str, ...]]:
@@ -106,10 +102,11 @@ def _cells(file: str, rows: Sequence[int], values: Sequence[Any], settings: Tabl
             value = _SURROGATES.sub("\ufffd" if settings.encoding_errors == "replace" else "", value)
         return str(value.replace("\0", " "))
 
-    return [
-        value if type(value) is str and value.isascii() and "\0" not in value else cell(value, row)
-        for row, value in zip(rows, values, strict=True)
-    ]
+    if set(map(type, values)) == {str} and "\0" not in (text := "".join(values)):
+        with suppress(UnicodeEncodeError):
+            text.encode()
+            return list(values)
+    return [cell(value, row) for row, value in zip(rows, values, strict=True)]
 
 
 def parquet_batches(source: Input, names: Sequence[str], settings: Tables) -> Iterator[Batch]:
@@ -151,6 +148,6 @@ def _parquet(source: Input, settings: Tables) -> Iterator[tuple[Database, str]]:
     with open_database(settings, f"{source.name} cannot be read as a Parquet table") as database:
         path = f"/dev/fd/{source.file.fileno()}"
         if WINDOWS or not source.is_seekable:  # Its index is at its end.
-            with open(path := os.path.join(database.folder, "copy"), "wb") as copy:
+            with scratch_errors(database.folder), open(path := os.path.join(database.folder, "copy"), "wb") as copy:
                 copy.writelines(iter(source.read, b""))
         yield database, f"read_parquet({literal(path)}, binary_as_string = true, hive_partitioning = false)"

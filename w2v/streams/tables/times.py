@@ -40,16 +40,17 @@ _REMEDY = "give their pattern with -order-format, such as '%d/%m/%y %H:%M', or p
 
 def sort_key(database: Database, settings: Columns) -> str:
     """Return the SQL that sorts the table `events` by its column `time`."""
-    if not settings.order_by or settings.order_format == "text":
+    column = settings.order_by or ""
+    if settings.order_format == "text":
         return "time"
     if settings.order_format:
-        return _key_by(database, partial(_by_pattern, settings.order_format), settings.order_by)
+        return _key_by(database, partial(_by_pattern, settings.order_format), column)
     for pattern, type_ in _READ_BY_DUCKDB.items():
         misfits = f"NOT regexp_full_match(time, ?) OR try_cast(time AS {type_}) IS NULL AND time IS NOT NULL"
         if not database.run(f"SELECT 1 FROM events WHERE {misfits} LIMIT 1", pattern):
             return f"time::{type_}"
-    order = _date_order(database, settings.order_by)
-    return _key_by(database, partial(_by_order, order), settings.order_by)
+    order = _date_order(database, column)
+    return _key_by(database, partial(_by_order, order), column)
 
 
 def _distinct(database: Database) -> Iterator[list[str]]:
@@ -79,14 +80,12 @@ def _date_order(database: Database, column: str) -> str:
 
 def _key_by(database: Database, nanoseconds: Callable[[str], int], column: str) -> str:
     """Store the moment of each distinct cell in the table `moments`, and return the SQL that looks one up."""
-    database.run("CREATE TABLE moments (cell VARCHAR, moment HUGEINT)")
-    for cells in _distinct(database):
-        try:
-            moments = [str(nanoseconds(cell)) for cell in cells]
-        except (ValueError, re.error) as error:
-            raise Error(f"-order-format does not fit the column {column!r}: {error}") from None
-        database.run_on([cells, moments], "INSERT INTO moments FROM cells")
-    return "(SELECT moment FROM moments WHERE cell = time)"
+    moments = ((cells, [str(nanoseconds(cell)) for cell in cells]) for cells in _distinct(database))
+    try:
+        database.load("moments", ("cell", "moment"), moments)
+    except (ValueError, re.error) as error:
+        raise Error(f"-order-format does not fit the column {column!r}: {error}") from None
+    return "(SELECT moment::HUGEINT FROM moments WHERE cell = time)"
 
 
 def _by_pattern(pattern: str, cell: str) -> int:
