@@ -93,9 +93,30 @@ def test_a_pair_may_hold_spaces_or_commas(file):
     assert read_pairs(file("new york\tcity\t1\n1,000 2,000 5\n")) == [("new york", "city", 1), ("1,000", "2,000", 5)]
 
 
-def test_a_first_pair_without_a_score_is_not_skipped_silently(file, caplog):
-    assert len(read_pairs(file("tiger,cat,n/a\nbook,paper,7\n"))) == 1
-    assert "line 1 has no score" in caplog.text
+@pytest.mark.parametrize("above", ["", "Ratings of 12 May 2024\nCollected in 2024\nA\nB\n,,\n"])
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("Word1,Word2,1,2,Average Score", "{},{},1,2,{}"), ("a,b,1,2,Mean", "{},{},1,2,{}"),
+     ("Word1,Word2,1,2,3", "{},{},{c},,{c}"), ("first;second;Rater 1;Rater 2", "{};{};{low};{high}")],
+)  # fmt: skip
+def test_the_mean_of_the_raters_is_the_score_under_any_headings(file, above, header, row):
+    pairs = [("cat", "dog", 7.5), ("car", "bus", 8), ("cat", "bus", 1)]
+    rows = [row.format(a, b, c, c=c, low=c - 1, high=c + 1) for a, b, c in pairs]
+    assert read_pairs(file(above + "\n".join([header, *rows]))) == pairs
+
+
+@pytest.mark.parametrize("above", ["", "Our sentences,,\nsentence1,sentence2,score\n"])
+def test_sentences_may_have_commas_between_them(file, above):
+    rows = (
+        '"it said so, too",the firm; it; said so,4.5\nnew york stock market,he was president,0.5\n#1 is up,a rise,3\n'
+    )
+    assert read_pairs(file(above + rows), sentences=True) == [
+        ("it said so, too", "the firm; it; said so", 4.5),
+        ("new york stock market", "he was president", 0.5),
+        ("#1 is up", "a rise", 3),
+    ]
+    with pytest.raises(Error, match="a pair is two sentences"):
+        read_pairs(file(above + rows + "well, no,yes,2\n"), sentences=True)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +128,8 @@ def test_a_first_pair_without_a_score_is_not_skipped_silently(file, caplog):
         (read_pairs, "a b 1\nc d nan\n", "line 2: a pair is"),
         (read_pairs, "old\tnew\tA\t1.58\n" * 5 + "hot\tcold\tA\t\t4\n", "line 6: .*the score is column 4"),
         (read_pairs, "w1;w2;n;mean\ncat;dog;n/a;n/a\n" + "car;bus;2;8\n" * 3, "line 2: .*the score is column 4"),
+        (read_pairs, "tiger,cat,n/a\nbook,paper,7\n", "line 1: a pair is"),
+        (read_pairs, "tiger\tcat\t\nbook\tpaper\t7\ncar\tbus\t6\n", "line 1: a pair is"),
         (read_pairs, "new york city 5\n", "line 1: a pair is"),
         (read_pairs, "cat dog 7\nnew york a 5\n", "line 2: a pair is"),
         (read_pairs, "cat,dog,7,5\ncar,bus,8,1\n", "line 1: a pair is"),

@@ -37,6 +37,7 @@ class _Layout(NamedTuple):
 
 def parsed(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     """Return the rows of lines in which quotes enclose cells. Unless `strict`, a stray quote is no error."""
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     if len(delimiter) == 1 and delimiter != _NO_DELIMITER:
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     rows = parsed((line.replace(delimiter, _STAND_IN) for line in lines), _STAND_IN, strict)  # csv takes one character.
@@ -50,7 +51,6 @@ def filled(row: Iterable[str]) -> int:
 
 def delimited_batches(file: str, pieces: Iterable[str], names: Sequence[str], settings: Tables) -> Iterator[Batch]:
     """Yield the columns with these `names`. With no names, the one column is a list of each row's cells."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     blocks = filter(None, whole_lines(pieces, file, LONGEST_ROW))
     start = io.StringIO(next(blocks))
     layout = _layout(file, list(islice(start, _FIRST_LINES)), names, settings)
