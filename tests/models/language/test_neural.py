@@ -5,7 +5,7 @@ import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups, share_in_own_group
-from w2v.models.language.neural.network import Minibatch, Network, contexts_at, gradients, log_probabilities
+from w2v.models.language.neural.network import Minibatch, Weights, contexts_at, gradients, log_probabilities
 
 WORDS, SIZE, HIDDEN = 7, 3, 4
 TOKENS = np.array([1, 2, 2, 0, 5, 6, 1, 0], np.int32)
@@ -13,7 +13,7 @@ TOKENS = np.array([1, 2, 2, 0, 5, 6, 1, 0], np.int32)
 
 def network():
     random = np.random.default_rng(0)
-    return Network(
+    return Weights(
         *(random.normal(size=shape) for shape in ((WORDS, SIZE), WORDS, (2 * SIZE, HIDDEN), HIDDEN, (HIDDEN, SIZE)))
     )
 
@@ -25,7 +25,7 @@ def test_gradients_agree_with_finite_differences():
         contexts_at(TOKENS, np.arange(8), 2), TOKENS, np.array([0, 2, 4, 4]), random.normal(size=4), *masks
     )
     _, words, slopes = gradients(model, batch)
-    for name, array, slope in zip(Network._fields, model, slopes, strict=True):
+    for name, array, slope in zip(Weights._fields, model, slopes, strict=True):
         found, expected = np.zeros_like(array), np.zeros_like(array)
         np.add.at(found, words[: len(slope)] if name in ("vectors", "biases") else slice(None), slope)
         for at in np.ndindex(array.shape):

@@ -8,10 +8,10 @@ import pytest
 from tests.corpora import as_text
 from w2v import Error
 from w2v.models.language.flags import NgramSettings
-from w2v.models.language.ngram import bands
+from w2v.models.language.ngram import estimate as estimating
 from w2v.models.language.ngram.run import run_ngram
 from w2v.models.language.ngram.table import log10_probabilities
-from w2v.models.language.perplexity import LanguageModel, read_language_model
+from w2v.models.language.scoring import LanguageModel, read_language_model
 
 RANDOM = np.random.default_rng(0)
 LINES = [[f"w{min(rank, 400)}" for rank in RANDOM.zipf(1.3, RANDOM.integers(1, 12))] for _ in range(900)]
@@ -89,7 +89,7 @@ def test_each_context_s_probabilities_sum_to_one(estimate, flags):
 
 def test_the_file_is_the_same_however_the_work_is_split_and_sentences_are_marked(estimate, monkeypatch):
     whole = estimate(order=4, prune=[0, 0, 1], threads=1).read_bytes()
-    monkeypatch.setattr(bands, "_CACHED_RECORDS", 300)
+    monkeypatch.setattr(estimating, "_CACHED_RECORDS", 300)
     marked = [["<s>", *line, "</s>"] for line in LINES]
     assert estimate(marked, order=4, prune=[0, 0, 1], memory=1e-5).read_bytes() == whole
 

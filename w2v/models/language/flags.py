@@ -22,8 +22,8 @@ class NgramSettings(Training, Reading, Memory):
     order: int = integer(Group.MODEL, 3, "Words in the longest n-gram.", 1, 6)
     prune: tuple[int, ...] = integer(
         Group.MODEL, None,
-        "For each order, drop the n-grams seen at most so often, as in -prune 0 0 1. The last serves the rest.", 0,
-        repeats=True,
+        "A count for each order, as in -prune 0 0 1: n-grams seen no more often are dropped. The last count "
+        "serves all higher orders.", 0, repeats=True,
     )  # fmt: skip
     min_count: int = like(Reading, "min_count", 1, help="Words seen less often become <unk>.")
     save_vocab: str | None = like(ModelTraining, "save_vocab")
@@ -51,7 +51,7 @@ class NeuralSettings(Epochs, ModelTraining):
 
     model: ClassVar[str] = "nnlm"
 
-    order: int = integer(Group.MODEL, 5, "A word is predicted from one fewer than so many words before it.", 2, 20)
+    order: int = integer(Group.MODEL, 5, "Words that the network sees: the predicted one and those before it.", 2, 20)
     size: int = integer(Group.MODEL, 100, "Dimensions of a word's vector.", 1, 10_000, fasttext="dim")
     hidden: int = integer(Group.MODEL, 400, "Units of the tanh layer.", 1, 10_000)
     iter: int = like(Epochs, "iter", 10)

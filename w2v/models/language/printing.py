@@ -9,7 +9,7 @@ from w2v.errors import Error
 from w2v.formats.model_file import write_model
 from w2v.formats.output import Outputs
 from w2v.models.language.flags import PerplexitySettings
-from w2v.models.language.perplexity import LanguageModel, LineScores, read_language_model
+from w2v.models.language.scoring import LanguageModel, LineScores, read_language_model
 from w2v.parallel import ordered_map
 from w2v.streams import display_name, list_files
 

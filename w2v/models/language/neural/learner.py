@@ -12,23 +12,23 @@ from w2v.jit.compiler import kernel
 from w2v.jit.random import stream_key
 from w2v.learner import Parameter, TrainStats, Worker
 from w2v.models.language.flags import NeuralSettings
-from w2v.models.language.neural.network import Minibatch, Network, contexts_at, gradients
+from w2v.models.language.neural.network import Minibatch, Weights, contexts_at, gradients
 from w2v.system import machine
 
 _BATCH, _BATCHES_IN_A_CHUNK, _MIN_BATCHES = 256, 16, 64
 _FREQUENT, _DRAWN = 256, 256
-"""The softmax's sum always has so many of the most frequent words, and so many draws from the others."""
+"""The softmax's sum always has the `_FREQUENT` most frequent words, and `_DRAWN` draws from the others."""
 _NOISE_EXPONENT = 0.75
 _SQUARES_DECAY = 0.99
 _WEIGHT_DECAY = 0.05
 _MAX_WORKERS = 16
 _DIVERGED = 3
-"""A loss, in units of the untrained model's."""
-START = 0.1
-"""The deviation of the numbers in a new vector."""
+"""A run has diverged once its loss is this many times that of guessing."""
+INITIAL_DEVIATION = 0.1
+"""The standard deviation of the numbers in a new vector."""
 
 
-class Neural:
+class NeuralLearner:
     """A `Learner` for threads, which steps by RMSProp with decoupled weight decay and a rate that falls to 0."""
 
     def __init__(self, settings: NeuralSettings, corpus: Corpus) -> None:
@@ -36,21 +36,20 @@ class Neural:
         counts = np.maximum(corpus.counts, 1)
         words, size, inputs = len(counts), settings.size, settings.size * (settings.order - 1)
         needed = 12 * (words * size + settings.hidden * (inputs + size))
-        machine.require_memory(
-            needed, f"a model of {words:,} words and size {size:,}", "lower -size, or raise -min-count"
-        )
+        remedy = settings.remedy(["size", "hidden"], ["min_count"])
+        machine.require_memory(needed, f"a model of {words:,} words and size {size:,}", remedy)
         random = np.random.default_rng(settings.seed)
 
         def normal(rows: int, columns: int, deviation: float) -> Floats:
             return random.standard_normal((rows, columns), np.float32) * np.float32(deviation)
 
-        self.network = Network(
-            normal(words, size, START), np.log(counts / counts.sum()).astype(np.float32),
+        self.network = Weights(
+            normal(words, size, INITIAL_DEVIATION), np.log(counts / counts.sum()).astype(np.float32),
             normal(inputs, settings.hidden, inputs**-0.5), np.zeros(settings.hidden, np.float32),
             normal(settings.hidden, size, settings.hidden**-0.5),
         )  # fmt: skip
-        self._squares = Network(*map(np.zeros_like, self.network))
-        self.best = Network(*map(np.copy, self.network)) if settings.valid else None
+        self._squares = Weights(*map(np.zeros_like, self.network))
+        self.best = Weights(*map(np.copy, self.network)) if settings.valid else None
         """The network after the epoch with the lowest perplexity on `-valid`."""
 
         self._frequent = words if words <= _FREQUENT + _DRAWN else _FREQUENT
@@ -78,41 +77,34 @@ class Neural:
     def check(self, stats: TrainStats) -> None:
         """Raise an `Error` for a loss far above an untrained model's."""
         if not stats.mean_loss <= _DIVERGED * math.log(len(self.network.vectors)):
-            raise Error(
-                f"training diverged: the loss is {stats.mean_loss:.3g}; pass an -alpha below {self._settings.alpha:g}"
-            )
+            rate = f"{self._settings.spelled('alpha')} below {self._settings.alpha:g}"
+            raise Error(f"training diverged: the loss is {stats.mean_loss:.3g}; pass {rate}")
 
     def worker(self, workers: int) -> Worker:
         """Return a worker that trains a chunk's minibatches."""
         places = np.full(max(map(len, self.network)), -1, np.int32)
         nothing = np.zeros((0, 1), np.float32)
-        _step(
-            nothing, nothing, places[:0], nothing, places, 0.0, 0.0
-        )  # This compiles it, while a signal can interrupt.
+        _step(nothing, nothing, places[:0], nothing, places, 0.0, 0.0)  # Compile it while a signal can interrupt.
 
         def worker(epoch: int, index: int) -> TrainStats:
-            random, rate, stats = (
-                np.random.default_rng([self._settings.seed, epoch, index]),
-                self.rate(epoch, index),
-                TrainStats(),
-            )
-            positions = self._positions(epoch, index)
+            random = np.random.default_rng([self._settings.seed, epoch, index])
+            positions, rate, stats = self._positions(epoch, index), self.rate(epoch, index), TrainStats()
             with np.errstate(all="ignore"):  # A run that has diverged is reported by its loss.
                 for start in range(0, len(positions), self._batch):
                     batch = self._minibatch(positions[start : start + self._batch], random)
-                    loss, words, slopes = gradients(self.network, batch)
-                    self._update(words, slopes, places, rate)
+                    loss, words, grads = gradients(self.network, batch)
+                    self._update(words, grads, places, rate)
                     stats = stats.plus(TrainStats(len(batch.targets), len(batch.targets), loss))
             return stats
 
         return worker
 
-    def _update(self, words: Ids, slopes: Network, places: Ids, rate: float) -> None:
+    def _update(self, words: Ids, grads: Weights, places: Ids, rate: float) -> None:
         """Take a step with the gradients of a minibatch."""
-        for name, *arrays in zip(Network._fields, self.network, self._squares, slopes, strict=True):
-            matrix, squares, slope = (array.reshape(len(array), -1) for array in arrays)
-            rows = words[: len(slope)] if name in ("vectors", "biases") else np.arange(len(slope), dtype=np.int32)
-            _step(matrix, squares, rows, slope, places, rate, 0.0 if name.endswith("biases") else _WEIGHT_DECAY)
+        for name, *arrays in zip(Weights._fields, self.network, self._squares, grads, strict=True):
+            matrix, squares, grad = (array.reshape(len(array), -1) for array in arrays)
+            rows = words[: len(grad)] if name in ("vectors", "biases") else np.arange(len(grad), dtype=np.int32)
+            _step(matrix, squares, rows, grad, places, rate, 0.0 if name.endswith("biases") else _WEIGHT_DECAY)
 
     def _positions(self, epoch: int, index: int) -> Ints:
         """Return a chunk's positions. A long stride visits each once an epoch, and spreads a batch over the corpus."""
@@ -138,19 +130,22 @@ class Neural:
 
 
 @kernel
-def _step(matrix: Floats, squares: Floats, rows: Ids, slopes: Floats, places: Ids, rate: float, decay: float) -> None:
-    """Move `rows` of a matrix against their `slopes`. A repeated row takes their sum. `places` are -1, and stay so."""
+def _step(matrix: Floats, squares: Floats, rows: Ids, grads: Floats, places: Ids, rate: float, decay: float) -> None:
+    """Take a step of RMSProp on `rows` of a matrix. A row that is listed several times takes the sum of its `grads`.
+
+    `places` is scratch space with a -1 for each row of the matrix, and is left so.
+    """
     for at, row in enumerate(rows):
         if places[row] < 0:
             places[row] = at
         else:
-            total, own = slopes[places[row]], slopes[at]
+            total, own = grads[places[row]], grads[at]
             for column in range(len(own)):
                 total[column] += own[column]
     step, shrunk, old = np.float32(rate), np.float32(1 - rate * decay), np.float32(_SQUARES_DECAY)
     for at, row in enumerate(rows):
         if places[row] == at:
-            values, means, own, places[row] = matrix[row], squares[row], slopes[at], -1
+            values, means, own, places[row] = matrix[row], squares[row], grads[at], -1
             for column in range(len(own)):
                 square = own[column] * own[column]
                 mean = old * means[column] + (np.float32(1) - old) * square

@@ -19,7 +19,7 @@ from w2v.arrays import Doubles, Floats, Ids, Ints
 _SCORES_AT_ONCE = 1 << 19
 
 
-class Network(NamedTuple):
+class Weights(NamedTuple):
     """The parameters, by their names in a model file."""
 
     vectors: Floats
@@ -29,7 +29,7 @@ class Network(NamedTuple):
     projection: Floats
 
     @classmethod
-    def of(cls, arrays: Mapping[str, NDArray[Any]]) -> "Network":
+    def of(cls, arrays: Mapping[str, NDArray[Any]]) -> "Weights":
         """Return the network of a model."""
         return cls(*(arrays[name] for name in cls._fields))
 
@@ -55,7 +55,7 @@ def contexts_at(tokens: Ids, positions: Ints, length: int) -> Ids:
     return np.asarray(words * np.logical_and.accumulate(words > 0, axis=1), np.int32)
 
 
-def gradients(network: Network, batch: Minibatch) -> tuple[float, Ids, Network]:
+def gradients(network: Weights, batch: Minibatch) -> tuple[float, Ids, Weights]:
     """Return the batch's total loss, some words, and the gradients.
 
     Those of `vectors` have a row for each of the words, and those of `biases` for the first ones. Words repeat.
@@ -89,11 +89,11 @@ def gradients(network: Network, batch: Minibatch) -> tuple[float, Ids, Network]:
     return (
         float(losses.sum()),
         words,
-        Network(vectors, biases, inputs.T @ to_units, to_units.sum(axis=0), kept.T @ to_predicted),
+        Weights(vectors, biases, inputs.T @ to_units, to_units.sum(axis=0), kept.T @ to_predicted),
     )
 
 
-def log_probabilities(network: Network, tokens: Ids, positions: Ints) -> Doubles:
+def log_probabilities(network: Weights, tokens: Ids, positions: Ints) -> Doubles:
     """Return ln p of the token at each position, normalised over the whole vocabulary. 0 ends a sentence."""
     found, length = np.empty(len(positions)), len(network.hidden) // network.vectors.shape[1]
     rows, words = 256, _SCORES_AT_ONCE // 256

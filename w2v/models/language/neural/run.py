@@ -13,7 +13,7 @@ from w2v.formats.loading import read_vectors
 from w2v.learner import Record, named_arrays
 from w2v.model import Model
 from w2v.models.language.flags import NeuralSettings
-from w2v.models.language.neural.learner import START, Neural
+from w2v.models.language.neural.learner import INITIAL_DEVIATION, NeuralLearner
 from w2v.models.language.neural.network import log_probabilities
 from w2v.parallel import ordered_map
 from w2v.settings.general import Decoding
@@ -22,7 +22,7 @@ from w2v.training.loop import Loop, Monitor
 from w2v.vectors.word_vectors import WordVectors, vector_of
 
 _PATIENCE = 3
-"""The run ends after so many epochs in a row that were no better on `-valid`."""
+"""The run ends after this many epochs in a row that were no better on `-valid`."""
 _POSITIONS_AT_ONCE = 1 << 12
 
 
@@ -31,15 +31,14 @@ def train_neural(settings: NeuralSettings, job: VectorJob) -> Model:
     start = read_vectors(settings.init, Decoding()) if settings.init else None
     if start:
         if "size" in settings.given and settings.size != start.matrix.shape[1]:
-            raise UsageError(
-                f"{settings.init} has -size {start.matrix.shape[1]}, which cannot change; leave the flag out"
-            )
+            size = f"{settings.spelled('size')} {start.matrix.shape[1]}"
+            raise UsageError(f"{settings.init} has {size}, which cannot change; leave the flag out")
         settings = replace(settings, size=start.matrix.shape[1])
     loop = Loop(settings, job)
     valid_text = job.valid_blocks(settings.valid, settings) if settings.valid else None
     corpus = read_corpus(job.blocks, settings, unknown="map")
     job.require_disk_space(settings, len(corpus.vocabulary))
-    learner, fingerprints, monitor = Neural(settings, corpus), {}, None
+    learner, fingerprints, monitor = NeuralLearner(settings, corpus), {}, None
     if start:
         _fill(learner, corpus, start, str(settings.init))
         fingerprints["init"] = f"{zlib.crc32(learner.network.vectors.data):08x}"
@@ -58,7 +57,7 @@ def train_neural(settings: NeuralSettings, job: VectorJob) -> Model:
     return job.write(replace(model, arrays=(learner.best or learner.network)._asdict()))
 
 
-def _fill(learner: Neural, corpus: Corpus, start: WordVectors, name: str) -> None:
+def _fill(learner: NeuralLearner, corpus: Corpus, start: WordVectors, name: str) -> None:
     """Give the words that `start` has its vectors, centred and scaled to the size of new ones."""
     found = {
         row: vector
@@ -69,14 +68,14 @@ def _fill(learner: Neural, corpus: Corpus, start: WordVectors, name: str) -> Non
         raise Error(f"{name} has none of the corpus's words; give vectors of the same language")
     vectors = np.array(list(found.values()))
     vectors -= vectors.mean(axis=0) if len(vectors) > 1 else 0
-    learner.network.vectors[list(found)] = vectors * (START / (vectors.std() or 1))
+    learner.network.vectors[list(found)] = vectors * (INITIAL_DEVIATION / (vectors.std() or 1))
     report.summary(f"{len(found):,} words start from their vectors in {name}")
 
 
 class _Validation(Monitor):
     """Measures the exact perplexity of `-valid` after each epoch, keeps the best network, and ends the run."""
 
-    def __init__(self, learner: Neural, valid: Corpus, loop: Loop, workers: int) -> None:
+    def __init__(self, learner: NeuralLearner, valid: Corpus, loop: Loop, workers: int) -> None:
         self._learner, self._tokens, self._loop, self._workers = learner, valid.tokens.mapped(), loop, workers
 
     def measure(self, record: Record) -> Record:

@@ -6,7 +6,7 @@ each n-gram: log10 of its probability, its words, and perhaps log10 of its backo
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -19,33 +19,27 @@ from w2v.corpus.table import PADDING, WordTable
 from w2v.errors import Error
 from w2v.model import Model
 from w2v.models.language.ngram.arpa_kernels import BAD_LINE, MAX_NUMBER_BYTES, UNLISTED_WORD, parse_lines, print_lines
-from w2v.models.language.ngram.bands import Ngrams
+from w2v.models.language.ngram.estimate import Estimate, NgramBatch
 from w2v.models.language.ngram.table import NgramTable
 from w2v.parallel import ordered_map
 from w2v.streams import Input
 from w2v.system.files import write_behind
 
 HEAD_BYTES = 1 << 16
-"""Some tools write a comment before the data. It has to end within so many bytes."""
+"""Some tools write a comment before the data. It has to end within this many bytes."""
 _DATA = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*\r?$")
 _COUNT = re.compile(rb"ngram\s+(\d{1,2})\s*=\s*(\d{1,15})")
 _MARK = re.compile(rb"\n[ \t]*(\\[^\n]*)")
 _LINES_AT_ONCE = 1 << 16
 
 
-def write_arpa(
-    stream: BinaryIO,
-    words: Sequence[str],
-    sizes: Sequence[int],
-    ngrams: Callable[[int], Iterable[Ngrams]],
-    workers: int,
-) -> None:
-    """Write a model. `ngrams` gives those of each length."""
-    spellings = [word.encode() for word in words]
+def write_arpa(stream: BinaryIO, estimate: Estimate, workers: int) -> None:
+    """Write a model, whose lines `workers` threads print."""
+    spellings, sizes = [word.encode() for word in estimate.words], estimate.sizes.tolist()
     offsets = np.cumsum([0, *map(len, spellings)])
     letters = np.frombuffer(b"".join(spellings) + bytes(PADDING), np.uint8)
 
-    def printed(some: Ngrams) -> memoryview:
+    def printed(some: NgramBatch) -> memoryview:
         length = int(np.diff(offsets)[some.words].sum()) + some.words.size + 2 * MAX_NUMBER_BYTES * len(some.words)
         text = np.empty(length + PADDING, np.uint8)
         return text[: print_lines(letters, offsets, *some, text)].data
@@ -54,8 +48,8 @@ def write_arpa(
     for order in range(1, len(sizes) + 1):
         stream.write(b"\n\\%d-grams:\n" % order)
         parts = (
-            Ngrams._make(column[start : start + _LINES_AT_ONCE] for column in some)
-            for some in ngrams(order)
+            NgramBatch._make(column[start : start + _LINES_AT_ONCE] for column in some)
+            for some in estimate.ngrams(order)
             for start in range(0, len(some.words), _LINES_AT_ONCE)
         )
         for text in ordered_map(printed, parts, workers):
@@ -83,7 +77,7 @@ def read_arpa(source: Input, workers: int) -> Model:
     return reader.finished()
 
 
-_Parsed = tuple[Ngrams, Ids, int]
+_Parsed = tuple[NgramBatch, Ids, int]
 """Some n-grams, the number of each one's line in its block, and the fault of the line after them, if any."""
 
 
@@ -141,9 +135,9 @@ class _Reader:
         order, _, block = section
         most = block.count(b"\n")
         words, (probabilities, backoffs) = np.empty((most, order), np.int32), np.empty((2, most), np.float32)
-        lines, text = np.empty(most + 1, np.int32), np.frombuffer(block + bytes(PADDING), np.uint8)
+        lines, text = np.empty(most + 1, np.int32), np.frombuffer(block.replace(b"\r", b" ") + bytes(PADDING), np.uint8)
         count, fault = parse_lines(self._words.view, text, words, probabilities, backoffs, lines)
-        return *section, (Ngrams(words[:count], probabilities[:count], backoffs[:count]), lines, fault)
+        return *section, (NgramBatch(words[:count], probabilities[:count], backoffs[:count]), lines, fault)
 
     def add(self, order: int, first_line: int, block: bytes, parsed: _Parsed) -> None:
         """Put a section's n-grams into the table."""

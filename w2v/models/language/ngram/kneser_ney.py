@@ -6,8 +6,8 @@ a is the adjusted count: how many different words come before an n-gram, or for 
 start with <s> how often it occurs. D is a discount for counts of 1, 2, and more. b(u) is the share that the discounts
 and the pruning leave over.
 
-All n-grams that these sums relate have the same last word of context. So a band, which is all positions of the corpus
-after some set of words, is estimated on its own. An n-gram is known by the first position at which it ends.
+All n-grams that these sums relate have the same last word of context. So a partition, which is all positions of the
+corpus after some set of words, is estimated on its own. An n-gram is known by the first position at which it ends.
 """
 
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ _TALLIED = 5
 
 
 class _Order(NamedTuple):
-    """The distinct n-grams of one length in a band."""
+    """The distinct n-grams of one length in a partition."""
 
     firsts: Ids
     """The first record of each."""
@@ -50,9 +50,7 @@ def _orders(records: Ids, start: int) -> list[_Order]:
 
 
 def tally(records: Ids, start: int) -> tuple[Ints, Ids]:
-    """Return for each order from 2 how many of a band's n-grams have each small adjusted count, and its bigrams' last
-    words.
-    """
+    """Return the `tally_counts` of a partition's n-grams for each order from 2, and the last words of its bigrams."""
     orders = _orders(records, start)
     return np.array([tally_counts(order.adjusted) for order in orders]), orders[0].suffixes
 
@@ -100,10 +98,9 @@ def estimate(
 
 
 def _number_pairs(left: Ids, right: Ids) -> tuple[Ids, Ids, Ids]:
-    """Number the distinct pairs by first appearance. Return each pair's number, and each number's first place and
-    count.
+    """Number the distinct pairs by first appearance.
 
-    A pair whose `right` is -1 gets the number -1.
+    Return each pair's number, and each number's first place and count. A pair whose `right` is -1 gets -1.
     """
     numbers, firsts, counts = np.empty((3, len(left)), np.int32)
     distinct = _number(left, right, np.zeros(2 << len(left).bit_length(), np.int32), numbers, firsts, counts)

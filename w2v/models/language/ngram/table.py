@@ -20,7 +20,9 @@ from w2v.system import machine
 KIND = "ngram"
 UNKNOWN_LOG10 = -100.0
 """What KenLM gives a word that a model without <unk> lacks."""
-_SLOTS_FOR_AN_NGRAM = 1.4
+NEVER = -99.0
+"""What ARPA files have by custom for log10 of 0, as for the probability of <s>."""
+_SLOTS_PER_NGRAM = 1.4
 _AHEAD = 16
 
 
@@ -28,7 +30,7 @@ class NgramTable:
     """Collects the n-grams of a model. A slot is (key, the two float32 of probability and backoff), or zeros."""
 
     def __init__(self, sizes: Sequence[int], name: str) -> None:
-        self._order, slots = len(sizes), int(_SLOTS_FOR_AN_NGRAM * sum(sizes)) + 2
+        self._order, slots = len(sizes), int(_SLOTS_PER_NGRAM * sum(sizes)) + 2
         machine.require_memory(16 * slots, f"{name}, with its {sum(sizes):,} n-grams,", "prune it, or lower its order")
         self._slots = np.ndarray((slots, 2), np.uint64, machine.zeroed_pages(16 * slots))
 

@@ -17,7 +17,7 @@ from w2v.errors import Error
 from w2v.formats import model_file
 from w2v.formats.reading import Source
 from w2v.model import Model
-from w2v.models.language.neural.network import Network, log_probabilities
+from w2v.models.language.neural.network import Weights, log_probabilities
 from w2v.models.language.ngram import table
 from w2v.models.language.ngram.arpa import is_arpa, read_arpa
 from w2v.settings.general import Decoding
@@ -61,7 +61,7 @@ class _Scorer:
         self._start_id, self._is_neural = start, model.kind == "nnlm"
         spellings = [word for word in (UNKNOWN_WORD, "<UNK>") if word in model.words]
         self.unknown_row = model.words.index(spellings[0]) if spellings else _UNKNOWN
-        self._network = Network.of(model.arrays) if self._is_neural else None
+        self._network = Weights.of(model.arrays) if self._is_neural else None
         model.arrays.get("slots")  # It is read now, and not by several threads at once.
 
     def log10(self, spans: Spans, line_ends: Ints) -> tuple[Doubles, Ints, NDArray[np.bool_]]:
