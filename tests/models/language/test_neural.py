@@ -5,6 +5,7 @@ import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups, share_in_own_group
+from w2v.models.language.neural.learner import _step
 from w2v.models.language.neural.network import Minibatch, Weights, contexts_at, gradients, log_probabilities
 
 WORDS, SIZE, HIDDEN = 7, 3, 4
@@ -34,6 +35,39 @@ def test_gradients_agree_with_finite_differences():
                 expected[at] += sign * gradients(model, batch)[0] / 2e-6
                 array[at] -= sign * 1e-6
         np.testing.assert_allclose(found, expected, atol=1e-6, err_msg=name)
+
+
+def test_a_step_is_rmsprop_with_decoupled_decay_on_the_summed_gradients_of_each_row():
+    random, rows, places = np.random.default_rng(0), np.array([3, 0, 3, 5, 3], np.int32), np.full(WORDS, -1, np.int32)
+    matrix, squares = random.random((2, WORDS, 21), np.float32)
+    grads, sums = random.standard_normal((5, 21), np.float32), np.zeros_like(matrix)
+    np.add.at(sums, rows, grads)
+    is_listed = np.isin(np.arange(WORDS), rows)[:, None]
+    new_squares = np.where(is_listed, 0.99 * squares + 0.01 * sums**2, squares)
+    new_matrix = np.where(is_listed, (1 - 0.1 * 0.5) * matrix - 0.1 * sums / (np.sqrt(new_squares) + 1e-6), matrix)
+    _step(matrix, squares, rows, grads, places, 0.1, 0.5)
+    np.testing.assert_allclose([matrix, squares], [new_matrix, new_squares], atol=1e-6)
+    assert (places == -1).all()
+
+
+def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path):
+    lines, _ = planted_groups(lines=220)
+    (tmp_path / "v.txt").write_text(as_text(lines[:20]))
+    flags = {"model": "nnlm", "size": 8, "hidden": 8, "iter": 5, "threads": 1, "valid": tmp_path / "v.txt"}
+    w2v.train(lines[20:], save_model=tmp_path / "whole", **flags)
+    epochs = []
+
+    def stop_once(record, _):
+        epochs.append(record["epoch"])
+        if epochs == [1, 2]:
+            raise KeyboardInterrupt
+
+    flags |= {"checkpoint": tmp_path / "run", "save_model": tmp_path / "resumed", "on_epoch": stop_once}
+    with pytest.raises(KeyboardInterrupt):
+        w2v.train(lines[20:], **flags)
+    w2v.train(lines[20:], **flags)
+    assert epochs == [1, 2, 3, 4, 5]
+    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
 def test_scoring_is_exactly_normalised_and_stays_inside_a_sentence(monkeypatch):

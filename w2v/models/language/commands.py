@@ -47,8 +47,8 @@ def nnlm(settings: NeuralSettings, arguments: list[str]) -> None:
 def perplexity(settings: PerplexitySettings, arguments: list[str]) -> None:
     """Score a text, or each of its lines, by a language model.
 
-    MODEL is an ARPA file from any tool, or a model of lm or nnlm. A line's end counts as a word, and an unknown word is
-    scored as <unk>.
+    MODEL is an ARPA file from any tool, or a model of lm or nnlm. A line's end counts as a word, an unknown word is
+    scored as <unk>, and the total leaves out blank lines.
     """
     path, file = required(arguments, "MODEL", "FILE")
     refuse_shared_stdin(model=path, text=file, mix=settings.mix)

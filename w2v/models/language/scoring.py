@@ -1,121 +1,175 @@
 """Scoring lines of text by a language model of either kind, or by a mix of two."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v import report
-from w2v.arrays import Doubles, Ints
-from w2v.corpus.blocks import SENTENCE_START
+from w2v.arrays import Doubles, Ids, Ints
+from w2v.corpus.blocks import SENTENCE_END, SENTENCE_START, is_word, line_blocks
 from w2v.corpus.counting import find_words
-from w2v.corpus.table import Spans, WordTable
+from w2v.corpus.table import PADDING, Spans, WordTable
 from w2v.corpus.vocabulary import UNKNOWN_WORD
 from w2v.errors import Error
 from w2v.formats import model_file
-from w2v.formats.reading import Source
+from w2v.formats.reading import OpenFile
 from w2v.model import Model
 from w2v.models.language.neural.network import Weights, log_probabilities
 from w2v.models.language.ngram import table
-from w2v.models.language.ngram.arpa import is_arpa, read_arpa
+from w2v.models.language.ngram.arpa import read_arpa
+from w2v.models.language.ngram.dialects import arpa_start
+from w2v.parallel import ordered_map
 from w2v.settings.general import Decoding
 from w2v.streams import open_input
 
-_UNKNOWN, _LF = -1, ord("\n")
+NO_ROW = -1
+_LF, _BYTE_ORDER_MARK = ord("\n"), "\ufeff".encode()
+_UNKNOWN_SPELLINGS = UNKNOWN_WORD, "<UNK>"
 
 
 def read_language_model(path: str, workers: int) -> Model:
     """Read an ARPA file, or a native model of `lm` or `nnlm`, plain or compressed."""
+    remedy = "give an ARPA file, or a model of w2v lm or w2v nnlm"
     with open_input(path) as input:
-        if input.peek(len(model_file.SIGNATURE)) == model_file.SIGNATURE:
-            with Source(input, Decoding(), None) as source:
-                model = replace(model_file.read_native(source), name=input.name)
-            if model.kind == table.KIND and not table.fits_together(model):
-                raise Error(f"{model.name} is damaged: its arrays do not fit its settings; copy or train it again")
-            if model.kind in (table.KIND, "nnlm"):
-                return model
-        elif is_arpa(input):
-            return read_arpa(input, workers)
-        raise Error(f"{input.name} is no language model; give an ARPA file, or a model of w2v lm or w2v nnlm")
+        if input.peek(len(model_file.SIGNATURE)) != model_file.SIGNATURE:
+            if start := arpa_start(input):
+                return read_arpa(input, start, workers)
+            raise Error(f"{input.name} is no language model; {remedy}")
+        with OpenFile(input, Decoding(), None) as source:
+            model = replace(model_file.read_native(source), name=input.name)
+    if model.kind not in (table.KIND, "nnlm"):
+        raise Error(f"{model.name} is a {model.kind} model, and no language model; {remedy}")
+    return model
 
 
-class LineScores(NamedTuple):
-    """The results for each of some lines."""
+class TokenScorer:
+    """One model, which scores tokens that are given as the rows of their words."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.is_neural = model, model.kind == "nnlm"
+        if not self.is_neural and not table.fits_together(model):
+            raise Error(f"{model.name} is damaged: its arrays do not fit its settings; copy or train it again")
+        self._weights = Weights.of(model.arrays) if self.is_neural else None
+        model.arrays.get("slots")  # It is read now, and not by several threads at once.
+        self._table = WordTable()
+        ids, self._start_id = self._table.ids(model.words), self._table.ids([SENTENCE_START])[0]
+        self._rows = np.full(len(self._table) + 1, NO_ROW, np.int32)  # The last entry serves the id -1.
+        self._rows[ids] = np.arange(len(ids))
+        self.start_row = 0 if self.is_neural else int(self._rows[self._start_id])
+        self.unknown_row = next((model.words.index(each) for each in _UNKNOWN_SPELLINGS if each in model.words), NO_ROW)
+
+    @cached_property
+    def is_foreign(self) -> bool:
+        """Whether another tool made the model. Only `w2v lm` lists <s> last, and its words hold no white space."""
+        words = self.model.words
+        return not (self.is_neural or (words[-1] == SENTENCE_START and is_word("".join(words))))
+
+    def log10(self, tokens: Ids, is_start: NDArray[np.bool_]) -> tuple[Doubles, Ids]:
+        """Return log10 p of each token, and the length of the n-gram that gave it. `is_start` marks each sentence."""
+        if not self._weights:
+            return table.log10_probabilities(self.model, tokens, is_start)
+        scores, positions = np.zeros(len(tokens)), np.arange(len(tokens), dtype=np.int32)
+        scores[~is_start] = log_probabilities(self._weights, tokens, np.flatnonzero(~is_start)) / math.log(10)
+        lengths = 1 + positions - np.maximum.accumulate(positions * is_start)
+        return scores, np.minimum(lengths, self.model.settings["order"])
+
+    def score_words(self, spans: Spans, line_ends: Ints) -> tuple[Doubles, Ints, NDArray[np.bool_]]:
+        """Return log10 p of each word and line end, the line of each, and whether it is unknown."""
+        ids = self._table.look_up(spans).ids
+        is_kept = (ids != 0) & (ids != self._start_id)  # A text may mark its sentences itself.
+        lines, numbers = np.searchsorted(line_ends, spans.starts[is_kept]), np.arange(len(line_ends))
+        tokens = np.zeros(len(lines) + 2 * len(line_ends), np.int32)
+        tokens[np.arange(len(lines)) + 2 * lines + 1] = self._rows[ids[is_kept]]
+        is_start, is_unknown = np.zeros(len(tokens), np.bool_), tokens == NO_ROW
+        is_start[2 * numbers + np.searchsorted(lines, numbers)] = True
+        tokens[is_start], tokens[is_unknown] = self.start_row, self.unknown_row
+        return self.log10(tokens, is_start)[0][~is_start], np.cumsum(is_start)[~is_start] - 1, is_unknown[~is_start]
+
+
+class Scores(NamedTuple):
+    """The results for each of some lines or texts."""
 
     log10: Doubles
     words: Ints
-    """With one for the line's end."""
+    """With one for each line's end."""
     unknown: Ints
+    unknown_log10: Doubles
+    """The part of `log10` that the unknown words have."""
+
+    @property
+    def perplexities(self) -> Doubles:
+        """The perplexity of each, which is NaN for a text without a word."""
+        with np.errstate(invalid="ignore"):
+            return np.asarray(10 ** np.minimum(-self.log10 / self.words, 300))
 
 
-class _Scorer:
-    """One model, with the table that finds its words."""
-
-    def __init__(self, model: Model) -> None:
-        self.model, self._table = model, WordTable()
-        ids, start = self._table.ids(model.words), self._table.ids([SENTENCE_START])[0]
-        self._rows = np.full(len(self._table) + 1, _UNKNOWN, np.int32)  # The last entry serves the id -1.
-        self._rows[ids] = np.arange(len(ids))
-        self._start_id, self._is_neural = start, model.kind == "nnlm"
-        spellings = [word for word in (UNKNOWN_WORD, "<UNK>") if word in model.words]
-        self.unknown_row = model.words.index(spellings[0]) if spellings else _UNKNOWN
-        self._network = Weights.of(model.arrays) if self._is_neural else None
-        model.arrays.get("slots")  # It is read now, and not by several threads at once.
-
-    def log10(self, spans: Spans, line_ends: Ints) -> tuple[Doubles, Ints, NDArray[np.bool_]]:
-        """Return log10 p of each word and line end, the line of each, and whether it is unknown."""
-        ids = self._table.look_up(spans).ids
-        is_word = (ids != 0) & (ids != self._start_id)  # A text may mark its sentences itself.
-        lines = np.searchsorted(line_ends, spans.starts[is_word])
-        starts = 2 * np.arange(len(line_ends)) + np.searchsorted(lines, np.arange(len(line_ends)))
-        tokens, is_start = (
-            np.zeros(len(lines) + 2 * len(line_ends), np.int32),
-            np.zeros(len(lines) + 2 * len(line_ends), np.bool_),
-        )
-        tokens[np.arange(len(lines)) + 2 * lines + 1], is_start[starts] = self._rows[ids[is_word]], True
-        is_unknown = tokens == _UNKNOWN
-        tokens[is_unknown] = self.unknown_row
-        if self._network:
-            scores = log_probabilities(self._network, tokens, np.flatnonzero(~is_start)) / math.log(10)
-        else:
-            tokens[starts] = self._rows[self._start_id]
-            scores = table.log10_probabilities(self.model, tokens, is_start)[~is_start]
-        return scores, np.cumsum(is_start)[~is_start] - 1, is_unknown[~is_start]
-
-
-class LanguageModel:
-    """A model that scores lines, on any number of threads. `other` gets `weight` in each word's probability."""
+class Scorer:
+    """Scores text on any number of threads, mostly without the GIL. `other` gets `weight` in each probability."""
 
     def __init__(self, model: Model, other: Model | None = None, weight: float = 0.5) -> None:
-        self._scorers = [_Scorer(each) for each in (model, other) if each]
-        self._weight = weight
-        self.block_bytes = 1 << 13 if any(each.model.kind == "nnlm" for each in self._scorers) else 1 << 17
-        """How much text takes a moment to score."""
-        if other and (differing := (set(model.words) ^ set(other.words)) - {SENTENCE_START}):
-            report.warning(
-                f"{len(differing):,} words are in only one of the two models, so their mix does not "
-                "add up to 1 and its perplexity is too low; train both with the same -min-count"
-            )
+        if other:
+            _require_same_words(model, other)
+        self.models, self._weight = [TokenScorer(each) for each in (model, other) if each], weight
+        self._splits_as_kenlm = all(each.is_foreign for each in self.models)
+        self.has_unknown_word = any(each.unknown_row != NO_ROW for each in self.models)
 
-    def score(self, block: bytes) -> LineScores:
-        """Score some whole lines."""
-        spans, _ = find_words(block)
+    def score_lines(self, pieces: Iterable[bytes], workers: int) -> Iterator[Scores]:
+        """Yield the scores of a text's lines, some at a time. The text is UTF-8 in pieces that may end anywhere."""
+        block_bytes = 1 << 13 if any(each.is_neural for each in self.models) else 1 << 17
+        return ordered_map(self._score_block, line_blocks(pieces, block_bytes), workers)
+
+    def score_texts(self, texts: Iterable[str], workers: int = 1) -> Scores:
+        """Return the scores of some texts, in which each line that has a word is a sentence."""
+        line_counts: list[int] = []
+
+        def pieces() -> Iterator[bytes]:
+            yield b"\n"  # This line belongs to no text. It gives the arrays a start even if there is none.
+            for text in texts:
+                line_counts.append(text.count("\n") + 1)
+                yield text.encode(errors="replace") + b"\n"
+
+        lines = Scores(*(np.concatenate(each)[1:] for each in zip(*self.score_lines(pieces(), workers), strict=True)))
+        firsts = np.cumsum([0, *line_counts])[:-1]
+        return Scores(*(np.add.reduceat(each * (lines.words > 1), firsts) for each in lines))
+
+    def _score_block(self, block: bytes) -> Scores:
+        spans = _kenlm_words(block) if self._splits_as_kenlm else find_words(block)[0]
         line_ends = np.flatnonzero(spans.text == _LF)
-        (scores, lines, unknown), *others = (scorer.log10(spans, line_ends) for scorer in self._scorers)
-        for other, _, unknown_to_other in others:
+        (scores, lines, unknown), *others = (each.score_words(spans, line_ends) for each in self.models)
+        for other, _, _ in others:
             with np.errstate(divide="ignore"):
                 own, theirs = np.log([1 - self._weight, self._weight])
             scores = np.logaddexp(own + scores * math.log(10), theirs + other * math.log(10)) / math.log(10)
-            unknown = unknown & unknown_to_other
-        return LineScores(
+        return Scores(
             np.bincount(lines, scores).astype(np.float64),
             np.bincount(lines),
             np.bincount(lines[unknown], minlength=len(line_ends)),
+            np.bincount(lines[unknown], scores[unknown], len(line_ends)).astype(np.float64),
         )
 
-    def warn_of_unknown_words(self, count: int) -> None:
-        """Warn if so many words were unknown to a model that has no probability for them."""
-        if count and all(scorer.unknown_row == _UNKNOWN for scorer in self._scorers):
-            report.warning(f"the model has no <unk>, so each of {count:,} unknown words got 10^{table.UNKNOWN_LOG10:g}")
+
+def _kenlm_words(block: bytes) -> Spans:
+    """Return the words of some lines as KenLM splits them, which is at ASCII's white space only."""
+    block = block.removeprefix(_BYTE_ORDER_MARK).replace(b"\n" + _BYTE_ORDER_MARK, b"\n")
+    text = np.frombuffer(block + b" " * PADDING, np.uint8)
+    is_space = (text == ord(" ")) | ((text >= ord("\t")) & (text <= ord("\r")))
+    starts, stops = np.flatnonzero(np.diff(is_space, prepend=True)).reshape(-1, 2).T
+    is_end = stops - starts == len(SENTENCE_END)
+    for at, byte in enumerate(SENTENCE_END.encode()):
+        is_end &= text[starts + at] == byte
+    return Spans(text, starts[~is_end], stops[~is_end])
+
+
+def _require_same_words(model: Model, other: Model) -> None:
+    """Refuse a mix in which one model would count a word as <unk> and the other as itself."""
+    own, theirs = ({*each.words, SENTENCE_START, *_UNKNOWN_SPELLINGS} for each in (model, other))
+    if differing := own ^ theirs:
+        raise Error(
+            f"only one of {model.name} and {other.name} has {len(differing):,} of their words, such as "
+            f"{min(differing)[:60]!r}, so their mix would not add up to 1; train one with -save-vocab FILE and the "
+            "other with -read-vocab FILE"
+        )

@@ -14,20 +14,25 @@ import numpy as np
 
 from w2v import report
 from w2v.arrays import Ids
-from w2v.corpus.blocks import SENTENCE_END, line_blocks
+from w2v.corpus.blocks import SENTENCE_END, SENTENCE_START, line_blocks
 from w2v.corpus.table import PADDING, WordTable
 from w2v.errors import Error
 from w2v.model import Model
-from w2v.models.language.ngram.arpa_kernels import BAD_LINE, MAX_NUMBER_BYTES, UNLISTED_WORD, parse_lines, print_lines
+from w2v.models.language.ngram.arpa_kernels import (
+    ABOVE_ONE,
+    BAD_LINE,
+    MAX_NUMBER_BYTES,
+    UNLISTED_WORD,
+    parse_lines,
+    print_lines,
+)
 from w2v.models.language.ngram.estimate import Estimate, NgramBatch
 from w2v.models.language.ngram.table import NgramTable
 from w2v.parallel import ordered_map
 from w2v.streams import Input
 from w2v.system.files import write_behind
 
-HEAD_BYTES = 1 << 16
-"""Some tools write a comment before the data. It has to end within this many bytes."""
-_DATA = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*\r?$")
+_FIELD = re.compile(rb"[^ \t\r]+")
 _COUNT = re.compile(rb"ngram\s+(\d{1,2})\s*=\s*(\d{1,15})")
 _MARK = re.compile(rb"\n[ \t]*(\\[^\n]*)")
 _LINES_AT_ONCE = 1 << 16
@@ -58,16 +63,9 @@ def write_arpa(stream: BinaryIO, estimate: Estimate, workers: int) -> None:
     stream.write(b"\n\\end\\\n")
 
 
-def is_arpa(source: Input) -> bool:
-    """Return whether a file starts as ARPA does."""
-    return bool(_DATA.search(source.peek(HEAD_BYTES)))
-
-
-def read_arpa(source: Input, workers: int) -> Model:
-    """Read a model, and refuse a damaged or cut-off one with its line."""
-    data = _DATA.search(source.peek(HEAD_BYTES))
-    assert data
-    line = source.read(data.end()).count(b"\n") + 1
+def read_arpa(source: Input, start: int, workers: int) -> Model:
+    """Read a model whose counts begin at the offset `start`, and refuse a damaged or cut-off one with its line."""
+    line = source.read(start).count(b"\n") + 1
     reader = _Reader(source.name)
     with report.meter(f"Reading {source.name}", unit="lines") as meter:
         sections = reader.sections(line_blocks(iter(source.read, b"")), line)
@@ -87,6 +85,7 @@ class _Reader:
     def __init__(self, name: str) -> None:
         self._name, self._sizes, self._found = name, list[int](), Counter[int]()
         self._words, self._ends = WordTable(), dict[int, int]()
+        self._missing_marks = {SENTENCE_START.encode(), SENTENCE_END.encode()}
 
     def sections(self, blocks: Iterable[bytes], line: int) -> Iterator[tuple[int, int, bytes]]:
         """Yield (order, number of the first line, lines).
@@ -121,8 +120,9 @@ class _Reader:
     def _read_head(self, order: int, line: int, lines: bytes) -> None:
         """Take the counts from the header, or the words from some 1-grams."""
         if order:
-            fields = (text.split() for text in lines.split(b"\n"))
-            self._words.ids_of_bytes([each[1] for each in fields if len(each) > 1])
+            fields = (_FIELD.findall(text) for text in lines.split(b"\n"))
+            self._words.ids_of_bytes(words := [each[1] for each in fields if len(each) > 1])
+            self._missing_marks.difference_update(words)
             return
         for number, text in enumerate(lines.split(b"\n"), line):
             if (count := _COUNT.fullmatch(text.strip())) and int(count[1]) == len(self._sizes) + 1:
@@ -143,13 +143,18 @@ class _Reader:
         """Put a section's n-grams into the table."""
         ngrams, lines, fault = parsed
         room, place, cause = self._sizes[order - 1] - self._found[order], len(ngrams.words), ""
+        if fault == ABOVE_ONE:
+            raise Error(
+                f"{self._name}, line {first_line + lines[place]:,}: the log probability is above 0, as some versions "
+                "of IRSTLM write it; set such numbers to 0, as with sed -E 's/^[+]?[0-9][^[:space:]]*/0/'"
+            )
         if fault == BAD_LINE:
             cause = f"expected a log probability, {order} word{'s' * (order > 1)} and perhaps a backoff"
         elif fault == UNLISTED_WORD:
             cause = "a word is not among the 1-grams"
         elif place > room:
             place, cause = room, f"the header promises only {self._sizes[order - 1]:,} {order}-grams"
-        elif (place := self._table.add(*ngrams)) >= 0:
+        elif (place := self._table.add(*ngrams)) >= 0 and order > 1:  # As in KenLM, a word's first line counts.
             cause = "this n-gram is listed twice"
         if cause:
             raise self._damaged(first_line + int(lines[place]), cause, block.split(b"\n")[lines[place]])
@@ -163,8 +168,16 @@ class _Reader:
                     self._ends[order],
                     f"the header promises {size:,} {order}-grams, and there are {self._found[order]:,}",
                 )
-        words = self._words.lines(np.arange(1, len(self._words))).tobytes().decode(errors="backslashreplace")
-        return replace(self._table.model([SENTENCE_END, *words.split("\n")[:-1]]), name=self._name)
+        if self._missing_marks:
+            raise Error(
+                f"{self._name} has no 1-gram for {b' or '.join(sorted(self._missing_marks)).decode()}, so it cannot "
+                "score a sentence; build it again with the marks <s> and </s>"
+            )
+        words = self._words.lines(np.arange(1, len(self._words))).tobytes()
+        if words.decode(errors="replace").count("\ufffd") - words.count("\ufffd".encode()) > len(self._words) / 100:
+            raise Error(f"the words of {self._name} are not UTF-8, so no text would match; convert it, as with iconv")
+        spellings = words.decode(errors="backslashreplace").split("\n")[:-1]
+        return replace(self._table.model([SENTENCE_END, *spellings]), name=self._name)
 
     def _damaged(self, line: int, cause: str, text: bytes = b"") -> Error:
         found = f", but this is {text.strip()[:80].decode(errors='replace')!r}" if text else ""

@@ -150,7 +150,7 @@ class Estimate:
                 meter.update(done)
 
     def _read(self, segment: int) -> tuple[Ids, Ints, Ints]:
-        """Return a segment's tokens after a margin, its positions sorted by partition, and where each later partition starts."""
+        """Return a segment's tokens after a margin, its positions sorted by partition, and the cuts between those."""
         first, margin = segment * self._segment, self._order - 1
         tokens = self._tokens.read(first - margin, first + self._segment)
         tokens = np.append(np.zeros(max(margin - first, 0), np.int32), tokens)

@@ -1,7 +1,8 @@
 """The run of an n-gram language model from start to end: read, count, smooth, write."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import BinaryIO
 
 from w2v import report
 from w2v.corpus.corpus import read_corpus
@@ -10,12 +11,13 @@ from w2v.formats.model_file import write_model
 from w2v.models.language.flags import NgramSettings
 from w2v.models.language.ngram.arpa import write_arpa
 from w2v.models.language.ngram.estimate import Estimate
+from w2v.settings.suffixes import format_for
 from w2v.settings.training import default_path
 from w2v.training.job import Job
 
 
 def run_ngram(settings: NgramSettings, arguments: Sequence[str]) -> None:
-    """Run `w2v lm`, which always writes an ARPA file."""
+    """Run `w2v lm`, whose ARPA file has a default name."""
     paths = settings.corpus_paths(arguments)
     settings = replace(settings, output=settings.output or default_path(paths[0], "arpa"))
     with Job[Estimate](settings, paths) as job:
@@ -24,11 +26,21 @@ def run_ngram(settings: NgramSettings, arguments: Sequence[str]) -> None:
 
 def train_ngram(settings: NgramSettings, job: Job[Estimate], scores: bool = True) -> Estimate:
     """Estimate a Kneser-Ney model, and write the files that the flags name. A caller that `scores` gets its table."""
-    job.add(settings.output, lambda stream, estimate: write_arpa(stream, estimate, settings.workers))
-    job.add(settings.save_model, lambda stream, estimate: write_model(stream, estimate.model()))
-    job.add(settings.save_vocab, lambda stream, estimate: estimate.vocabulary.write(stream))
+    writers: dict[str, Callable[[BinaryIO, Estimate], None]] = {
+        "arpa": lambda stream, estimate: write_arpa(stream, estimate, settings.workers),
+        "native": lambda stream, estimate: write_model(stream, estimate.model()),
+        "text": lambda stream, estimate: estimate.vocabulary.write(stream),
+    }
+    output_format = format_for(settings.output or "", "arpa", "native")
+    for path, format in (
+        (settings.output, output_format),
+        (settings.save_model, "native"),
+        (settings.save_vocab, "text"),
+    ):
+        job.add(path, writers[format], format=format)
+    needs_table = scores or output_format == "native" or bool(settings.save_model)
     min_count = max(settings.min_count, settings.thresholds[0] + 1)
     corpus = read_corpus(job.blocks, replace(settings, min_count=min_count), unknown="map")
-    estimate = Estimate(corpus, settings.thresholds, Budget.of(settings), scores or bool(settings.save_model))
+    estimate = Estimate(corpus, settings.thresholds, Budget.of(settings), needs_table)
     report.summary("Kept " + ", ".join(f"{size:,} {order}-grams" for order, size in enumerate(estimate.sizes, 1)))
     return job.write(estimate)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Bits, Doubles, Floats, Ids, Ints
+from w2v.arrays import Bits, Doubles, Floats, Ids
 from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import prefetch, prefetch_shared
 from w2v.jit.random import random_bits
@@ -35,7 +35,7 @@ class NgramTable:
         self._slots = np.ndarray((slots, 2), np.uint64, machine.zeroed_pages(16 * slots))
 
     def add(self, words: Ids, probabilities: Floats, backoffs: Floats) -> int:
-        """Add some n-grams, and return the place of the first that the table has already, or -1."""
+        """Add those n-grams that the table lacks, and return the place of the first that it had already, or -1."""
         values = np.column_stack([probabilities, np.nan_to_num(backoffs)]).view(np.uint64).ravel()
         return _insert(self._slots, words, np.empty(len(words), np.uint64), values)
 
@@ -54,14 +54,16 @@ def fits_together(model: Model) -> bool:
     return slots.dtype == np.uint64 and slots.shape[1:] == (2,) and slots.shape[0] > 1
 
 
-def log10_probabilities(model: Model, tokens: Ids, is_start: NDArray[np.bool_]) -> Doubles:
-    """Return log10 p of each token, given those before it in its sentence. `is_start` marks each <s>."""
-    slots, scores = model.arrays["slots"], np.full(len(tokens), UNKNOWN_LOG10)
-    keys, backoffs = np.zeros(len(tokens), np.uint64), np.zeros(len(tokens), np.float32)
-    starts = np.maximum.accumulate(np.where(is_start, np.arange(len(tokens)), 0))
-    for back in range(model.settings["order"]):
-        _score(slots, slots.view(np.float32), tokens, starts, back, keys, backoffs, scores)
-    return scores
+def log10_probabilities(model: Model, tokens: Ids, is_start: NDArray[np.bool_]) -> tuple[Doubles, Ids]:
+    """Return log10 p of each token, and the length of the longest n-gram that ends in it.
+
+    `is_start` marks the first token of each sentence, at which a context ends.
+    """
+    slots, count = model.arrays["slots"], len(tokens)
+    scores, lengths = np.empty(count), np.empty(count, np.int32)
+    scratch = np.empty(count, np.int32), np.empty(count, np.uint64), np.empty(count, np.float32)
+    _score(slots, slots.view(np.float32), model.settings["order"], tokens, is_start, *scratch, scores, lengths)
+    return scores, lengths
 
 
 @inlined
@@ -90,28 +92,38 @@ def _insert(slots: Bits, words: Ids, keys: Bits, values: Bits) -> int:
         keys[row] = 0
         for column in range(words.shape[1] - 1, -1, -1):
             keys[row] = _extended(keys[row], words[row, column])
+    repeated = -1
     for row, key in enumerate(keys):
         prefetch(row_address(slots, _first_slot(slots, keys[min(row + _AHEAD, len(keys) - 1)])))
         slot = _find(slots, key)
-        if slots[slot, 0]:
-            return row
-        slots[slot, 0], slots[slot, 1] = key, values[row]
-    return -1
+        if not slots[slot, 0]:
+            slots[slot, 0], slots[slot, 1] = key, values[row]
+        elif repeated < 0:
+            repeated = row
+    return repeated
 
 
 @kernel
 def _score(
-    slots: Bits, floats: Floats, tokens: Ids, starts: Ints, back: int, keys: Bits, backoffs: Floats, scores: Doubles
-) -> None:
-    """Bring `keys`, `backoffs` and `scores` from the n-grams with `back` - 1 words of context to those with `back`."""
-    for at in range(back, len(tokens)):
-        keys[at] = _extended(keys[at], tokens[at - back])
-    for at in range(len(tokens) - 1, -1, -1):  # Backwards, so that the position before still has its shorter backoff.
-        prefetch_shared(row_address(slots, _first_slot(slots, keys[max(at - _AHEAD, 0)])))
-        backoffs[at] = 0
-        if at - back >= starts[at]:
-            slot = _find(slots, keys[at])
-            if slots[slot, 0]:
-                scores[at], backoffs[at] = floats[slot, 2], floats[slot, 3]
-            elif back:
-                scores[at] += backoffs[at - 1]
+    slots: Bits, floats: Floats, order: int, tokens: Ids, is_start: NDArray[np.bool_], depths: Ids, keys: Bits,
+    backoffs: Floats, scores: Doubles, lengths: Ids,
+) -> None:  # fmt: skip
+    """Fill `scores` and `lengths`, in a pass for each length of n-gram, so that slots can be fetched ahead.
+
+    `depths` get each token's position in its sentence, and `keys` and `backoffs` those of the n-gram that ends in it.
+    """
+    for at in range(len(tokens)):
+        depths[at] = depths[at - 1] + 1 if at and not is_start[at] else 0
+        keys[at], scores[at], lengths[at] = 0, UNKNOWN_LOG10, 1
+    for back in range(order):
+        for at in range(back, len(tokens)):
+            keys[at] = _extended(keys[at], tokens[at - back])
+        for at in range(len(tokens) - 1, -1, -1):  # Backwards, so that the token before still has its shorter backoff.
+            prefetch_shared(row_address(slots, _first_slot(slots, keys[max(at - _AHEAD, 0)])))
+            backoffs[at] = 0
+            if back <= depths[at]:
+                slot = _find(slots, keys[at])
+                if slots[slot, 0]:
+                    scores[at], backoffs[at], lengths[at] = floats[slot, 2], floats[slot, 3], back + 1
+                elif back:
+                    scores[at] += backoffs[at - 1]

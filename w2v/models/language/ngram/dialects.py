@@ -1,0 +1,32 @@
+"""Telling ARPA by its first bytes from the formats of other language-model tools, which w2v can only name."""
+
+import re
+
+from w2v.errors import Error
+from w2v.streams import Input
+
+_HEAD_BYTES = 1 << 16
+"""Some tools write a comment before the data. It has to end within this many bytes."""
+_DATA = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*\r?$")
+_BUILT_FROM = "give the ARPA file that it was built from"
+_COMPILE_LM = "convert it with compile-lm --text=yes"
+_FOREIGN = {
+    rb"mmap lm http": f"a binary model of KenLM, which cannot be turned back into text; {_BUILT_FROM}",
+    rb"Trie Language Model|....Darpa Trigram LM": "a binary model of Sphinx; convert it with sphinx_lm_convert",
+    rb"SRILM_BINARY_NGRAM": "a binary model of SRILM; convert it with ngram -lm FILE -order N -write-lm OUT",
+    rb"Q?blmtI?\s": f"a binary model of IRSTLM; {_COMPILE_LM}",
+    rb"\s*iARPA\s": f"IRSTLM's iARPA, whose numbers are not yet probabilities; {_COMPILE_LM}",
+    rb"\s*qARPA\s": f"IRSTLM's qARPA, whose numbers are codes; {_BUILT_FROM}",
+    rb"\xd6\xfd\xb2\x7e|\0B<ConstArpaLm>": f"a compiled model of Kaldi or OpenFst; {_BUILT_FROM}",
+    rb".{0,4096}\\data\\\s+ngram 1=\d+\s+ngram 2~": "a binary model of HTK; convert it with LNorm -f text",
+    rb"(\xff\xfe|\xfe\xff).{0,4096}\\\0d\0a\0t\0a\0\\": "an ARPA file in UTF-16; save it as UTF-8",
+}
+
+
+def arpa_start(source: Input) -> int | None:
+    """Return the offset after an ARPA file's `\\data\\`, or None for another file. Refuse another tool's model."""
+    head = source.peek(_HEAD_BYTES)
+    for signature, what in _FOREIGN.items():
+        if re.match(signature, head, re.DOTALL):
+            raise Error(f"{source.name} is {what}")
+    return data.end() if (data := _DATA.search(head)) else None
