@@ -1,6 +1,7 @@
 """What differs from a release on purpose, each with its reason. Everything else has to stay as it was recorded."""
 
 HELP = {
+    "lda -skip-top default 0": "By default, the words that are in too many documents to tell them apart are left out.",
     "quantize -retrain default off": "Every on/off flag takes 0 or 1, and help gives its default as 0.",
     "quantize -qnorm default off": "As for -retrain.",
     "quantize -qout default off": "As for -retrain.",

@@ -1,6 +1,7 @@
 import itertools
 import json
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -8,12 +9,14 @@ from scipy.special import gammaln
 
 import w2v
 from tests.corpora import as_text, planted_groups, share_in_own_group
+from w2v.api.embeddings import model_of
 from w2v.corpus.blocks import whole_word_blocks
 from w2v.corpus.corpus import read_corpus
 from w2v.models.lda.flags import LdaSettings
 from w2v.models.lda.learner import Lda
 from w2v.models.lda.sampler import empty_lists, new_state, sweep
 from w2v.models.lda.statistics import Tally, coherence
+from w2v.models.lda.topics import TopicModel
 
 SENTENCES, GROUP_OF = planted_groups(lines=400, length=20)
 
@@ -40,32 +43,47 @@ def test_the_sampler_visits_each_state_as_often_as_the_exact_posterior_says():
         new_state(alpha, np.zeros(3, np.int64), eta, 2),
         Counter(),
     )
-    places = np.zeros((8, 2), np.int64)
-    for bits in np.random.default_rng(0).integers(2**63, size=(100_000, 2), dtype=np.uint64):
-        for group in range(2):
-            sweep(lists, state, tokens, offsets, topics, (group, 2), bits[group], places)
+    for bits in np.random.default_rng(0).integers(2**63, size=100_000, dtype=np.uint64):
+        sweep(lists, state, tokens, offsets, topics, bits)
         visits[tuple(topics[tokens > 0] - 1)] += 1
     states = list(itertools.product(range(3), repeat=5))
     exact = np.exp([log_joint(documents, each, alpha, eta, 2) for each in states])
     assert np.abs(exact / exact.sum() - np.array([visits[each] for each in states]) / 100_000).sum() / 2 < 0.025
 
 
-def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics():
+@pytest.mark.parametrize(("threads", "watched"), [(1, False), (1, True), (8, True)])
+def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_race(threads, watched):
+    """With so few words and such long chunks, the threads meet in the same lists all the time."""
     settings = LdaSettings.parse({"topics": 70, "min_count": 1})
-    lines = [*SENTENCES[:30], [], ["long"] * 900]
+    lines = [*SENTENCES, [], ["long"] * 30_000, *[["a", "b", "c"] * 1000] * 40]
     corpus = read_corpus(whole_word_blocks([as_text(lines)]), settings, keep_lines=True)
-    learner = Lda(settings, corpus)
-    worker = learner.worker(1)
-    for epoch, index in itertools.product(range(20), range(learner.chunks)):
-        worker(epoch, index)
-    tokens = corpus.tokens.read(0, len(corpus.tokens))
-    topics = {each.name: each.array for each in learner.parameters}["topics"].ravel()[: len(tokens)][tokens > 0] - 1
+    learner = Lda(settings, corpus, watched)
+    workers = [learner.worker(threads) for _ in range(threads)]
+
+    def work(thread, epoch):
+        return sum(workers[thread](epoch, index).words for index in range(thread, learner.chunks, threads))
+
+    with ThreadPoolExecutor(threads) as pool:
+        for epoch in range(9):
+            assert sum(pool.map(work, range(threads), [epoch] * threads)) == corpus.words
+            tallies = learner.tallies()
+    tokens, arrays = corpus.tokens.read(0, len(corpus.tokens)), {each.name: each.array for each in learner.parameters}
+    topics = arrays["topics"].ravel()[: len(tokens)][tokens > 0] - 1
+    np.testing.assert_array_equal(arrays["totals"], np.bincount(topics, minlength=70))
     expected = np.zeros((len(corpus.vocabulary), 70))
     np.add.at(expected, (tokens[tokens > 0], topics), 1)
     np.testing.assert_array_equal(learner.word_topics(), expected)
     documents = [[corpus.vocabulary.words.index(word) for word in line] for line in lines]
     joint = log_joint(documents, topics, learner.alpha, 0.01, len(expected) - 1)
-    assert learner.log_likelihood(*learner.tallies()) == pytest.approx(joint / corpus.words)
+    assert learner.log_likelihood(*tallies) == pytest.approx(joint / corpus.words)
+
+
+def test_a_token_whose_list_stays_locked_keeps_its_topic():
+    tokens, topics = np.array([1, 2, 0], np.int32), np.zeros(3, np.int16)
+    lists, state = empty_lists(np.bincount(tokens), 3), new_state(np.ones(3), np.zeros(3, np.int64), 0.1, 2)
+    lists.entries[lists.starts[1], 0] = 1
+    assert sweep(lists, state, tokens, np.array([0, 3]), topics, np.uint64(1)) == 1
+    assert (topics > 0).tolist() == [False, True, False]
 
 
 def test_a_prior_is_recovered_from_counts_that_it_made():
@@ -84,8 +102,8 @@ def test_a_prior_is_recovered_from_counts_that_it_made():
 def test_coherence_is_the_mean_npmi_over_documents():
     settings = LdaSettings.parse({"min_count": 1})
     corpus = read_corpus(whole_word_blocks(["a b a\na b\n\na c\nd\n"]), settings, keep_lines=True)
-    found = coherence(Lda(settings, corpus).chunking.in_order(), np.array([[1, 2], [1, 4]]), 5)
-    assert found == pytest.approx([np.log(0.5 / 0.75 / 0.5) / np.log(2), -1])
+    found = coherence(Lda(settings, corpus).chunking.in_order(), np.array([[1, 2, 0], [1, 4, 0], [1, 0, 0]]), 5)
+    assert found == pytest.approx([np.log(0.5 / 0.75 / 0.5) / np.log(2), -1, np.nan], nan_ok=True)
 
 
 def test_planted_topics_are_found_with_their_mixes_and_vectors():
@@ -102,6 +120,50 @@ def test_planted_topics_are_found_with_their_mixes_and_vectors():
     shares = np.bincount(list(group_of_topic.values()), mixes[0, list(group_of_topic)])
     assert shares[:2] == pytest.approx([0.75, 0.25], abs=0.06)
     assert share_in_own_group(model.words, model.matrix, GROUP_OF) > 0.95
+
+
+def test_empty_topics_and_words_that_a_topic_lacks_stay_out_of_the_coherence(caplog):
+    lines = [list("abcd") * 5, list("wxyz") * 5] * 30
+    topics = w2v.train(lines, model="lda", topics=2, iter=100, threads=1).topics()
+    assert sorted((sorted(each["words"]), each["coherence"]) for each in topics) == [
+        (list("abcd"), pytest.approx(1)), (list("wxyz"), pytest.approx(1)),
+    ]  # fmt: skip
+    caplog.set_level("INFO", "w2v")
+    topics = w2v.train(lines, model="lda", topics=400, iter=200, threads=1).topics()
+    scored = [each["coherence"] for each in topics if len(each["words"]) > 1]
+    assert sum(each["coherence"] is None for each in topics) == 400 - len(scored) > 0
+    assert f"is {np.mean(scored):.4f}, without the {400 - len(scored)} that" in caplog.text
+
+
+@pytest.mark.parametrize("groups", [2, 5, 20])
+def test_words_that_tell_no_documents_apart_are_left_out_unless_skip_top_is_given(groups, caplog):
+    lines, group_of = planted_groups(groups, lines=600)
+    fillers = np.random.default_rng(0).choice(["the", "of", "a", "was"], (600, 15), p=[0.5, 0.3, 0.18, 0.02]).tolist()
+    lines = [line + more for line, more in zip(lines, fillers, strict=True)]
+    caplog.set_level("INFO", "w2v")
+    assert set(w2v.train(lines, model="lda", iter=1).words) == {"</s>", *group_of}
+    assert "Left out 4 words found in too many documents to tell them apart: the, of, a" in caplog.text
+    assert set(w2v.train(lines, model="lda", iter=1, skip_top=0).words) > {"the", "of", "a", "was"}
+
+
+def test_words_that_all_documents_consist_of_are_kept():
+    assert len(w2v.train([list("abc")] * 6, model="lda", iter=1)) == 4
+
+
+def test_mixes_are_those_of_the_formula_whatever_texts_come_with_them():
+    model = model_of(w2v.train(SENTENCES, model="lda", topics=19, iter=30, threads=1))
+    counts, alpha, eta = (model.arrays[name] for name in ("word_topics", "alpha", "eta"))
+    probabilities = (counts + eta) / (counts.sum(axis=0) + (len(counts) - 1) * eta)
+    texts = [" ".join(SENTENCES[0]) + "\nnew " + " ".join(SENTENCES[1]), "", SENTENCES[2][0], "new </s>"]
+    found, known = TopicModel(model).mix_texts(texts)
+    assert known.tolist() == [40, 0, 1, 0]
+    for text, its_mix in zip(texts, found, strict=True):
+        words = probabilities[[model.words.index(word) for word in text.split() if word in GROUP_OF]]
+        mix, before = np.full(19, 1 / 19), 0
+        while np.abs(mix - before).max() >= 1e-4:
+            shares = words * mix / (words @ mix)[:, None]
+            mix, before = (alpha + shares.sum(axis=0)) / (len(words) + alpha.sum()), mix
+        np.testing.assert_allclose(its_mix, mix, atol=1e-5)
 
 
 def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path):
@@ -148,6 +210,8 @@ def test_the_commands_train_list_mix_and_draw(cli, tmp_path):
 def test_one_line_and_too_large_a_model_are_refused(monkeypatch):
     with pytest.raises(w2v.Error, match="a line is a document"):
         w2v.train([list(itertools.chain(*SENTENCES))], model="lda")
+    with pytest.raises(w2v.Error, match=r"topics of; lower -skip-top, or use more text"):
+        w2v.train(SENTENCES, model="lda", min_count=1, skip_top=49)
     monkeypatch.setattr("w2v.system.machine.memory_bytes", lambda: 10**6)
     with pytest.raises(w2v.Error, match="lower -topics"):
         w2v.train(SENTENCES, model="lda", topics=9000)

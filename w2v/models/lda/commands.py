@@ -5,7 +5,7 @@ from w2v.models.lda.flags import LdaSettings, TopicListing
 from w2v.settings.general import refuse_shared_stdin
 
 
-@command(LdaSettings, "CORPUS...", "w2v lda posts.txt -topics 20 -skip-top 100")
+@command(LdaSettings, "CORPUS...", "w2v lda posts.txt -topics 20")
 def lda(settings: LdaSettings, arguments: list[str]) -> None:
     """Find the topics of some documents, by latent Dirichlet allocation.
 
@@ -27,27 +27,10 @@ def topics(settings: TopicListing, arguments: list[str]) -> None:
     """
     path, *files = required(arguments, "MODEL", optional=1)
     refuse_shared_stdin(model=path, text=files[0] if files else None)
-    settings.refuse_idle(True, *(("on the mixes of a FILE", "top") if files else ("without a FILE", "column")))
+    settings.refuse_idle(
+        True, *(("on the mixes of a FILE", "top") if files else ("without a FILE", "column", "threads"))
+    )
 
-    from w2v import report
-    from w2v.cli.answering import input_batches, printing
-    from w2v.corpus.blocks import line_blocks, words_of
-    from w2v.formats.loading import read_model
-    from w2v.models.lda.topics import TopicModel
+    from w2v.models.lda.printing import print_topics
 
-    with printing(settings.output, arguments) as printer:
-        model = TopicModel(read_model(path, settings))
-        for topic in [] if files else model.topics(settings.top):
-            if settings.json:
-                printer.json(**topic)
-            else:
-                printer.fields([(str(topic["topic"]), f"{topic['share']:.6f}", " ".join(topic["words"]))])
-        for pieces in input_batches(files[0], settings, printer) if files else []:
-            for block in line_blocks(pieces):
-                for mix in model.mixes(map(words_of, block.decode(errors="replace").split("\n")[:-1])).tolist():
-                    if settings.json:
-                        printer.json(mix=mix)
-                    else:
-                        printer.text(" ".join(["%.7g"] * len(mix)) % tuple(mix) + "\n")
-    if model.empty_lines:
-        report.warning(f"{model.empty_lines:,} of the lines have no known word, and got the mix of the prior")
+    print_topics(settings, path, files[0] if files else None)

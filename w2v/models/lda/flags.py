@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from w2v.settings.corpus import Columns
 from w2v.settings.flags import Group, integer, like, number, text
+from w2v.settings.general import Resources
 from w2v.settings.queries import Answering
 from w2v.settings.training import Epochs, ModelTraining
 
@@ -24,7 +25,10 @@ class LdaSettings(Epochs, ModelTraining):
     eta: float | None = number(
         Group.MODEL, None, "Each word's prior count in a topic.", 1e-6, 1000, default_text="learned"
     )
-    skip_top: int = integer(Group.VOCABULARY, 0, "Leave out so many of the most frequent words.", 0)
+    skip_top: int | None = integer(
+        Group.VOCABULARY, None, "Leave out this many of the most frequent words. 0 keeps all.", 0,
+        default_text="those that are in too many documents to tell them apart",
+    )  # fmt: skip
     stop_words: str | None = text(
         Group.VOCABULARY, None, "Leave out the words of this file, which has one on each line.", reads=True
     )
@@ -38,3 +42,4 @@ class TopicListing(Answering, Columns):
     """The flags of `w2v topics`."""
 
     top: int = integer(Group.OUTPUT, 10, "How many words to list for each topic.", 1)
+    threads: int | None = like(Resources, "threads")

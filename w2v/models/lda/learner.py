@@ -1,8 +1,8 @@
 """LDA as a `Learner`, whose epoch is one sweep. The tokens' topics live in a scratch file."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -15,26 +15,28 @@ from w2v.jit.random import stream_key
 from w2v.jit.rows import round_up
 from w2v.learner import Parameter, TrainStats, Worker
 from w2v.models.lda.flags import LdaSettings
-from w2v.models.lda.sampler import Topics, empty_lists, new_state, sweep
-from w2v.models.lda.statistics import Tally, tally_documents, tally_words
+from w2v.models.lda.sampler import empty_lists, new_state, sweep
+from w2v.models.lda.statistics import DocumentCounts, Tally, tally_documents, tally_words
 from w2v.system import machine
 
 _CHUNK_TOKENS = 1 << 15
 _ROW_TOKENS = 1 << 10
-"""A checkpoint holds the tokens' topics in rows of so many, so that it can be written a block at a time."""
+"""A checkpoint holds the tokens' topics in rows of this length, so that it can be written a block at a time."""
 _FIRST_ALPHA_SUM, _FIRST_ETA = 5.0, 0.01
-_BYTES_FOR_A_COUNT = 16
+_BYTES_PER_COUNT = 16
 """A word's list, its row of the saved counts, and its vector."""
+SWEEPS_BETWEEN_FITS = 10
 
 
 class Lda:
     """A `Learner` for threads. Its counts cannot be merged as gradients are, so it has no replicas."""
 
-    def __init__(self, settings: LdaSettings, corpus: Corpus) -> None:
+    def __init__(self, settings: LdaSettings, corpus: Corpus, watched: bool = False) -> None:
+        """The likelihood of a run that is `watched` is measured after every sweep."""
         self._settings, self._vocabulary = settings, len(corpus.vocabulary) - 1
         model = f"a model of {self._vocabulary:,} words and {settings.topics:,} topics"
-        needed = _BYTES_FOR_A_COUNT * self._vocabulary * settings.topics
-        machine.require_memory(needed, model, "lower -topics or -max-vocab, or raise -min-count")
+        needed = _BYTES_PER_COUNT * self._vocabulary * settings.topics
+        machine.require_memory(needed, model, settings.remedy(["topics", "max_vocab"], ["min_count"]))
         self.chunking = LineChunks(corpus, settings.topics, settings.seed, _CHUNK_TOKENS)
         self.epochs, self.chunks, self.words = settings.iter, self.chunking.count, corpus.words
         self.max_workers = max(1, self.chunks // 4)
@@ -42,7 +44,9 @@ class Lda:
         self.eta = np.array([settings.eta or _FIRST_ETA])
         self._lists, self._totals = empty_lists(corpus.counts, settings.topics), np.zeros(settings.topics, np.int64)
         self._topics = ScratchArray(np.int16, settings.temp_dir)
-        self._turns, self._busy_groups = threading.Condition(), set[int]()
+        self._watched, self._lock, self._lengths = watched, threading.Lock(), _document_lengths(self.chunking)
+        self._counted: defaultdict[int, DocumentCounts] = defaultdict(lambda: DocumentCounts(settings.topics))
+        """What each worker has counted of this sweep's documents."""
         for start in range(0, length := round_up(len(corpus.tokens), _ROW_TOKENS), _ROW_TOKENS**2):
             self._topics.append(np.zeros(min(_ROW_TOKENS**2, length - start), np.int16))
 
@@ -66,38 +70,43 @@ class Lda:
     def check(self, stats: TrainStats) -> None:
         """Do nothing, since sampling cannot diverge."""
 
+    def is_measured(self, sweeps: int) -> bool:
+        """Return whether `tallies` are to be taken after this number of sweeps."""
+        return self._watched or not sweeps % SWEEPS_BETWEEN_FITS or sweeps == self.epochs
+
     def worker(self, workers: int) -> Worker:
-        """Return a worker that sweeps a chunk's documents once for each group of words, in whichever order they are
-        free.
-        """
-        ints = np.zeros(1, np.int64)
-        nothing = np.zeros(0, np.int32), ints, np.zeros(0, np.int16), (0, 1), np.uint64(0), np.zeros((1, 2), np.int64)
-        compiled = specialized(sweep, self._lists, new_state(self.alpha, self._totals, 1.0, 1), *nothing)
+        """Return a worker that sweeps a chunk's documents. It adds its changes of n_k to the others' only then."""
+        nothing = np.zeros(0, np.int32), np.zeros(1, np.int64), np.zeros(0, np.int16)
+        compiled = specialized(sweep, self._lists, new_state(self.alpha, self._totals, 1.0, 1), *nothing, np.uint64(0))
+        DocumentCounts(1).add(*nothing[1:])  # Compile it while a signal can interrupt.
 
         def worker(epoch: int, index: int) -> TrainStats:
             chunk = self.chunking.read(epoch, index)
             topics = self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens))
-            with self._turns:
+            with self._lock:
                 before = self._totals.copy()
             state = new_state(self.alpha, before, self.eta.item(), self._vocabulary)
-            places, left, drawn = np.empty((len(topics) + 1, 2), np.int64), set(range(workers)), 0
-            while left:
-                with self._free_group(left) as group:
-                    bits = stream_key(int(chunk.key), index, group)
-                    drawn += compiled(
-                        self._lists, state, chunk.tokens, chunk.offsets, topics, (group, workers), bits, places
-                    )
+            bits, words = stream_key(int(chunk.key), index, 0), int(np.count_nonzero(chunk.tokens))
+            while compiled(self._lists, state, chunk.tokens, chunk.offsets, topics, bits) < words:
+                time.sleep(0.001)  # A thread that holds a lock is waiting for a core.
             self._topics.write(chunk.offset, topics)
-            with self._turns:
+            with self._lock:
                 self._totals += state.totals - before
-            return TrainStats(drawn, drawn)
+            if self.is_measured(epoch + 1):
+                self._counted[id(worker)].add(chunk.offsets, topics)
+            return TrainStats(words, words)
 
         return worker
 
     def tallies(self) -> tuple[Tally, Tally]:
-        """Return the tallies of the documents' topics and of the topics' words."""
-        counts = np.delete(self._lists.entries[:, 1], self._lists.starts[:-1])
-        return tally_documents(self._assignments(), self._settings.topics), tally_words(counts, self._totals)
+        """Return the tallies of the documents' topics and of the topics' words, at the end of a sweep."""
+        parts = list(self._counted.values())
+        self._counted.clear()
+        if sum(len(each.large) for each in parts) != self.chunks:  # The run was resumed within this sweep.
+            parts = [DocumentCounts(self._settings.topics)]
+            for chunk in self.chunking.in_order():
+                parts[0].add(chunk.offsets, self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens)))
+        return tally_documents(parts, self._lengths), tally_words(self._lists, self._totals, self._settings.workers)
 
     def log_likelihood(self, documents: Tally, words: Tally) -> float:
         """Return ln p(words, topics) over the number of tokens."""
@@ -119,20 +128,11 @@ class Lda:
         counts[np.searchsorted(starts, places) - 1, entries[places, 0]] = entries[places, 1]
         return counts
 
-    @contextmanager
-    def _free_group(self, left: set[int]) -> Iterator[int]:
-        """Take a group of words out of `left`, as soon as there is one that no other thread is at."""
-        with self._turns:
-            group = min(self._turns.wait_for(lambda: left - self._busy_groups))
-            self._busy_groups.add(group)
-        left.remove(group)
-        try:
-            yield group
-        finally:
-            with self._turns:
-                self._busy_groups.remove(group)
-                self._turns.notify_all()
 
-    def _assignments(self) -> Iterator[tuple[Ints, Topics]]:
-        for chunk in self.chunking.in_order():
-            yield chunk.offsets, self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens))
+def _document_lengths(chunks: LineChunks) -> tuple[Ints, Ints]:
+    """Return the numbers of words that documents have, and how many documents have each."""
+    lengths = Counter[int]()
+    for chunk in chunks.in_order():
+        lengths.update(np.diff(np.append(0, np.cumsum(chunk.tokens > 0))[chunk.offsets]).tolist())
+    values, times = np.array(sorted(lengths.items())).T
+    return values, times

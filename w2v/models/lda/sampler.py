@@ -8,7 +8,8 @@ n counts the tokens of the word w, of the document d, and of all that have topic
 McCallum 2009) the sum is split: Σ n_wk c_k has a term only for the few topics in the word's list, and η Σ c_k is kept
 as a running total. A token changes only two of the c_k.
 
-A sweep takes only one group of the words, so that threads with different groups never touch the same list.
+Threads take different documents and share the words' lists. A draw reads a list without waiting, so it may see a change
+half made, which only blurs that draw. A change takes the list's lock, so the counts stay exact.
 """
 
 from typing import Any, NamedTuple
@@ -17,8 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Floats, Ids, Ints
+from w2v.jit.atomic import try_lock, unlock
 from w2v.jit.compiler import inlined, kernel
-from w2v.jit.operations import keep_rolled, part, prefetch
+from w2v.jit.operations import keep_rolled, part, prefetch_shared
 from w2v.jit.random import next_bits
 from w2v.jit.rows import address, round_up, row_address
 from w2v.jit.simd import LANES, load, splat, store, total
@@ -28,11 +30,11 @@ Topics = NDArray[np.int16]
 
 _TOKENS_AHEAD = 6
 _BLOCK = 32
-"""The running total is also kept for each so many topics, so that a draw from it need not pass them all."""
+"""The running total is also kept for each block of this many topics, so that a draw from it need not pass them all."""
 
 
 class WordTopics(NamedTuple):
-    """n_wk. Word w has a header (0, length) at `entries[starts[w]]`, and after it (topic, count), largest first."""
+    """n_wk. Word w has a header (lock, length) at `entries[starts[w]]`, and after it (topic, count), largest first."""
 
     starts: Ints
     entries: Ids
@@ -71,39 +73,34 @@ def new_state(alpha: Doubles, totals: Ints, eta: float, words: int) -> State:
 
 
 @kernel
-def sweep(
-    lists: WordTopics, state: State, tokens: Ids, offsets: Ints, topics: Topics, group: tuple[int, int],
-    bits: np.uint64, places: Ints,
-) -> int:  # fmt: skip
-    """Draw new `topics` in the documents at `offsets`, for the words w with w % `group[1]` = `group[0]`.
+def sweep(lists: WordTopics, state: State, tokens: Ids, offsets: Ints, topics: Topics, bits: np.uint64) -> int:
+    """Draw new `topics` for the documents at `offsets`, and return how many tokens have one.
 
-    Return their number. `places` is space for the position of each token and the start of its list.
+    A token whose list stays locked keeps the topic that it had, which in the first sweep is none.
     """
-    count = 0
-    for at, word in enumerate(tokens):
-        places[np.uint64(count), 0], places[np.uint64(count), 1] = at, lists.starts[np.uint32(word)]
-        count += (np.uint32(word) % np.uint32(group[1]) == group[0]) & (word > 0)
-    document, all_factors = 0, 0.0
-    for number in range(count):
-        at, head = places[np.uint64(number), 0], places[np.uint64(number), 1]
-        upcoming = row_address(lists.entries, places[np.uint64(min(number + _TOKENS_AHEAD, count - 1)), 1])
-        prefetch(upcoming)
-        prefetch(upcoming + 64)
-        if at >= offsets[np.uint64(document)]:
-            while at >= offsets[document]:
-                document += 1
-            all_factors = _enter(state, part(topics, offsets[document - 1], offsets[document]))
-        old, bits = topics[np.uint64(at)] - 1, next_bits(bits)
-        uniform = np.int64(bits >> np.uint64(11)) * 2.0**-53
-        if old < 0:
-            new = int(uniform * len(state.totals))
-        else:
-            new = _draw(lists.entries, np.uint64(head), state, old, all_factors, uniform)
-        if new != old:
-            _move(lists.entries, np.uint64(head), old, new)
-            all_factors += float(_change(state, new, 1)) + (float(_change(state, old, -1)) if old >= 0 else 0.0)
-            topics[np.uint64(at)] = new + 1
-    return count
+    assigned, last = 0, len(tokens) - 1
+    for document in range(len(offsets) - 1):
+        all_factors = _enter(state, part(topics, offsets[document], offsets[document + 1]))
+        for at in range(offsets[document], offsets[document + 1]):
+            upcoming = lists.starts[np.uint32(tokens[np.uint64(min(at + _TOKENS_AHEAD, last))])]
+            prefetch_shared(row_address(lists.entries, upcoming))
+            prefetch_shared(row_address(lists.entries, upcoming) + 64)
+            word = np.uint32(tokens[np.uint64(at)])
+            if not word:
+                continue
+            head, old, bits = lists.starts[word], topics[np.uint64(at)] - 1, next_bits(bits)
+            uniform = np.int64(bits >> np.uint64(11)) * 2.0**-53
+            if old < 0:
+                new = int(uniform * len(state.totals))
+            else:
+                new = _draw(lists.entries, np.uint64(head), state, old, all_factors, uniform)
+            if new != old and try_lock(row_address(lists.entries, head)):
+                _move(lists.entries, np.uint64(head), old, new)
+                unlock(row_address(lists.entries, head))
+                all_factors += float(_change(state, new, 1)) + (float(_change(state, old, -1)) if old >= 0 else 0.0)
+                topics[np.uint64(at)] = new + 1
+            assigned += topics[np.uint64(at)] > 0
+    return assigned
 
 
 @inlined
