@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING
 from w2v.errors import Error
 
 __version__ = "0.2.0"
-__all__ = ["Embeddings", "Error", "Tokenizer", "load", "train"]
+__all__ = ["Embeddings", "Error", "LanguageModel", "NeuralLanguageModel", "Tokenizer", "load", "train"]
 
 # The command line imports this package for `w2v -help` too, which must not wait for NumPy and Numba.
 _MODULES = {
     "Embeddings": "w2v.api.embeddings",
+    "LanguageModel": "w2v.api.language",
+    "NeuralLanguageModel": "w2v.api.language",
     "Tokenizer": "w2v.api.tokenizer",
-    "load": "w2v.api.embeddings",
+    "load": "w2v.api.loading",
     "train": "w2v.api.training",
 }
 
 if TYPE_CHECKING:
-    from w2v.api.embeddings import Embeddings, load
+    from w2v.api.embeddings import Embeddings
+    from w2v.api.language import LanguageModel, NeuralLanguageModel
+    from w2v.api.loading import load
     from w2v.api.tokenizer import Tokenizer
     from w2v.api.training import train
 else:

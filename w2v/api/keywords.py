@@ -23,6 +23,7 @@ class Flags(TypedDict, total=False):
     deterministic: int | None
     device: Literal["cpu", "cuda"] | None
     distance_weighting: int | None
+    dropout: float | None
     encoding: str | None
     encoding_errors: Literal["strict", "replace", "ignore"] | None
     eta: float | None
@@ -31,6 +32,7 @@ class Flags(TypedDict, total=False):
     grad_clip: float | None
     group_by: str | None
     header: int | None
+    hidden: int | None
     hs: int | None
     iter: int | None
     keep_rare: int | None
@@ -44,10 +46,12 @@ class Flags(TypedDict, total=False):
     mpi: int | None
     negative: int | None
     ns_exponent: float | None
+    order: int | None
     order_by: str | None
     order_format: str | None
     output: str | os.PathLike[str] | None
     preset: Literal["classic", "fast", "best"] | None
+    prune: int | None
     quoted: int | None
     read_vocab: str | os.PathLike[str] | None
     sample: float | None

@@ -5,10 +5,11 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from w2v import report
-from w2v.api.embeddings import Embeddings, Path, embeddings_of, model_of
+from w2v.api.embeddings import Embeddings, Path, model_of
+from w2v.api.loading import python_object
 from w2v.corpus.blocks import has_fields
 from w2v.corpus.scratch import closing_scratch_files
 from w2v.engines.mpi.ranks import world
@@ -16,16 +17,19 @@ from w2v.errors import UsageError
 from w2v.learner import Record
 from w2v.model import Model
 from w2v.models import KINDS
-from w2v.settings.training import Epochs, WithVectors
+from w2v.settings.training import Epochs, Training, WithVectors
 from w2v.training.cluster import follow
-from w2v.training.job import VectorJob
+from w2v.training.job import Job, VectorJob
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from w2v.api.keywords import Flags
+    from w2v.api.language import LanguageModel, NeuralLanguageModel
 
 Text = Path | Iterable[Path] | Iterable[Iterable[object]]
+Valid = Path | Iterable[Iterable[object]] | None
+OnEpoch = Callable[[Record, Any], object] | None
 
 _GENSIM_KEYWORDS = {
     "vector_size": "size", "sg": "cbow, with 0 for skip-gram", "epochs": "iter", "workers": "threads",
@@ -35,15 +39,22 @@ _GENSIM_KEYWORDS = {
 }  # fmt: skip
 
 
+@overload
+def train(corpus: Text, *, model: Literal["lm"], **flags: "Unpack[Flags]") -> "LanguageModel": ...  # type: ignore[overload-overlap]
+@overload
 def train(
-    corpus: Text,
-    *,
-    model: str = "word2vec",
-    init: Path | Embeddings | None = None,
-    valid: Path | Iterable[Iterable[object]] | None = None,
-    on_epoch: Callable[[Record, Embeddings], object] | None = None,
-    **flags: "Unpack[Flags]",
-) -> Embeddings:
+    corpus: Text, *, model: Literal["nnlm"], init: Path | Embeddings | None = None, valid: Valid = None,
+    on_epoch: OnEpoch = None, **flags: "Unpack[Flags]",
+) -> "NeuralLanguageModel": ...  # fmt: skip
+@overload
+def train(
+    corpus: Text, *, model: str = "word2vec", init: Path | Embeddings | None = None, valid: Valid = None,
+    on_epoch: OnEpoch = None, **flags: "Unpack[Flags]",
+) -> Embeddings: ...  # fmt: skip
+def train(
+    corpus: Text, *, model: str = "word2vec", init: Path | Embeddings | None = None, valid: Valid = None,
+    on_epoch: OnEpoch = None, **flags: "Unpack[Flags]",
+) -> "Embeddings | LanguageModel":  # fmt: skip
     """Train on files and folders, or on an iterable of token lists, which is read once.
 
     Flags are those of the model's command, as keywords: `min_count=5`. No file is written unless a flag names one, and
@@ -62,21 +73,32 @@ def train(
         raise UsageError(f"valid takes a path or an iterable of token lists, not a {type(valid).__name__}")
     messages = report.showing_in_thread(settings.debug) if "debug" in settings.given else nullcontext()
 
-    def run() -> Model:
+    def text() -> tuple[list[str], Iterable[Iterable[object]]]:
         paths, sentences = _paths_or_sentences(corpus)
         settings.refuse_idle(not paths, "on token lists, which are no table", "column")
+        return paths, sentences
+
+    if not isinstance(settings, WithVectors):
+        from w2v.api.language import ngram_model
+
+        with messages, Job[Any](settings, *text()) as job:  # Its scratch files live as long as the result.
+            return ngram_model(trainer(settings, job))
+
+    def run() -> Model:
+        paths, sentences = text()
         with VectorJob(settings, paths, settings.output, sentences) as job:
             job.init = model_of(init) if isinstance(init, Embeddings) else None
             job.valid = None if isinstance(valid, str | os.PathLike) else valid
             if on_epoch:
-                job.on_epoch = lambda record, live: _goes_on(on_epoch(record, embeddings_of(copy.deepcopy(live))))
-            return trainer(settings, job)
+                job.on_epoch = lambda record, live: _goes_on(on_epoch(record, python_object(copy.deepcopy(live))))
+            trained: Model = trainer(settings, job)
+            return trained
 
     with messages, closing_scratch_files():
-        return embeddings_of(world().run(run, follow) if getattr(settings, "mpi", False) else run())
+        return python_object(world().run(run, follow) if getattr(settings, "mpi", False) else run())
 
 
-def _settings(model: object, flags: dict[str, object]) -> tuple[WithVectors, Callable[[Any, VectorJob], Model]]:
+def _settings(model: object, flags: dict[str, object]) -> tuple[Training, Callable[[Any, Any], Any]]:
     """Return a model's checked settings and its trainer."""
     kind = KINDS.get(str(model))
     if not (kind and kind.flags and kind.trainer):

@@ -17,7 +17,7 @@ class Kind(NamedTuple):
     flags: str | None = None
     """The class of its flags, as `module:name` within the folder. Without it, `w2v.train` does not offer the model."""
     trainer: str | None = None
-    """The function that takes those flags and a job, and returns the `Model`."""
+    """The function that takes those flags and a job, and returns the result, which for most is a `Model`."""
     chart: str | None = None
     """The function that draws the model for `w2v plot` when no words are given."""
 
@@ -32,7 +32,7 @@ _LISTED = (
     Kind("lsa", "lsa", "flags:LsaSettings", "run:train_lsa"),
     Kind("supervised", "classifier"),
     Kind("lda", "lda", "flags:LdaSettings", "run:train_lda", chart="chart:topic_chart"),
-    Kind("lm", "language"),
-    Kind("nnlm", "language"),
+    Kind("lm", "language", "flags:NgramSettings", "ngram.run:train_ngram"),
+    Kind("nnlm", "language", "flags:NeuralSettings", "neural.run:train_neural"),
 )
 KINDS = {kind.name: kind for kind in _LISTED}

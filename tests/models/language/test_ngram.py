@@ -11,8 +11,8 @@ from w2v.models.language.flags import NgramSettings, PerplexitySettings
 from w2v.models.language.ngram import estimate as estimating
 from w2v.models.language.ngram.run import run_ngram
 from w2v.models.language.ngram.table import log10_probabilities
+from w2v.models.language.perplexity import Scorer, read_language_model
 from w2v.models.language.printing import print_perplexity
-from w2v.models.language.scoring import Scorer, read_language_model
 
 RANDOM = np.random.default_rng(0)
 LINES = [[f"w{min(rank, 400)}" for rank in RANDOM.zipf(1.3, RANDOM.integers(1, 12))] for _ in range(900)]

@@ -9,7 +9,7 @@ from w2v.formats.model_file import write_model
 from w2v.formats.output import Outputs
 from w2v.models.language.flags import PerplexitySettings
 from w2v.models.language.ngram.table import UNKNOWN_LOG10
-from w2v.models.language.scoring import Scorer, Scores, read_language_model
+from w2v.models.language.perplexity import Scorer, Scores, read_language_model
 from w2v.streams import display_name, list_files
 
 
