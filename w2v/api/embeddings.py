@@ -15,7 +15,7 @@ from w2v.arrays import Doubles, Floats, Ints
 from w2v.corpus.blocks import has_fields, require_collection
 from w2v.errors import Error, UsageError
 from w2v.formats import model_file
-from w2v.formats.loading import read_model
+from w2v.formats.loading import map_again, read_model
 from w2v.formats.output import Outputs
 from w2v.formats.pairs import read_pairs
 from w2v.formats.questions import read_questions
@@ -68,7 +68,7 @@ class Embeddings(WordVectors):
     def outputs(self) -> Floats | None:
         """The output (context) vector of each word, or None where the file has none."""
         model = model_of(self)
-        return model.arrays.get("outputs") if model.kind != "supervised" else None
+        return model.arrays.get("outputs") if not model.is_classifier else None
 
     def recommend(self, words: Word | Iterable[Word], top: int = 20, *, among: Iterable[Word] | None = None) -> Results:
         """Return the `top` (word, probability) pairs that the model predicts beside these words, best first."""
@@ -173,12 +173,16 @@ class Embeddings(WordVectors):
         in_model = _attributes_from(self._model)
         state = {name: value for name, value in state.items() if name not in in_model or value is not in_model[name]}
         del state["_compose"]
+        if self._model.mapped:
+            return state | {"mapped": self._model.mapped}
         return state | {"native_model": model_file.to_bytes(self._model)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Restore a pickle of any version. Those of 0.1.0 hold the caches too, and the model under `_compose`."""
         state = _without_caches(state)
-        if "native_model" in state:
+        if "mapped" in state:
+            vars(self).update(_attributes_from(map_again(state.pop("mapped"))))
+        elif "native_model" in state:
             vars(self).update(_attributes_from(model_file.from_bytes(state.pop("native_model"))))
         elif isinstance(state.get("_compose"), Model):
             vars(self).update(_attributes_from(state.pop("_compose")))
@@ -191,10 +195,13 @@ class Embeddings(WordVectors):
         return twin
 
 
-def load(path: Path, *, encoding: str = "utf-8", encoding_errors: str = "strict") -> Embeddings:
-    """Open a file of vectors in any format that `w2v` reads, plain or compressed."""
+def load(path: Path, *, encoding: str = "utf-8", encoding_errors: str = "strict", mmap: bool = False) -> Embeddings:
+    """Open a file of vectors in any format that `w2v` reads, plain or compressed.
+
+    With `mmap`, a native or fastText model is mapped, so that processes share one copy, and pickles as its path.
+    """
     decoding = Decoding.parse({"encoding": encoding, "encoding_errors": encoding_errors})
-    return embeddings_of(read_model(file_name(path), decoding))
+    return embeddings_of(read_model(file_name(path), decoding, mmap=mmap))
 
 
 def embeddings_of(model: Model) -> Embeddings:
@@ -205,7 +212,7 @@ def embeddings_of(model: Model) -> Embeddings:
             model, arrays=LazyArrays({name: packed if each is vectors else each for name, each in arrays.items()})
         )
     embeddings = Embeddings(model.words, model.vectors)
-    if model.settings:
+    if model.settings or model.mapped:
         vars(embeddings).update(_attributes_from(model))
     return embeddings
 

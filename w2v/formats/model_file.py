@@ -139,9 +139,9 @@ def _fits_together(model: Model) -> bool:
     shapes = {name: model.unread(name).shape for name in model.arrays}
     words, (_, size) = len(model.words), shapes["vectors"]
     rows = {"vectors": words, "inputs": words, "outputs": words}
-    if "dictionary" in shapes:
+    if model.has_dictionary:
         rows["outputs"] = shapes["label_counts"][0] or words
-    if model.has_subwords or model.kind == "supervised":
+    if model.has_subwords or model.is_classifier:
         minn, maxn, bucket = limits = [model.settings[name] for name in ("minn", "maxn", "bucket")]
         if (
             not all(isinstance(limit, int) for limit in limits)

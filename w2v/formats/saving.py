@@ -67,7 +67,7 @@ class VectorOutput:
 
     def write(self, model: Model, options: Options = Options()) -> None:  # noqa: B008
         """Write the model, unless that would lose what the old file holds."""
-        if self._by_suffix and self.format == "binary" and (model.format == "fasttext" or model.kind == "supervised"):
+        if self._by_suffix and self.format == "binary" and (model.format == "fasttext" or model.is_classifier):
             self.format = "fasttext"
         if self._by_suffix and suffix_of(self.output.path) == ".ftz" and not is_quantized(model):
             raise UsageError(f"{model.name} is not quantized; end the name in .bin, or make a .ftz with w2v quantize")
