@@ -14,7 +14,7 @@ import numpy as np
 from w2v.arrays import Doubles, Floats, Ints
 from w2v.corpus.blocks import has_fields, require_collection
 from w2v.errors import Error, UsageError
-from w2v.formats import model_file
+from w2v.formats import migrations, model_file
 from w2v.formats.loading import map_again, read_model
 from w2v.formats.output import Outputs
 from w2v.formats.pairs import read_pairs
@@ -167,7 +167,7 @@ class Embeddings(WordVectors):
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a pickle the model as the bytes of a native file, which every later version opens."""
-        state = _without_caches(vars(self))
+        state = {name: value for name, value in vars(self).items() if name not in CACHES}
         if self._model is None:
             return state
         in_model = _attributes_from(self._model)
@@ -178,14 +178,12 @@ class Embeddings(WordVectors):
         return state | {"native_model": model_file.to_bytes(self._model)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Restore a pickle of any version. Those of 0.1.0 hold the caches too, and the model under `_compose`."""
-        state = _without_caches(state)
+        state, model = migrations.pickled_state(state)
         if "mapped" in state:
-            vars(self).update(_attributes_from(map_again(state.pop("mapped"))))
+            model = map_again(state.pop("mapped"))
         elif "native_model" in state:
-            vars(self).update(_attributes_from(model_file.from_bytes(state.pop("native_model"))))
-        elif isinstance(state.get("_compose"), Model):
-            vars(self).update(_attributes_from(state.pop("_compose")))
+            model = model_file.from_bytes(state.pop("native_model"))
+        vars(self).update(_attributes_from(model) if model else {})
         vars(self).update(state)
 
     def __copy__(self) -> "Embeddings":
@@ -253,7 +251,3 @@ def _rows_of(rows: Any, length: int, what: str) -> list[list[Any]]:
 
 def _attributes_from(model: Model) -> dict[str, Any]:
     return vars(model.word_vectors()) | {"matrix": model.vectors, "_model": model}
-
-
-def _without_caches(state: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in state.items() if name not in CACHES}

@@ -9,6 +9,7 @@ from typing import Any
 
 from w2v import report
 from w2v.errors import Error, UsageError, reason
+from w2v.formats import migrations
 from w2v.formats.loading import read_model
 from w2v.formats.model_file import write_model
 from w2v.learner import Learner, Progress, TrainStats, named_arrays
@@ -19,7 +20,6 @@ from w2v.training.job import Job
 _SOURCES = {"corpus": "corpus or vocabulary", "init": "-init", "valid": "-valid"}
 _POSITION_KEYS = ("epoch", "place", "tally", "seconds", "history")
 """What the file format calls the fields of a `Position`."""
-_OFF_UNLESS_NAMED = {"deterministic": False, "preset": "classic", "attention": False}
 
 
 @dataclass
@@ -82,8 +82,7 @@ class Checkpoint:
             return
         if saved.settings["model"] != settings["model"]:
             raise self._refusal(f"belongs to a {saved.settings['model']} run", "run that command")
-        settings = {**_OFF_UNLESS_NAMED, **settings}
-        for name, value in {**_OFF_UNLESS_NAMED, **saved.settings}.items():
+        for name, value in migrations.checkpoint_settings(saved.settings).items():
             if settings.get(name, value) != value:
                 then, now = (_shown(each) for each in (value, settings[name]))
                 raise self._refusal(f"was made with {self._spelled(name)} {then}, not {now}", "pass the same")
