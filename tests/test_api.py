@@ -1,4 +1,5 @@
 import gc
+import json
 import logging
 import multiprocessing
 import os
@@ -11,6 +12,7 @@ import pytest
 
 import w2v
 from tests.corpora import as_text, planted_groups
+from w2v.commands.main import _run
 from w2v.errors import UsageError
 from w2v.streams import Undecodable
 from w2v.vectors.word_vectors import UnknownWord
@@ -32,7 +34,7 @@ def test_it_is_silent_and_writes_nothing_unless_asked(tmp_path, monkeypatch, cap
     monkeypatch.chdir(tmp_path)
     w2v.train(SENTENCES, size=8)
     assert (tuple(capfd.readouterr()), list(tmp_path.iterdir())) == (("", ""), [])
-    w2v.train(SENTENCES, size=8, debug=1, output="v.vec")
+    w2v.train(SENTENCES, size=8, iter=5, debug=1, output="v.vec")
     assert "Epoch 5/5" in capfd.readouterr().err
     assert len(w2v.load("v.vec")) == 51
 
@@ -128,7 +130,7 @@ def test_threads_that_train_at_once_each_keep_their_own_debug(capfd):
         yield from SENTENCES
 
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda debug: w2v.train(sentences(), size=16, debug=debug), [0, 1, None]))
+        list(pool.map(lambda debug: w2v.train(sentences(), size=16, iter=5, debug=debug), [0, 1, None]))
     assert capfd.readouterr().err.count("Epoch 5/5") == 1
     assert (logger.level, logger.handlers) == before
 
@@ -157,9 +159,9 @@ def test_on_epoch_gets_vectors_to_keep_and_ends_the_run_with_false():
 
 
 def test_a_word_seen_once_a_day_gets_in_and_a_small_update_moves_little():
-    model = first = w2v.train([["a", "b", "c", "d"]] * 500, size=4, sample=0)
+    model = first = w2v.train([["a", "b", "c", "d"]] * 500, size=4, sample=0, iter=5, keep_rare=1)
     for day in range(1, 6):
-        model = w2v.train([["a", "rare", "b"]], init=model)
+        model = w2v.train([["a", "rare", "b"]], init=model, keep_rare=1)
         assert ("rare" in model) == (day == 5)
     assert model.counts[model.index("rare")] == 5
     fast = w2v.train([["a", "b"]] * 5, init=first, alpha=0.05)
@@ -168,8 +170,8 @@ def test_a_word_seen_once_a_day_gets_in_and_a_small_update_moves_little():
 
 def test_only_the_most_frequent_rare_words_are_remembered(monkeypatch):
     monkeypatch.setattr("w2v.corpus.vocabulary.MAX_RARE_WORDS", 1)
-    model = w2v.train([["a", "b"]] * 9 + [["once", "é", "é"]], size=4, min_count=3)
-    assert w2v.train([["once", "once", "é", "a"]], init=model, min_count=3).words[3:] == ["é"]
+    model = w2v.train([["a", "b"]] * 9 + [["once", "é", "é"]], size=4, min_count=3, keep_rare=1)
+    assert w2v.train([["once", "once", "é", "a"]], init=model, min_count=3, keep_rare=1).words[3:] == ["é"]
 
 
 @pytest.mark.parametrize(
@@ -187,6 +189,7 @@ def test_only_the_most_frequent_rare_words_are_remembered(monkeypatch):
         (lambda e: e.embed([[["a"]]]), "flat list"),
         (lambda e: e.embed([["a"]], "max"), "mean or sif"),
         (lambda e: e.correlation([("a", "b")]), "two words and a score"),
+        (lambda e: e.aligned(e.matrix), "a path is expected"),
         (lambda e: e.neighbours(top="many"), "whole number"),
     ],
 )
@@ -194,3 +197,23 @@ def test_a_wrong_keyword_or_type_gets_a_short_error(call, message):
     with pytest.raises(w2v.Error, match=message) as raised:
         call(w2v.Embeddings(["a", "b"], np.eye(2)))
     assert len(str(raised.value)) < 150
+
+
+def test_aligned_undoes_a_rotation_and_leaves_the_original_alone(tmp_path):
+    draw = np.random.default_rng(1)
+    target = w2v.Embeddings(list("abcdef"), draw.normal(size=(6, 3)))
+    turned = w2v.Embeddings(target.words[::-1], target.matrix[::-1] @ np.linalg.qr(draw.normal(size=(3, 3)))[0])
+    before = turned.matrix.copy()
+    target.save(tmp_path / "target.bin")
+    for to in (target, tmp_path / "target.bin"):
+        np.testing.assert_allclose(turned.aligned(to)[target.words], target.matrix, atol=1e-5)
+    np.testing.assert_array_equal(turned.matrix, before)
+
+
+def test_hits_gives_the_json_of_the_command_for_a_file_or_for_lists(tmp_path, capfd):
+    model = w2v.train(SENTENCES[:150], size=8, iter=5, context="line", save_model=tmp_path / "m.w2v")
+    (tmp_path / "t.txt").write_text(as_text(SENTENCES[150:]) + "\n")
+    assert _run(["hits", str(tmp_path / "m.w2v"), str(tmp_path / "t.txt"), "-top", "3", "-json", "1"]) == 0
+    printed = json.loads(capfd.readouterr().out)
+    assert printed["total"] == 50
+    assert model.hits(tmp_path / "t.txt", top=3) == model.hits(iter([*SENTENCES[150:], []]), top=3) == printed

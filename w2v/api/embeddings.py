@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from w2v.arrays import Doubles, Floats, Ints
-from w2v.corpus.blocks import has_fields, require_collection
+from w2v.corpus.blocks import file_lines, has_fields, require_collection, words_of
 from w2v.errors import Error, UsageError
 from w2v.formats import migrations, model_file
-from w2v.formats.loading import map_again, read_model
+from w2v.formats.loading import map_again, read_model, read_vectors
 from w2v.formats.output import Outputs
 from w2v.formats.pairs import read_pairs
 from w2v.formats.questions import read_questions
@@ -26,6 +26,7 @@ from w2v.models.word2vec.recommending import Recommender, attention_weights
 from w2v.settings.files import Saving
 from w2v.settings.general import Decoding
 from w2v.settings.queries import Pooling
+from w2v.vectors.alignment import rotation_onto
 from w2v.vectors.evaluation import Pair, Section, accuracy_record, score_analogies, score_pairs, score_sentence_pairs
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.terms import Word, as_word, as_words, checked_top, is_collection
@@ -74,6 +75,19 @@ class Embeddings(WordVectors):
         """Return the `top` (word, probability) pairs that the model predicts beside these words, best first."""
         query, allowed = Query.sum(as_words(words)), None if among is None else subset(self, as_words(among))
         return next(self._recommender.recommend([query.words], checked_top(top), allowed))
+
+    def hits(self, lines: Path | Iterable[Iterable[Word]], top: int = 20) -> dict[str, Any]:
+        """Return the JSON of `w2v hits` for a file, or for lists of tokens, that the model has not seen."""
+        if isinstance(lines, str | os.PathLike):
+            token_lists = map(words_of, file_lines([file_name(lines)], Decoding()))
+        else:
+            token_lists = map(as_words, _token_lists(lines))
+        return self._recommender.hits(filter(None, token_lists), checked_top(top))._asdict()
+
+    def aligned(self, to: "Embeddings | Path") -> "Embeddings":
+        """Return a copy that is rotated to match `to`, as by `w2v convert -align`. It has only words and vectors."""
+        target = to if isinstance(to, WordVectors) else read_vectors(file_name(to), Decoding())
+        return Embeddings(list(self.words), self.matrix @ rotation_onto(self, target))
 
     def embed(self, token_lists: Iterable[Iterable[Word]], pooling: Literal["mean", "sif"] = "mean") -> Floats:
         """Return a matrix with a vector for each list of tokens, as `w2v vectors -sentences 1` does."""
