@@ -35,7 +35,8 @@ def keywords() -> str:
             words = [f"Literal[{json.dumps(flag.words)[1:-1]}]"] if flag.words else []
             plain = {bool: ["int"], int: ["int"], float: ["float"], str: [] if words else ["str"]}[flag.kind]
             paths = ["os.PathLike[str]"] if flag.metavar in ("FILE", "DIR") else []
-            kinds.setdefault(name, {}).update(dict.fromkeys(plain + words + paths))
+            lists = [f"Sequence[{plain[0]}]"] if flag.repeats else []
+            kinds.setdefault(name, {}).update(dict.fromkeys(plain + words + paths + lists))
     fields = [
         f"    {name}: {' | '.join(kind)} | None\n"
         for name, kind in sorted(kinds.items())
@@ -43,7 +44,10 @@ def keywords() -> str:
     ]
     return (
         '"""The keywords of `w2v.train`, for type checkers. `python -m scripts.reference` writes this file."""\n\n'
-        "import os\nfrom typing import Literal, TypedDict\n\n\nclass Flags(TypedDict, total=False):\n"
+        "import os\n"
+        + "from collections.abc import Sequence\n"
+        * ("Sequence" in "".join(fields))
+        + "from typing import Literal, TypedDict\n\n\nclass Flags(TypedDict, total=False):\n"
         '    """The flags of all models. A switch takes True and False too, and None leaves a default."""\n\n'
     ) + "".join(fields)
 

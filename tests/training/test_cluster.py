@@ -208,9 +208,11 @@ def test_a_launcher_that_mpi_does_not_know_is_refused(cli):
     assert "MPI sees each alone" in cli("train", "c.txt", "-mpi", 1, status=1, env=launched).stderr
 
 
-@pytest.mark.parametrize(("place", "flags", "warns"), [("0", {}, True), ("1", {}, False), ("0", {"mpi": 0}, False)])
-def test_ranks_that_were_not_told_to_train_together_are_warned(monkeypatch, caplog, place, flags, warns):
+@pytest.mark.parametrize("model", ["word2vec", "glove"])
+@pytest.mark.parametrize("place", ["0", "1"])
+def test_ranks_that_were_not_told_whether_to_train_together_are_refused(monkeypatch, model, place):
     monkeypatch.setenv("PMI_SIZE", "4")
     monkeypatch.setenv("MPI_LOCALRANKID", place)
-    w2v.train(SENTENCES, size=8, iter=1, **flags)
-    assert ("pass -mpi 1 to train one model" in caplog.text) == warns
+    with pytest.raises(w2v.Error, match="pass -mpi 1 to train one model, or -mpi 0"):
+        w2v.train(SENTENCES, model=model, size=8, iter=1)
+    assert len(w2v.train(SENTENCES, model=model, size=8, iter=1, mpi=0)) > 1

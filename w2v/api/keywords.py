@@ -1,6 +1,7 @@
 """The keywords of `w2v.train`, for type checkers. `python -m scripts.reference` writes this file."""
 
 import os
+from collections.abc import Sequence
 from typing import Literal, TypedDict
 
 
@@ -51,7 +52,7 @@ class Flags(TypedDict, total=False):
     order_format: str | None
     output: str | os.PathLike[str] | None
     preset: Literal["classic", "fast", "best"] | None
-    prune: int | None
+    prune: int | Sequence[int] | None
     quoted: int | None
     read_vocab: str | os.PathLike[str] | None
     sample: float | None

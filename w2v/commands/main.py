@@ -3,7 +3,6 @@
 import ast
 import gc
 import importlib
-import io
 import os
 import sys
 import time
@@ -19,7 +18,7 @@ from w2v.cli.command import HELP_FLAGS, Command, asks_for_mpi, write_sections
 from w2v.errors import Error, Failure, Signalled, UsageError
 from w2v.models import KINDS
 from w2v.settings.flags import near_miss
-from w2v.system import files, machine
+from w2v.system import machine
 from w2v.system.signals import fatal_signals, kill_self, raise_on_stop_signals
 
 _FIRST_HEADINGS = ["Train vectors", "Prepare text", "Query vectors", "Score vectors", "Inspect, convert and plot"]
@@ -111,10 +110,6 @@ def main() -> NoReturn:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The caller closed it. Reopening keeps other files from its descriptor.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    if not files.is_blocking(sys.stdin.fileno()):
-        from w2v.streams import waiting_reader
-
-        sys.stdin = io.TextIOWrapper(waiting_reader(sys.stdin.fileno()))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     status = _run(sys.argv[1:])

@@ -57,11 +57,14 @@ def vocab(settings: VocabSettings, arguments: list[str]) -> None:
 
     from w2v.corpus.blocks import file_blocks
     from w2v.corpus.counting import count_words
+    from w2v.corpus.segmentation import require_segmented
     from w2v.corpus.vocabulary import frequent_words
     from w2v.formats.output import Outputs
 
     with Outputs(paths) as outputs:
         output = outputs.add(settings.output)
-        vocabulary = frequent_words(count_words(file_blocks(paths, settings), settings.workers), settings)
+        table = count_words(file_blocks(paths, settings), settings.workers)
+        require_segmented(table, settings)
+        vocabulary = frequent_words(table, settings)
         with output.open() as stream:
             vocabulary.write(stream)

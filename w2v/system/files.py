@@ -74,11 +74,6 @@ def can_seek(file: IO[bytes]) -> bool:
     return file.seekable() and not stat.S_ISFIFO(os.fstat(file.fileno()).st_mode) and not file.isatty()
 
 
-def is_blocking(descriptor: int) -> bool:
-    """Return whether a read waits for data, as it always does on Windows."""
-    return sys.platform == "win32" or os.get_blocking(descriptor)
-
-
 def is_closed_pipe(error: OSError) -> bool:
     """Return whether writing to a stream failed because its reader has gone."""
     return isinstance(error, BrokenPipeError) or (WINDOWS and error.errno == errno.EINVAL)

@@ -14,6 +14,7 @@ from w2v import report
 from w2v.arrays import Bytes, Ids, Ints
 from w2v.corpus.counting import ScannedText, count_words
 from w2v.corpus.scratch import ScratchArray
+from w2v.corpus.segmentation import require_segmented
 from w2v.corpus.table import PADDING, Spans, WordTable
 from w2v.errors import Error
 from w2v.jit.compiler import inlined, kernel
@@ -42,6 +43,7 @@ def with_phrases(
         table = count_words(blocks, settings.workers, text)
         if len(table) == 1:
             raise Error("the corpus is empty: it holds no words")
+        require_segmented(table, settings)
         lexicon, total = _Lexicon(table), int(table.counts[1:].sum())
         pairs = _count_pairs(tokens)
         _pool_spellings(table, lexicon, pairs)

@@ -25,7 +25,7 @@ def count_in_shares(
     `blocks` is the whole text, which rank 0 reads alone if it cannot be shared out.
     """
     ranks = world()
-    shares = None if settings.column else plan_shares(paths, settings.encoding, ranks.size)
+    shares = None if settings.is_table else plan_shares(paths, settings.encoding, ranks.size)
     ranks.broadcast((settings, shares or [[]] * ranks.size, text is not None, text is not None and text.keeps_lines))
     own = share_blocks(shares[0], settings) if shares else blocks
     return _count_together(ranks, own, own_threads(ranks, workers), text)
