@@ -44,10 +44,8 @@ def keywords() -> str:
     ]
     return (
         '"""The keywords of `w2v.train`, for type checkers. `python -m scripts.reference` writes this file."""\n\n'
-        "import os\n"
-        + "from collections.abc import Sequence\n"
-        * ("Sequence" in "".join(fields))
-        + "from typing import Literal, TypedDict\n\n\nclass Flags(TypedDict, total=False):\n"
+        "import os\nfrom collections.abc import Sequence\nfrom typing import Literal, TypedDict\n\n\n"
+        "class Flags(TypedDict, total=False):\n"
         '    """The flags of all models. A switch takes True and False too, and None leaves a default."""\n\n'
     ) + "".join(fields)
 

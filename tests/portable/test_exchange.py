@@ -10,17 +10,16 @@ import numpy as np
 import w2v
 from tests.corpora import as_text, planted_groups
 from w2v import fasttext
-from w2v.models.language.perplexity import LanguageModel, read_language_model
 
 LINES, GROUP_OF = planted_groups(lines=500)
 
 
 def answers(folder):
-    line, ngrams = " ".join(LINES[0]), LanguageModel(read_language_model(str(folder / "lm.w2v"), 1))
+    line, ngrams = " ".join(LINES[0]), w2v.load(folder / "lm.w2v")
     return {
         **{name: w2v.load(folder / name).matrix.tolist() for name in ("native.w2v", "text.vec", "binary.bin")},
         "classifier": fasttext.load_model(folder / "classifier.bin").predict(line, 5)[1].tolist(),
-        "n-grams": ngrams.score(f"{line}\n".encode()).log10.sum(),
+        "n-grams": ngrams.score(line),
     }
 
 
