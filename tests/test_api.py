@@ -217,3 +217,9 @@ def test_hits_gives_the_json_of_the_command_for_a_file_or_for_lists(tmp_path, ca
     printed = json.loads(capfd.readouterr().out)
     assert printed["total"] == 50
     assert model.hits(tmp_path / "t.txt", top=3) == model.hits(iter([*SENTENCES[150:], []]), top=3) == printed
+
+
+def test_objects_for_init_and_valid_go_with_an_output_that_exists(tmp_path):
+    first = w2v.train(SENTENCES, size=8, iter=1, save_model=tmp_path / "m.w2v")
+    w2v.train(SENTENCES, iter=1, init=first, valid=SENTENCES[:9], save_model=tmp_path / "m.w2v")
+    assert (w2v.load(tmp_path / "m.w2v").counts == 2 * first.counts).all()

@@ -9,13 +9,14 @@ import numpy as np
 import pytest
 
 import w2v
+from tests.released.changes import unknown_word
 from w2v.formats.loading import read_model
 from w2v.formats.model_file import write_model
 from w2v.settings.general import Decoding
 
 PICKLE = Path(__file__).with_name("released-0.1.0.pickle")
 """Plain, trained and fastText vectors, pickled by 0.1.0 after queries had filled their caches. It never changes."""
-HELP = [-0.006728, 0.040864, -0.016892, 0.061229]
+HELP = unknown_word([-0.006728, 0.040864, -0.016892, 0.061229], trained=7, ngrams=9)
 
 
 def test_a_pickle_of_the_first_release_opens_whole_in_a_new_process(tmp_path):

@@ -12,12 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import w2v
+from tests.released.changes import unknown_word
 from w2v.api.embeddings import model_of
 
 VERSION_1 = Path(__file__).with_name("version-1.w2v")
 """`hello world !` and `i am huay .` with -min-count 1 -minn 2 -maxn 4 -size 4 -hs 1. Never to be written again."""
 HELLO = [0.016930, 0.007859, 0.026214, -0.006700]
-HELP = [0.079568, 0.013349, -0.002390, -0.025347]
+HELP = unknown_word([0.079568, 0.013349, -0.002390, -0.025347], trained=6, ngrams=12)
 
 
 def load_whole(path):

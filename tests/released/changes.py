@@ -15,3 +15,11 @@ ANSWERS = {
     "recommend": {"probability": "The recommender ranks by a better estimate than the model's raw prediction."},
 }
 """By command, the JSON keys whose values have changed. The keys themselves stay."""
+
+
+def unknown_word(vector, trained, ngrams):
+    """Return what a release's vector for an unknown word is now: the same direction, at fastText's length.
+
+    The releases took the mean of only its `trained` n-grams in `vectors`, and of all `ngrams` in `print-word-vectors`.
+    """
+    return [value * trained / ngrams for value in vector]

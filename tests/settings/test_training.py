@@ -7,7 +7,7 @@ from w2v.models.word2vec.flags import Word2VecSettings
 
 STORED = {
     Word2VecSettings: "iter minn maxn bucket deterministic cbow window context sample alpha hs negative ns_exponent "
-    "share_negatives softmax freeze preset attention",
+    "share_negatives softmax freeze preset attention keep_rare",
     GloveSettings: "window iter deterministic eta alpha x_max grad_clip symmetric distance_weighting",
     LsaSettings: "window matrix",
 }

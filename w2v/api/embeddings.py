@@ -15,7 +15,7 @@ from w2v.arrays import Doubles, Floats, Ints
 from w2v.corpus.blocks import file_lines, has_fields, require_collection, words_of
 from w2v.errors import Error, UsageError
 from w2v.formats import migrations, model_file
-from w2v.formats.loading import map_again, read_model, read_vectors
+from w2v.formats.loading import map_again, read_vectors
 from w2v.formats.output import Outputs
 from w2v.formats.pairs import read_pairs
 from w2v.formats.questions import read_questions
@@ -205,15 +205,6 @@ class Embeddings(WordVectors):
         twin = object.__new__(type(self))
         vars(twin).update(vars(self))
         return twin
-
-
-def load(path: Path, *, encoding: str = "utf-8", encoding_errors: str = "strict", mmap: bool = False) -> Embeddings:
-    """Open a file of vectors in any format that `w2v` reads, plain or compressed.
-
-    With `mmap`, a native or fastText model is mapped, so that processes share one copy, and pickles as its path.
-    """
-    decoding = Decoding.parse({"encoding": encoding, "encoding_errors": encoding_errors})
-    return embeddings_of(read_model(file_name(path), decoding, mmap=mmap))
 
 
 def embeddings_of(model: Model) -> Embeddings:

@@ -62,8 +62,8 @@ def _counted_words(model: Model) -> list[str]:
     """Return the words that count towards a sentence's mean: not `</s>`, and not those whose vector is zero."""
     refuse_infinite(model.words, model.vectors)
     encoded(model.words)
-    counted = zip(model.words, model.vectors.any(axis=1).tolist(), strict=True)
-    words = [word for word, has_vector in counted if has_vector and word != SENTENCE_END]
+    counted = zip(model.words, np.count_nonzero(model.vectors, axis=1), strict=True)
+    words = [word for word, nonzeros in counted if nonzeros and word != SENTENCE_END]
     spaced = [word for word in words if not is_word(word)]
     if len(spaced) == len(words):
         raise Error(f"{model.name} has no word that a text could hold, with a vector that is not zero")

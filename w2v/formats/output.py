@@ -165,7 +165,8 @@ class Output:
                     f"{self.name} lies in the input folder {folder}, so the next run would read it; write it elsewhere"
                 )
         status = self._status()
-        for source in list_files(inputs) if status else []:  # A folder may hold a link to the output.
+        present = [path for path in inputs if path == "-" or os.path.exists(path)]  # Python may pass objects instead.
+        for source in list_files(present) if status else []:  # A folder may hold a link to the output.
             if _same_file(status, os.stat(0 if source == "-" else source)):
                 if self.file:
                     raise UsageError(f"{self.name} is an input and would be overwritten; choose another output")
