@@ -23,12 +23,12 @@ _LONGEST_WORD = 1 << 16
 _LOOKAHEAD = 2 * LONGEST_WORD_BYTES + 4
 """The bytes needed to find a word's end, besides the values of two rows: the rest of that word, and the next word."""
 _SMALLEST, _LARGEST = 1e-10, 1e6
-"""Trained values are zero or lie between these sizes. Four shifted bytes do so once in five times."""
+"""Trained values are zero or lie between these magnitudes. Four misaligned bytes do so only once in five times."""
 _COLUMNS_CHECKED = 16
 _WHOLE_LINE, _WORD, _NO_WORD = range(3)
 _CONTROL = bytes([*range(0x09), *range(0x0E, 0x20)])
 _ZEROS = bytes(2)
-"""Round values and holes in a file have these, and no word does."""
+"""These bytes occur in round numbers and in a file's holes, and never in a word."""
 _NOT_IN_WORDS = re.compile(rb"[\0\n]")
 
 
@@ -119,7 +119,7 @@ class _Reader:
         return _Split(words, np.array(spaces, np.intp), trimmed)
 
     def _end_of_word(self, first_space: int) -> int:
-        """Return the space that ends a word. One after the first must give plausible values, and fit better."""
+        """Return the space that ends a word. A later one beats the first only if plausible values and a row follow."""
         rest = self._data[first_space : min(first_space + LONGEST_WORD_BYTES, len(self._data) - self._width)]
         try:
             rest.decode(self._source.word_encoding)
@@ -136,7 +136,7 @@ class _Reader:
         return spaces[min([0, *rivals], key=lambda n: (odd[n], misfit[n] == _NO_WORD))]
 
     def _misfit(self, end: int) -> int:
-        """Return how unlike a next row the bytes after `end` are. The file's end is as good as a whole line."""
+        """Return a penalty that grows as the bytes after `end` look less like a row, or like the file's end."""
         start = self._after_line_end(end)
         if start == len(self._data):
             return _WHOLE_LINE
