@@ -11,7 +11,7 @@ def test_both_commands_print_the_same_vector_for_an_unknown_word(cli, vectors, t
     vectors.save_model(tmp_path / "m.w2v")
     word = vectors.words[3] + "ish"
     for printed in (cli("vectors", "m.w2v", word), cli("print-word-vectors", "m.w2v", stdin=word)):
-        np.testing.assert_allclose(numbers(printed.stdout.removeprefix(word)), vectors[word], atol=1e-5)
+        np.testing.assert_allclose(numbers(printed.stdout.removeprefix(word)), vectors[word], rtol=1e-4, atol=1e-6)
 
 
 def test_sentences_in_a_table_need_their_column(cli, vectors, lines, tmp_path):
