@@ -1,7 +1,11 @@
+import re
 import subprocess
 import sys
 
-from scripts.reference import PAGE, reference
+import click
+
+from scripts.reference import KEYWORDS, PAGE, keywords, reference
+from w2v.commands.main import cli
 
 
 def test_the_command_reference_is_current():
@@ -14,6 +18,18 @@ def test_the_help_of_every_command_needs_neither_numpy_nor_numba():
 
 
 def test_the_types_of_the_keywords_follow_the_flags():
-    from scripts.reference import KEYWORDS, keywords
-
     assert KEYWORDS.read_text("utf-8") == keywords(), "run: make docs"
+
+
+def test_a_flag_that_commands_share_is_described_once_with_both_spellings():
+    page = reference()
+    assert page.count("What stderr shows") == 1
+    assert "| `-debug N`, `-verbose` |" in page
+
+
+def test_the_section_of_a_command_names_each_of_its_flags():
+    sections = dict(section.split("\n", 1) for section in reference().split("\n## w2v ")[1:])
+    for name, section in sections.items():
+        settings = cli.get_command(click.Context(cli), name).settings
+        named = set(re.findall(r"^\| `(-[\w-]+)|`(-[\w-]+)`[,.]", section, re.MULTILINE))
+        assert set(map(settings.listed, settings.flags())) <= {own or shared for own, shared in named}, name
