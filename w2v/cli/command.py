@@ -29,19 +29,15 @@ _MAX_TERM_WIDTH = 24
 
 
 def command(
-    settings: type[S],
-    arguments: str,
-    example: str,
-    before_numpy: Callable[[S], None] | None = None,
-    takes_words: bool = False,
+    settings: type[S], arguments: str, example: str, takes_words: bool = False
 ) -> Callable[[Callable[[S, list[str]], int | None]], "Command"]:
     """Return a decorator that makes a command of `function(settings, arguments)`.
 
     The function's name, with `-` for `_`, is the command's. Its docstring is the help, and its result is the exit
-    status. `arguments` and `example` are shown in help. `before_numpy` is called with the settings before NumPy loads.
-    If the command `takes_words`, then `?` and `*` are words on Windows too, and no wildcards.
+    status. `arguments` and `example` are shown in help. If the command `takes_words`, then `?` and `*` are words on
+    Windows too, and no wildcards.
     """
-    return lambda function: Command(function, settings, arguments, example, before_numpy, takes_words)
+    return lambda function: Command(function, settings, arguments, example, takes_words)
 
 
 class Command(click.Command):
@@ -53,11 +49,10 @@ class Command(click.Command):
         settings: type[Settings],
         arguments: str,
         example: str,
-        before_numpy: Callable[[Any], None] | None = None,
         takes_words: bool = False,
     ) -> None:
         self.function, self.settings, self.arguments, self.example = function, settings, arguments, example
-        self.before_numpy, self.takes_words = before_numpy, takes_words
+        self.takes_words = takes_words
         super().__init__(function.__name__.replace("_", "-"), help=function.__doc__)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -95,8 +90,7 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> int:
         settings = ctx.params["settings"]
-        if self.before_numpy:
-            self.before_numpy(settings)
+        machine.let_idle_blas_sleep()
         machine.load_libraries_within_limit()
         with showing(getattr(settings, "debug", 2)):
             if settings.skipped:

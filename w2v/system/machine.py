@@ -90,10 +90,9 @@ def yield_core() -> None:
         os.sched_yield()
 
 
-def configure_blas(threads: int) -> None:
-    """Give OpenBLAS so many threads, and make idle ones sleep instead of spinning. Call it before NumPy is loaded."""
+def let_idle_blas_sleep() -> None:
+    """Keep OpenBLAS's idle threads from spinning on the cores that ours need. It reads this only as NumPy loads."""
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", str(threads))
 
 
 def zeroed_pages(size: int) -> mmap.mmap:
@@ -148,10 +147,6 @@ def load_libraries_within_limit() -> None:
             mallopt(_M_ARENA_MAX, threads)
     for library in ("numpy.linalg", "scipy.linalg"):
         importlib.import_module(library).cholesky([[2.0, 1.0], [1.0, 2.0]])
-
-
-def load_within_limit(library: str) -> None:
-    """Do nothing."""
 
 
 def _mapping_limit() -> int | None:

@@ -3,12 +3,6 @@
 from w2v.cli.command import command, required
 from w2v.models.language.flags import NeuralSettings, NgramSettings, PerplexitySettings
 from w2v.settings.general import refuse_shared_stdin
-from w2v.system import machine
-
-
-def _one_blas_thread(_: object) -> None:
-    """Keep BLAS from starting threads, since each of ours has matrices of its own to multiply."""
-    machine.configure_blas(1)
 
 
 @command(NgramSettings, "CORPUS...", "w2v lm corpus.txt -order 5 -prune 0 0 1")
@@ -24,7 +18,7 @@ def lm(settings: NgramSettings, arguments: list[str]) -> None:
     run_ngram(settings, arguments)
 
 
-@command(NeuralSettings, "CORPUS...", "w2v nnlm train.txt -valid valid.txt", _one_blas_thread)
+@command(NeuralSettings, "CORPUS...", "w2v nnlm train.txt -valid valid.txt")
 def nnlm(settings: NeuralSettings, arguments: list[str]) -> None:
     """Train Bengio's neural language model.
 
@@ -42,7 +36,6 @@ def nnlm(settings: NeuralSettings, arguments: list[str]) -> None:
     PerplexitySettings,
     "MODEL FILE",
     "w2v perplexity corpus.arpa test.txt\nw2v perplexity corpus.arpa - -lines 1 < crawl.txt",
-    _one_blas_thread,
 )
 def perplexity(settings: PerplexitySettings, arguments: list[str]) -> None:
     """Score a text, or each of its lines, by a language model.

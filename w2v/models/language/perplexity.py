@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.corpus.blocks import SENTENCE_END, SENTENCE_START, is_word, line_blocks
@@ -29,6 +30,7 @@ from w2v.streams import open_input
 NO_ROW = -1
 _LF, _BYTE_ORDER_MARK = ord("\n"), "\ufeff".encode()
 _UNKNOWN_SPELLINGS = UNKNOWN_WORD, "<UNK>"
+_BLOCK_BYTES, _NEURAL_BLOCK_BYTES = 1 << 17, 1 << 13
 
 
 def read_language_model(path: str, workers: int) -> Model:
@@ -119,8 +121,11 @@ class Scorer:
 
     def score_lines(self, pieces: Iterable[bytes], workers: int) -> Iterator[Scores]:
         """Yield the scores of a text's lines, some at a time. The text is UTF-8 in pieces that may end anywhere."""
-        block_bytes = 1 << 13 if any(each.is_neural for each in self.models) else 1 << 17
-        return ordered_map(self._score_block, line_blocks(pieces, block_bytes), workers)
+        if any(each.is_neural for each in self.models):
+            with threadpool_limits(1, "blas"):  # Each of our threads has matrices of its own to multiply.
+                yield from ordered_map(self._score_block, line_blocks(pieces, _NEURAL_BLOCK_BYTES), workers)
+        else:
+            yield from ordered_map(self._score_block, line_blocks(pieces, _BLOCK_BYTES), workers)
 
     def score_texts(self, texts: Iterable[str], workers: int = 1) -> Scores:
         """Return the scores of some texts, in which each line that has a word is a sentence."""

@@ -5,6 +5,7 @@ import zlib
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from w2v import report
 from w2v.corpus.corpus import Corpus, encode, forget_start_marks, read_corpus, scan
@@ -53,7 +54,8 @@ def train_neural(settings: NeuralSettings, job: VectorJob) -> Model:
     model = Model(
         corpus.vocabulary.words, corpus.vocabulary.counts, settings.stored(), named_arrays(learner.parameters)
     )
-    loop.run(learner, corpus, lambda: model, None, fingerprints, monitor)
+    with threadpool_limits(1, "blas"):  # Each of our threads has matrices of its own to multiply.
+        loop.run(learner, corpus, lambda: model, None, fingerprints, monitor)
     return job.write(replace(model, arrays=(learner.best or learner.network)._asdict()))
 
 
