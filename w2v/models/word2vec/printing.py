@@ -40,10 +40,12 @@ def print_attention(settings: Answering, path: str, arguments: list[str]) -> int
 
 
 def print_hits(printer: Printer, found: Hits, top: int, as_json: bool) -> None:
-    """Print how well the recommendations did, beside the most frequent words."""
+    """Print how well the recommendations did, beside the baselines."""
     if as_json:
         printer.json(**found._asdict())
     else:
         printer.lines([f"Hit rate at {top}: {found.hit_rate:.4f}", f"Mean reciprocal rank: {found.mrr:.4f}"])
         printer.lines([f"Hit rate of the most frequent words: {found.popular:.4f}"])
+        if found.neighbours is not None:
+            printer.lines([f"Hit rate of item-kNN by cosine: {found.neighbours:.4f}"])
         printer.lines([f"Lines seen / total: {found.seen} {found.total}   {100 * found.seen / found.total:.2f} %"])

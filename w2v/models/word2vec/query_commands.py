@@ -6,19 +6,31 @@ from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.queries import Answering
 
 
-@command(Recommending, "MODEL [WORD...]", "w2v recommend items.w2v bread butter -top 5", takes_words=True)
+@command(
+    Recommending,
+    "MODEL [WORD...]",
+    "w2v recommend items.w2v bread butter -top 5\nw2v recommend items.w2v -all 1 -output top20.tsv",
+    takes_words=True,
+)
 def recommend(settings: Recommending, arguments: list[str]) -> int:
-    """List the words that a model predicts beside these.
+    """List the items that go with these, by their probability.
 
-    MODEL is a whole model, as -save-model writes it. Without words, each line of stdin is a query. Results are
-    `query<TAB>word<TAB>probability` lines, or a table on a terminal.
+    MODEL is from train -context line -save-model, or is any whole word2vec model. Without words, each line of stdin is
+    a query. Results are `query<TAB>word<TAB>probability` lines, or a table on a terminal.
     """
-    from w2v.cli.queries import QueryStyle, list_results
+    from w2v.cli.queries import QueryStyle, list_words
     from w2v.models.word2vec.printing import ranking
     from w2v.vectors.word_vectors import Query
 
-    style = QueryStyle(Query.sum, "Enter words (EXIT to break): ", "Probability", score="probability", ranking=ranking)
-    return list_results(style, settings, *query_arguments(arguments, settings.among))
+    style = QueryStyle(
+        Query.sum,
+        "Enter words (EXIT to break): ",
+        "Probability",
+        score="probability",
+        ranking=ranking,
+        skips_unknown=True,
+    )
+    return list_words(style, settings, arguments)
 
 
 @command(Answering, "MODEL [WORD...]", "w2v attention model.w2v the cat sat on the mat", takes_words=True)
@@ -33,12 +45,17 @@ def attention(settings: Answering, arguments: list[str]) -> int:
     return print_attention(settings, *query_arguments(arguments))
 
 
-@command(HitRate, "MODEL TEST", "w2v hits items.w2v baskets.test -top 20")
+@command(
+    HitRate,
+    "MODEL TEST",
+    "w2v hits items.w2v baskets.test -top 20\n"
+    "w2v hits items.w2v log.csv -column item -group-by basket -where \"day >= '2024-12-01'\"",
+)
 def hits(settings: HitRate, arguments: list[str]) -> None:
     """Score a model's recommendations on lines that it has not seen.
 
     Hides the last known word of each line of TEST, and asks recommend with the others. Prints how often the hidden word
-    is among the results, and how often it is among the most frequent words.
+    is among the results, and the same for two baselines: the most frequent words, and item-kNN by cosine.
     """
     from w2v.cli.answering import printing
     from w2v.corpus.blocks import file_lines, words_of

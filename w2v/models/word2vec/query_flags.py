@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass
 
+from w2v.settings.corpus import Columns
 from w2v.settings.flags import Group, integer, like
-from w2v.settings.queries import Answering, Neighbours
+from w2v.settings.queries import Answering, NeighbourLists
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recommending(Neighbours):
+class Recommending(NeighbourLists):
     """The flags of `w2v recommend`."""
 
-    top: int = like(Neighbours, "top", 20)
+    top: int = like(NeighbourLists, "top", 20)
 
 
 @dataclass(frozen=True, kw_only=True)
-class HitRate(Answering):
+class HitRate(Answering, Columns):
     """The flags of `w2v hits`."""
 
-    top: int = integer(Group.OUTPUT, 20, "A hidden word is a hit if it is among so many recommendations.", 1)
+    top: int = integer(Group.OUTPUT, 20, "A hidden word is a hit if it is among this many recommendations.", 1)

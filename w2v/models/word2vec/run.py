@@ -17,11 +17,12 @@ from w2v.formats.fasttext.file import output_matrix
 from w2v.formats.word2vec import write_vectors
 from w2v.learner import Engine, named_arrays
 from w2v.model import Model
+from w2v.models.word2vec.calibration import hold_out, items_to_hide, with_recommender
 from w2v.models.word2vec.flags import FastTextSettings, Word2VecSettings
 from w2v.models.word2vec.learner import Word2Vec, compiling_word2vec, new_word2vec
+from w2v.models.word2vec.subsampling import sample_for_small_vocabulary
 from w2v.models.word2vec.warm_start import WarmStart
 from w2v.models.word2vec.weights import Weights
-from w2v.models.word2vec.windows import sample_for_small_vocabulary
 from w2v.settings.general import LONGEST_WINDOW
 from w2v.system import machine
 from w2v.training.engines import choose_engine, make_learner
@@ -59,7 +60,9 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
 
     frozen_words = len(start.vocabulary) if start and settings.freeze else 0
     settings, boosts = start.paced(settings, corpus) if start else (_fitted(settings, corpus, loop), None)
-    learner = make_learner(settings, partial(new_word2vec, settings, frozen_words=frozen_words, boosts=boosts), corpus)
+    old = start.model if start else None
+    hidden = items_to_hide(corpus, old) if settings.context == "line" else 0
+    learner = make_learner(settings, partial(_new_learner, settings, hidden, frozen_words, boosts), corpus)
     weights = learner.weights
     if start:
         start.fill(weights)
@@ -77,7 +80,16 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     model = _snapshot(learner, extras, unmoved)
     if settings.read_vocab and not settings.maxn:  # With subwords, a word that never occurs has its n-grams' vector.
         corpus.zero_absent_words(model.vectors)
+    if settings.context == "line" and job.keeps_model:
+        model = with_recommender(model, corpus, old, settings.seed, settings.workers)
     return job.write(model)
+
+
+def _new_learner(
+    settings: Word2VecSettings, hidden: int, frozen_words: int, boosts: Floats | None, corpus: Corpus
+) -> Word2Vec:
+    """Return a learner for the corpus without `hidden` of its words. Under `-mpi 1` every rank hides the same ones."""
+    return new_word2vec(settings, hold_out(corpus, hidden, settings.seed).corpus, frozen_words, boosts)
 
 
 def _read(settings: Word2VecSettings, job: VectorJob, start: WarmStart | None) -> tuple[Corpus, Arrays]:

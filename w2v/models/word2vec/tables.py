@@ -7,7 +7,8 @@ import numpy as np
 from w2v.arrays import Doubles, Floats, Ids
 from w2v.corpus.corpus import Corpus
 from w2v.models.word2vec.flags import Word2VecSettings
-from w2v.models.word2vec.windows import Sampler, keep_probabilities
+from w2v.models.word2vec.subsampling import keep_probabilities
+from w2v.models.word2vec.windows import Sampler
 from w2v.sgd import sampling
 from w2v.sgd.factors import Factors
 from w2v.sgd.targets import huffman_paths, node_totals
