@@ -74,7 +74,7 @@ class Loop:
         """The default engine is threads. `chosen_later` names the flags whose defaults depend on the text."""
         self._settings, self._job = settings, job
         self._start_engine = start_engine or partial(start_threads, settings)
-        self._log = job.outputs.add(settings.log, live=True) if settings.log else None
+        self._log = job.outputs.add(settings.log, "json", live=True) if settings.log else None
         if self._log:
             job.outputs.lock(self._log)
         self._log_stream: BinaryIO | None = None

@@ -84,15 +84,17 @@ def test_validating_changes_nothing(tmp_path, maxn):
     np.testing.assert_array_equal(plain.matrix, validated.matrix)
 
 
-def test_unknown_words_get_the_mean_of_their_known_ngrams():
+def test_unknown_words_get_the_mean_of_their_ngrams():
     trained = w2v.train([["hello", "world", "!"], ["i", "am", "huay", "."]], min_count=1, minn=2, maxn=4, size=8)
     model, all_ngrams = model_of(trained), [ngram for word in trained.words for ngram in ngrams(word, 2, 4)]
     assert (len(trained) - 1, len(all_ngrams), len(set(all_ngrams)), len(model.arrays["buckets"])) == (7, 57, 56, 56)
     rows = dict(zip(ngrams("am", 2, 4), model.ngram_vectors(ngrams("am", 2, 4)), strict=True))
     for word in ("a", "aa", "aaa"):
-        np.testing.assert_array_equal(trained[word], rows["<a"])
+        np.testing.assert_allclose(trained[word], rows["<a"] / len(ngrams(word, 2, 4)), atol=1e-7)
     np.testing.assert_allclose(
-        trained["aam"], np.mean([rows[each] for each in ("<a", "am", "am>", "m>")], 0), atol=1e-7
+        trained["aam"],
+        np.sum([rows[each] for each in ("<a", "am", "am>", "m>")], 0) / len(ngrams("aam", 2, 4)),
+        atol=1e-7,
     )
     with pytest.raises(KeyError, match="unknown word 'z'"):
         trained["z"]

@@ -45,7 +45,7 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     loop = Loop(settings, job, _choose_engine(settings), chosen_later=() if start else ("iter", "sample"))
     job.enter_context(compiling_word2vec(settings))
     valid_text = job.valid_blocks(settings.valid, settings) if settings.valid else None
-    if settings.maxn and job.writes_vectors and not settings.save_model and settings.layout != "fasttext":
+    if settings.maxn and not job.keeps_model:
         report.warning(
             "the n-grams are not kept, so unknown words will have no vectors; add -save-model FILE to keep them"
         )

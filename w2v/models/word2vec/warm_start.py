@@ -1,7 +1,6 @@
 """`-init`, which continues training from an earlier model or from any vectors."""
 
 import dataclasses
-import os
 import zlib
 from typing import Any
 
@@ -39,7 +38,7 @@ class WarmStart:
         self._path = path
         with utf8_only("convert it with w2v convert -encoding"):
             self.model = dataclasses.replace(model or read_model(path, Decoding()), run=None)
-        if "dictionary" in self.model.arrays:  # Of a classifier or a quantised model, only the word vectors carry over.
+        if self.model.has_dictionary:  # Of a classifier or a quantised model, only the word vectors carry over.
             self.model = dataclasses.replace(self.model, settings={}, arrays={"vectors": self.model.vectors})
         arrays = self.model.arrays
         self.rare = RareWords(arrays["rare_words"], arrays["rare_counts"]) if "rare_words" in arrays else NO_RARE_WORDS
@@ -81,9 +80,6 @@ class WarmStart:
                 f"{self._path} holds {len(self.rare.counts):,} words under -min-count, which this update counts and "
                 "then leaves out; pass -keep-rare 1 to keep them"
             )
-        holds_more = self.model.format == "w2v" or (self.model.format == "fasttext" and settings.layout != "fasttext")
-        if holds_more and os.path.realpath(settings.output or "") == os.path.realpath(self._path):
-            report.warning(f"-output will replace the model {self._path} with bare vectors; -save-model keeps it whole")
         return settings
 
     def paced(self, settings: Word2VecSettings, corpus: Corpus) -> tuple[Word2VecSettings, Floats | None]:
