@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.corpora import as_text, settings_and_corpus
 from tests.naive_counts import pair_counts, random_sentences
-from w2v.corpus.cooccurrence import WindowSpec, band_count, band_rows, map_bands
+from w2v.corpus.cooccurrence import WindowSpec, map_partitions, partition_count, partition_rows
 from w2v.corpus.scratch import Budget
 
 WHOLE = 10**6
@@ -17,8 +17,12 @@ def counted(sentences, window, segment=WHOLE, threads=1, **flags):
     """The cells as a dictionary, in the order in which they were delivered."""
     _, corpus = settings_and_corpus(as_text(sentences), **flags)
     words = corpus.vocabulary.words
-    bands = map_bands(lambda band: band, corpus, window, Budget(segment, 0, threads, None))
-    cells = [cell for band in bands for cell in zip(band.rows, band.columns, band.counts, strict=True)]
+    partitions = map_partitions(lambda partition: partition, corpus, window, Budget(segment, 0, threads, None))
+    cells = [
+        cell
+        for partition in partitions
+        for cell in zip(partition.rows, partition.columns, partition.counts, strict=True)
+    ]
     found = {(words[row], words[column]): count for row, column, count in cells}
     assert len(found) == len(cells)
     return found
@@ -54,12 +58,12 @@ def test_unknown_words_vanish_before_distances_are_measured():
 def test_many_spills_share_one_file():
     _, corpus = settings_and_corpus(as_text(random_sentences(20, 100)))
     before = len(os.listdir("/dev/fd"))
-    during = map_bands(lambda _: len(os.listdir("/dev/fd")), corpus, WindowSpec(2), Budget(10, 0, 1, None))
+    during = map_partitions(lambda _: len(os.listdir("/dev/fd")), corpus, WindowSpec(2), Budget(10, 0, 1, None))
     assert max(during) <= before + 1
 
 
 @pytest.mark.parametrize("words", [2, 3, 17, 18, 19, 1000, 70_000])
-def test_bands_hold_every_word_once_and_none_is_empty(words):
-    bands = [band_rows(band, words) for band in range(band_count(words))]
-    assert all(map(len, bands))
-    assert np.array_equal(np.sort(np.concatenate(bands)), np.arange(1, words))
+def test_partitions_hold_every_word_once_and_none_is_empty(words):
+    partitions = [partition_rows(partition, words) for partition in range(partition_count(words))]
+    assert all(map(len, partitions))
+    assert np.array_equal(np.sort(np.concatenate(partitions)), np.arange(1, words))

@@ -17,7 +17,7 @@ _MIN_LENGTH, _MIN_CHUNKS = 1 << 8, 64
 _MAX_PRODUCTS = 1 << 29
 """The limit on multiplications in a chunk's scores. They take some tenths of a second, for which a signal waits."""
 _MARGIN_WINDOWS = 64
-"""A margin of so many windows is enough to fill one, unless subsampling drops 63 words in 64."""
+"""A chunk's margin is this many windows long. That still fills one window, unless subsampling drops 63 words in 64."""
 _BLOCK_LINES = 1 << 18
 
 
@@ -35,7 +35,7 @@ class Chunk(NamedTuple):
     """The epoch's random stream."""
 
 
-class Plan(NamedTuple):
+class EpochOrder(NamedTuple):
     """An epoch's random stream, and the bounds in the corpus of the chunk at each index."""
 
     key: np.uint64
@@ -51,20 +51,20 @@ class Chunks:
         self.length = _chunk_length(len(corpus.tokens), products_per_word)
         self.count = max(1, -(-len(corpus.tokens) // self.length))
         self.margin = min(_MARGIN_WINDOWS * window, corpus.longest_sentence)
-        self.plan = functools.lru_cache(2)(self._plan_epoch)
+        self.order = functools.lru_cache(2)(self._order_of_epoch)
 
     def read(self, epoch: int, index: int) -> Chunk:
         """Read the chunk at this index of an epoch's order."""
-        key, starts, stops = self.plan(epoch)
+        key, starts, stops = self.order(epoch)
         start, stop = starts.item(index), stops.item(index)
         offset = max(start - self.margin, 0)
         return Chunk(self.tokens.read(offset, stop + self.margin), offset, start - offset, stop - offset, key)
 
-    def _plan_epoch(self, epoch: int) -> Plan:
+    def _order_of_epoch(self, epoch: int) -> EpochOrder:
         """Shuffle the chunks for an epoch."""
         key, order = shuffle(self._seed, self.count, epoch)
         whole, part = divmod(len(self.tokens), self.count)  # A chunk's number times the length could overflow.
-        return Plan(key, *(number * whole + number * part // self.count for number in (order, order + 1)))
+        return EpochOrder(key, *(number * whole + number * part // self.count for number in (order, order + 1)))
 
 
 class LineChunk(NamedTuple):

@@ -1,6 +1,6 @@
-"""The co-occurrence matrix X of a corpus, counted exactly in a fixed amount of memory, a band of rows at a time.
+"""The co-occurrence matrix X of a corpus, counted exactly in a fixed amount of memory, some rows at a time.
 
-Band b of B has the rows b + 1, b + 1 + B, b + 1 + 2B..., so each has its share of frequent and of rare words.
+Partition p of P has the rows p + 1, p + 1 + P, p + 1 + 2P..., so each has its share of frequent and of rare words.
 A corpus too long for memory is counted in segments, and the counts of all but the last wait in a scratch file. Sums
 are whole numbers of a small unit, so they do not depend on how the work was split.
 
@@ -28,7 +28,7 @@ from w2v.parallel import ordered_map
 R = TypeVar("R")
 T = TypeVar("T")
 
-_BAND_ROWS = 1024
+_PARTITION_ROWS = 1024
 _UNIT = math.lcm(*range(1, 23))
 """A count of 1 is stored as this integer, so 1/d is exact up to d = 22, and good to five digits up to 1,000."""
 _PREFETCHED_POSITIONS = 8
@@ -46,8 +46,8 @@ class WindowSpec(NamedTuple):
     """Whether to leave out the cells above the diagonal, which a symmetric matrix only repeats."""
 
 
-class Band(NamedTuple):
-    """The cells of one band that are not 0, by row and then by column."""
+class Partition(NamedTuple):
+    """The cells of one partition that are not 0, by row and then by column."""
 
     number: int
     rows: Ids
@@ -55,23 +55,25 @@ class Band(NamedTuple):
     counts: Doubles
 
 
-def band_count(words: int) -> int:
-    """Return the number of bands for a vocabulary of this size.
+def partition_count(words: int) -> int:
+    """Return the number of partitions for a vocabulary of this size.
 
-    A small vocabulary has denser rows, so its bands have fewer. An odd stride spreads them over the cache's sets.
+    A small vocabulary has denser rows, so its partitions have fewer. An odd stride spreads them over the cache's sets.
     """
-    return math.ceil((words - 1) / min(_BAND_ROWS, 4 * math.sqrt(words))) | 1
+    return math.ceil((words - 1) / min(_PARTITION_ROWS, 4 * math.sqrt(words))) | 1
 
 
-def band_rows(band: int, words: int) -> Ints:
-    """Return the rows of X that make up a band."""
-    return np.arange(band + 1, words, band_count(words))
+def partition_rows(partition: int, words: int) -> Ints:
+    """Return the rows of X that make up a partition."""
+    return np.arange(partition + 1, words, partition_count(words))
 
 
-def map_bands(function: Callable[[Band], R], corpus: Corpus, window: WindowSpec, budget: Budget) -> Iterator[R]:
-    """Count the corpus, and yield `function` of each band in turn. `function` runs on the threads that count."""
+def map_partitions(
+    function: Callable[[Partition], R], corpus: Corpus, window: WindowSpec, budget: Budget
+) -> Iterator[R]:
+    """Count the corpus, and yield `function` of each partition in turn. `function` runs on the threads that count."""
     words, tokens = len(corpus.vocabulary), len(corpus.tokens)
-    bands, segments = band_count(words), -(-tokens // budget.segment)
+    partitions, segments = partition_count(words), -(-tokens // budget.segment)
     unit = min(_UNIT, 2**58 // tokens) if window.weighted else 1  # A token adds under 2^4 to a cell.
     divisors = np.arange(1, window.size + 1) if window.weighted else np.ones(window.size, np.int64)
     weighting = _Weighting(np.rint(unit / divisors).astype(np.int64), window.symmetric, window.lower)
@@ -80,16 +82,20 @@ def map_bands(function: Callable[[Band], R], corpus: Corpus, window: WindowSpec,
     def counted(number: int, then: Callable[[int, Ints], T]) -> Iterator[T]:
         segment = _read_segment(corpus, number * tokens // segments, (number + 1) * tokens // segments, window.size)
         count = partial(_segment_cells, segment, weighting=weighting)
-        results = ordered_map(lambda band: then(band, count(band_rows(band, words))), range(bands), budget.threads)
-        for band, result in enumerate(results):
-            meter.update((number * bands + band + 1) * corpus.words // (segments * bands))
+        results = ordered_map(
+            lambda partition: then(partition, count(partition_rows(partition, words))),
+            range(partitions),
+            budget.threads,
+        )
+        for partition, result in enumerate(results):
+            meter.update((number * partitions + partition + 1) * corpus.words // (segments * partitions))
             yield result
 
-    def finish(band: int, last: Ints) -> R:
-        earlier = (spilled[index].reshape(-1, 2) for index in range(band, len(spilled), bands))
+    def finish(partition: int, last: Ints) -> R:
+        earlier = (spilled[index].reshape(-1, 2) for index in range(partition, len(spilled), partitions))
         keys, sums = _summed(chain([last], earlier)).T
         rows, columns = (part.astype(np.int32) for part in np.divmod(keys, words))
-        return function(Band(band, rows, columns, sums / unit))
+        return function(Partition(partition, rows, columns, sums / unit))
 
     with report.meter("Counting pairs", corpus.words) as meter:
         for number in range(segments - 1):

@@ -92,7 +92,7 @@ class ScratchArray:
 
 _BYTES_PER_TOKEN = 8
 _BYTES_PER_THREAD = 40_000_000
-"""A band of half a million pairs takes this much while it is counted, merged and weighted."""
+"""A partition of half a million pairs takes this much while it is counted, merged and weighted."""
 _SHORTEST_SEGMENT, _LONGEST_SEGMENT = 1 << 12, 1 << 30
 
 
@@ -109,7 +109,7 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, settings: Memory) -> "Budget":
-        """Return a budget with a third each for the text being counted, the threads' bands, and the results."""
+        """Return a budget with a third each for the text being counted, the threads' partitions, and the results."""
         third = int(min(settings.memory * 1e9, machine.memory_bytes() / 2)) // 3
         segment = min(max(third // _BYTES_PER_TOKEN, _SHORTEST_SEGMENT), _LONGEST_SEGMENT)
         return cls(segment, third, min(max(third // _BYTES_PER_THREAD, 1), settings.workers), settings.temp_dir)

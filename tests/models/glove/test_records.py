@@ -5,7 +5,7 @@ import pytest
 
 from tests.corpora import as_text, settings_and_corpus
 from tests.naive_counts import pair_counts, random_sentences
-from w2v.corpus.cooccurrence import band_count
+from w2v.corpus.cooccurrence import partition_count
 from w2v.models.glove.flags import GloveSettings
 from w2v.models.glove.learner import Glove, make_records
 from w2v.models.glove.step import new_weights
@@ -31,7 +31,7 @@ def test_a_record_holds_the_logarithm_and_the_weight_of_its_count():
 def test_records_are_grouped_by_tile_and_shuffled_within_it():
     _, corpus, records = prepared()
     chunk = records.chunks[0]
-    tiles = chunk["context"] % band_count(len(corpus.vocabulary))
+    tiles = chunk["context"] % partition_count(len(corpus.vocabulary))
     assert tiles[0] < tiles[-1] and (np.diff(tiles) >= 0).all()
     assert 0.4 < (np.diff(chunk["word"]) < 0).mean() < 0.6
     assert not np.array_equal(chunk, prepared(seed=2)[2].chunks[0])

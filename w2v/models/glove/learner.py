@@ -1,8 +1,9 @@
 """GloVe as a `Learner`, with the records that it trains on: one for each cell of the co-occurrence matrix.
 
-Rows and columns are dealt into the same number of bands, and where two bands cross is a tile, whose vectors fit in the
-cache. Records are shuffled within their tile once, and cut into chunks that each epoch takes in a new order. Of
-symmetric counts only one triangle is stored, and an epoch takes each chunk twice: as it is, and mirrored.
+Rows and columns are split into the same number of partitions. The cells that a partition of rows shares with one of
+columns are a tile, whose vectors fit in the cache. Records are shuffled within their tile once, and cut into chunks
+that each epoch takes in a new order. Of symmetric counts only one triangle is stored, and an epoch takes each chunk
+twice: as it is, and mirrored.
 """
 
 import functools
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from w2v import report
 from w2v.arrays import Ids, Ints
-from w2v.corpus.cooccurrence import Band, WindowSpec, band_count, map_bands
+from w2v.corpus.cooccurrence import Partition, WindowSpec, map_partitions, partition_count
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.scratch import Budget, SpillList
 from w2v.errors import Error
@@ -46,12 +47,12 @@ class Records(NamedTuple):
 
 def make_records(corpus: Corpus, settings: GloveSettings) -> Records:
     """Count the corpus's co-occurrences, and turn each cell into a record."""
-    budget, bands = Budget.of(settings), band_count(len(corpus.vocabulary))
+    budget, partitions = Budget.of(settings), partition_count(len(corpus.vocabulary))
     window = WindowSpec(settings.window, settings.symmetric, settings.distance_weighting, lower=settings.symmetric)
     chunks = SpillList(RECORD, budget.kept_bytes, budget.folder)
     row_cells, column_cells, diagonal = np.zeros((3, len(corpus.vocabulary)), np.int64)
     loss = 0.0
-    for records in map_bands(lambda band: _records(band, bands, settings), corpus, window, budget):
+    for records in map_partitions(lambda partition: _records(partition, partitions, settings), corpus, window, budget):
         for start in range(0, len(records), _CHUNK_RECORDS):
             chunks.append(records[start : start + _CHUNK_RECORDS])
         _count_cells(records, row_cells, column_cells, diagonal)
@@ -71,17 +72,17 @@ def _count_cells(records: NDArray[Any], rows: Ints, columns: Ints, diagonal: Int
         diagonal[record.word] += record.word == record.context
 
 
-def _records(band: Band, bands: int, settings: GloveSettings) -> NDArray[Any]:
-    """Return the records of one band, grouped by tile and shuffled within each."""
-    tiles = band.columns % bands
-    sizes = np.bincount(tiles, minlength=bands)
+def _records(partition: Partition, partitions: int, settings: GloveSettings) -> NDArray[Any]:
+    """Return the records of one partition, grouped by tile and shuffled within each."""
+    tiles = partition.columns % partitions
+    sizes = np.bincount(tiles, minlength=partitions)
     order = np.empty(len(tiles), np.int64)
     _shuffle_tiles(
-        tiles, sizes.cumsum() - sizes, np.zeros_like(sizes), stream_key(settings.seed, 0, band.number), order
+        tiles, sizes.cumsum() - sizes, np.zeros_like(sizes), stream_key(settings.seed, 0, partition.number), order
     )
-    counts = band.counts[order]
+    counts = partition.counts[order]
     records = np.empty(len(order), RECORD)
-    records["word"], records["context"] = band.rows[order], band.columns[order]
+    records["word"], records["context"] = partition.rows[order], partition.columns[order]
     records["log_count"] = np.log(counts)
     records["weight"] = (np.minimum(counts, settings.x_max) / settings.x_max) ** settings.alpha
     return records
@@ -98,7 +99,7 @@ def _shuffle_tiles(tiles: Ids, starts: Ints, filled: Ints, key: np.uint64, order
 
 
 _DIVERGED = 10
-"""A loss this many times that of the untrained model is no passing noise."""
+"""A loss this many times that of the untrained model means that the run has diverged."""
 
 
 class Glove:

@@ -19,7 +19,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from w2v import report
 from w2v.arrays import Doubles, Ints
-from w2v.corpus.cooccurrence import Band, WindowSpec, band_count, band_rows, map_bands
+from w2v.corpus.cooccurrence import Partition, WindowSpec, map_partitions, partition_count, partition_rows
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.scratch import Budget, SpillList
 from w2v.jit.compiler import kernel
@@ -81,13 +81,13 @@ def ppmi_matrix(corpus: Corpus, window: int, budget: Budget) -> SparseMatrix:
     """Return max(0, ln(P(word, context) / (P(word) P(context)))), with the rows in the order of `context_words`."""
     words = len(corpus.vocabulary)
     counts, totals = SparseMatrix(words, budget), np.zeros(words)
-    for block in map_bands(lambda band: _as_block(band, words), corpus, WindowSpec(window), budget):
+    for block in map_partitions(lambda partition: _as_block(partition, words), corpus, WindowSpec(window), budget):
         counts.append(block)
         totals += block.sum(axis=0)
     shares = totals**_CONTEXT_POWER / (totals**_CONTEXT_POWER).sum()
     matrix = SparseMatrix(words, budget)
-    for band, block in enumerate(counts.blocks()):
-        expected = totals[block.indices] * shares[band_rows(band, words)].repeat(np.diff(block.indptr))
+    for partition, block in enumerate(counts.blocks()):
+        expected = totals[block.indices] * shares[partition_rows(partition, words)].repeat(np.diff(block.indptr))
         block.data = np.log(np.maximum(block.data / expected, 1))
         matrix.append(block)
     return matrix
@@ -95,7 +95,7 @@ def ppmi_matrix(corpus: Corpus, window: int, budget: Budget) -> SparseMatrix:
 
 def context_words(words: int) -> Ints:
     """Return the word of each row of the PPMI matrix."""
-    return np.concatenate([band_rows(band, words) for band in range(band_count(words))])
+    return np.concatenate([partition_rows(partition, words) for partition in range(partition_count(words))])
 
 
 def tfidf_matrix(corpus: Corpus, budget: Budget) -> SparseMatrix:
@@ -112,9 +112,9 @@ def tfidf_matrix(corpus: Corpus, budget: Budget) -> SparseMatrix:
     return matrix
 
 
-def _as_block(band: Band, words: int) -> csr_array:
-    starts = np.append(np.searchsorted(band.rows, band_rows(band.number, words)), len(band.rows))
-    return csr_array((band.counts, band.columns, starts), shape=(len(starts) - 1, words))
+def _as_block(partition: Partition, words: int) -> csr_array:
+    starts = np.append(np.searchsorted(partition.rows, partition_rows(partition.number, words)), len(partition.rows))
+    return csr_array((partition.counts, partition.columns, starts), shape=(len(starts) - 1, words))
 
 
 def _line_counts(corpus: Corpus) -> Iterator[csr_array]:

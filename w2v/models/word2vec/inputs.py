@@ -26,7 +26,7 @@ class Inputs(NamedTuple):
 
 
 def empty_inputs(length: int, has_rates: bool, has_weights: bool) -> Inputs:
-    """Allocate a list of so many inputs, with room for the whole vectors that `list_context` reads and writes."""
+    """Allocate a list of `length` inputs, with room for the whole vectors that `list_context` reads and writes."""
     length += 2 * LINE_FLOATS
     rows, rates, weights = zero_buffers((1, 2 * length), (1, length), (1, length))
     weights[:] = 1

@@ -15,7 +15,7 @@ from w2v.jit.operations import keep_rolled, part
 from w2v.jit.simd import splat, total
 from w2v.jit.strips import Width
 from w2v.models.word2vec.attention import Attention, attend, update_attended
-from w2v.models.word2vec.composer import ActiveRange, Composer, release, slide
+from w2v.models.word2vec.composing import ActiveRange, ComposedWords, release, slide
 from w2v.models.word2vec.inputs import Inputs, context_length, list_context, some_inputs
 from w2v.models.word2vec.lookahead import GROUP, Plan, fetch_input, plan_steps, touch_group
 from w2v.models.word2vec.windows import Window, Windows, window_of
@@ -24,7 +24,7 @@ from w2v.sgd.step import Step, gradients, score, update, update_lone
 from w2v.sgd.targets import Objective, some_targets
 
 
-class Batch(NamedTuple):
+class Minibatch(NamedTuple):
     """Scratch space for the examples that go through the stages of the step together. Each has a slot."""
 
     size: int
@@ -44,10 +44,10 @@ def train(
     inputs: Inputs,
     objective: Objective,
     plan: Plan,
-    batch: Batch,
+    batch: Minibatch,
     means: Ints | None,
     spare: Floats | None,
-    composer: Composer | None,
+    composed: ComposedWords | None,
     attention: Attention | None,
 ) -> tuple[int, float]:
     """Learn from the examples in turn as the rate falls. Return the number of predictions and their total loss.
@@ -67,10 +67,10 @@ def train(
             for slot in slots:
                 keep_rolled()
                 window = _window(windows, plan, first + slot)
-                if composer is None:
+                if composed is None:
                     fetch_input(plan, inputs.rows, window.center, batch.width)
                 else:
-                    active = slide(composer, inputs, words, active, window.center)
+                    active = slide(composed, inputs, words, active, window.center)
                 batch.lengths[slot] = list_context(inputs, window, batch.contexts, slot * batch.capacity)
                 context = _context(batch, slot)
                 if attention is not None:
@@ -93,8 +93,8 @@ def train(
                     update_lone(step)
                 else:
                     update_attended(attention, words, _window(windows, plan, first + slot), _context(batch, slot), step)
-    if composer is not None:
-        release(composer, words[active.start : active.stop])
+    if composed is not None:
+        release(composed, words[active.start : active.stop])
     return _pairs(windows) if means is None else count, total(loss)
 
 
@@ -114,13 +114,13 @@ def _window(windows: Windows, plan: Plan, step: int) -> Window:
 
 
 @inlined
-def _context(batch: Batch, slot: int) -> Inputs:
+def _context(batch: Minibatch, slot: int) -> Inputs:
     """Return the context of the example in a slot."""
     return some_inputs(batch.contexts, slot * batch.capacity, slot * batch.capacity + batch.lengths[slot])
 
 
 @inlined
-def _step(batch: Batch, means: Ints | None, slot: int, plan: Plan, step: int) -> Step:
+def _step(batch: Minibatch, means: Ints | None, slot: int, plan: Plan, step: int) -> Step:
     """Return a step of the plan, whose example is in a slot."""
     context, start, stop = _context(batch, slot), plan.starts[np.uint64(step)], plan.starts[np.uint64(step + 1)]
     inputs = context.rows if means is None else part(means, slot, slot + 1)

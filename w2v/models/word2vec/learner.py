@@ -1,4 +1,4 @@
-"""word2vec as a `Learner`: its parameters, its falling rate, the watch on its loss, and its workers."""
+"""word2vec as a `Learner`: its parameters, its falling rate, the checks of its loss, and its workers."""
 
 import copy
 import math
@@ -26,8 +26,8 @@ from w2v.models.word2vec.worker import ChunkTrainer, compile_train
 from w2v.sgd.private import Matrix, max_workers, worker_matrix
 
 _RATE_FLOOR = 1e-4
-_STIFFNESS_WITH_A_TREE = 3
-"""How much harder a path in the tree pulls at an input than a word and its noise words do."""
+_CURVATURE_WITH_A_TREE = 3
+"""How many times more sharply the loss curves in an input vector with a tree than with negative sampling."""
 _DIVERGED_AT_THE_END, _DIVERGED, _DIVERGED_FROM_INIT = 1.25, 5, 20
 """Losses, in units of the untrained model's. An old model can be confidently wrong about new text, at first."""
 
@@ -41,12 +41,12 @@ class Word2Vec:
         corpus: Corpus,
         weights: Weights,
         learns: bool = True,
-        boosts: Floats | None = None,
+        rate_factors: Floats | None = None,
     ) -> None:
-        """`boosts` are further factors on each word's learning rate."""
+        """`rate_factors` are further factors on each word's learning rate."""
         self.settings, self.weights, self._learns = settings, weights, learns
         self.vocabulary = corpus.vocabulary
-        tables = self.tables = make_tables(settings, corpus, boosts)
+        tables = self.tables = make_tables(settings, corpus, rate_factors)
         self.max_workers = max_workers(tables.steps)
         guesses = math.log(2) * max(tables.mean_targets, 1)
         self._untrained_loss = math.log(len(corpus.vocabulary)) if settings.softmax else guesses
@@ -119,32 +119,31 @@ class Word2Vec:
         return worker
 
     def worker_matrices(self, workers: int) -> list[Matrix]:
-        """Return the matrices as one of so many workers sees them."""
+        """Return the matrices as one thread of `workers` sees them."""
         updates = {parameter.name: parameter.updates_per_row for parameter in self.parameters}
         if self.weights.composes:  # Composed words are trained in scratch rows, which are private already.
             updates["inputs"] = updates["inputs"][:0]
-        stiffness = {
-            "inputs": _STIFFNESS_WITH_A_TREE if self.settings.uses_tree else 1,
-            "outputs": 1
-            / (self.settings.negatives + 1),  # Noise is mostly told apart with ease, and moves a row little.
+        curvature = {
+            "inputs": _CURVATURE_WITH_A_TREE if self.settings.uses_tree else 1,
+            "outputs": 1 / (self.settings.negatives + 1),  # Most noise words are easy, and move a row little.
             "nodes": 1,
             "attention": 1 / (2 * self.settings.window),
         }
         predictions, chunks = self.tables.predictions, self.chunks * self.epochs
         return [
-            worker_matrix(matrix, updates[name], stiffness[name] * predictions, chunks, workers)
+            worker_matrix(matrix, updates[name], curvature[name] * predictions, chunks, workers)
             for name, matrix in zip(updates, self.weights.matrices, strict=True)
         ]
 
 
 def new_word2vec(
-    settings: Word2VecSettings, corpus: Corpus, frozen_words: int = 0, boosts: Floats | None = None
+    settings: Word2VecSettings, corpus: Corpus, frozen_words: int = 0, rate_factors: Floats | None = None
 ) -> Word2Vec:
     """Return a learner with random vectors. It will change no row that the first `frozen_words` words are made of."""
     weights = new_weights(settings, corpus.vocabulary)
     if frozen_words:
         weights.freeze(weights.rows_of_first(frozen_words))
-    return Word2Vec(settings, corpus, weights, boosts=boosts)
+    return Word2Vec(settings, corpus, weights, rate_factors=rate_factors)
 
 
 def compiling_word2vec(settings: Word2VecSettings) -> AbstractContextManager[None]:

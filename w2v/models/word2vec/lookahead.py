@@ -43,7 +43,7 @@ class Plan(NamedTuple):
 
 
 def new_plan(objective: Objective, batch: int, reach: int, mean_targets: float, max_targets: int) -> Plan:
-    """Allocate the plan for examples that are trained `batch` at a time, and whose windows reach so far."""
+    """Allocate the plan for examples that are trained `batch` at a time, with windows of `reach` words a side."""
     capacity, ahead = target_capacity(objective), max(batch, _STEPS_AHEAD)
     length = max(_PLANNED_TARGETS // capacity // batch, 1) * batch
     starts, examples = np.zeros((2, length * -(-capacity // max_targets) + 2 * GROUP + 1), np.int64)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 
 class Recipe(NamedTuple):
-    """The defaults that a preset gives to flags, and how it starts and paces each row.
+    """The defaults that a preset gives to flags, and the first values and the learning rate of each row.
 
-    A frequent word is settled long before a rare one has been seen enough. So a row's rate is the run's rate times
+    A frequent word has converged long before a rare one has been seen enough. So a row's rate is the run's rate times
     (1000 / seen)^exponent, where `seen` is how often the run trains on its word.
     """
 

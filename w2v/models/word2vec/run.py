@@ -59,10 +59,10 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     job.require_disk_space(settings, len(corpus.vocabulary) - 1)
 
     frozen_words = len(start.vocabulary) if start and settings.freeze else 0
-    settings, boosts = start.paced(settings, corpus) if start else (_fitted(settings, corpus, loop), None)
+    settings, rate_factors = start.paced(settings, corpus) if start else (_fitted(settings, corpus, loop), None)
     old = start.model if start else None
     hidden = items_to_hide(corpus, old) if settings.context == "line" else 0
-    learner = make_learner(settings, partial(_new_learner, settings, hidden, frozen_words, boosts), corpus)
+    learner = make_learner(settings, partial(_new_learner, settings, hidden, frozen_words, rate_factors), corpus)
     weights = learner.weights
     if start:
         start.fill(weights)
@@ -86,10 +86,10 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
 
 
 def _new_learner(
-    settings: Word2VecSettings, hidden: int, frozen_words: int, boosts: Floats | None, corpus: Corpus
+    settings: Word2VecSettings, hidden: int, frozen_words: int, rate_factors: Floats | None, corpus: Corpus
 ) -> Word2Vec:
     """Return a learner for the corpus without `hidden` of its words. Under `-mpi 1` every rank hides the same ones."""
-    return new_word2vec(settings, hold_out(corpus, hidden, settings.seed).corpus, frozen_words, boosts)
+    return new_word2vec(settings, hold_out(corpus, hidden, settings.seed).corpus, frozen_words, rate_factors)
 
 
 def _read(settings: Word2VecSettings, job: VectorJob, start: WarmStart | None) -> tuple[Corpus, Arrays]:

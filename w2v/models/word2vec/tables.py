@@ -18,7 +18,7 @@ FIRST_OUTPUT = 1
 _SHARED_BATCH = 16
 """The limit on inputs that share their targets. They all push a target from where it stood, so more would overshoot."""
 _USES_OF_A_DRAW = 4
-_SEEN_AT_FULL_RATE, _MAX_BOOST = 1000, 8
+_SEEN_AT_FULL_RATE, _MAX_ROW_RATE = 1000, 8
 
 
 class Uses(NamedTuple):
@@ -49,8 +49,8 @@ class Tables(NamedTuple):
     output_rates: Factors
 
 
-def make_tables(settings: Word2VecSettings, corpus: Corpus, boosts: Floats | None = None) -> Tables:
-    """Work out the tables for a corpus. `boosts` are further factors on each word's learning rate."""
+def make_tables(settings: Word2VecSettings, corpus: Corpus, rate_factors: Floats | None = None) -> Tables:
+    """Work out the tables for a corpus. `rate_factors` are further factors on each word's learning rate."""
     counts = corpus.vocabulary.counts
     keep = keep_probabilities(counts, settings.sample)
     noise = sampling.noise_probabilities(counts, settings.ns_exponent, FIRST_OUTPUT)
@@ -70,11 +70,15 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus, boosts: Floats | Non
     sampled, depths = settings.negatives + 1 if settings.negatives else 0, paths[:, 0]
     mean_targets = sampled + centers[: len(depths)] @ depths / steps
     max_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
-    recipe, seen, boost = settings.recipe, counts * keep * settings.iter, 1.0 if boosts is None else boosts
+    recipe, seen, factors = (
+        settings.recipe,
+        counts * keep * settings.iter,
+        1.0 if rate_factors is None else rate_factors,
+    )
     # Any update gets rates, so that the kernel that it needs follows from its flags and not from its text.
-    is_even = settings.preset == "classic" and not settings.init and boosts is None
-    input_rates = None if is_even else _row_rates(seen, recipe.input_exponent, boost)
-    output_rates = None if is_even else _row_rates(seen, recipe.output_exponent, boost * recipe.output_rate)
+    is_even = settings.preset == "classic" and not settings.init and rate_factors is None
+    input_rates = None if is_even else _row_rates(seen, recipe.input_exponent, factors)
+    output_rates = None if is_even else _row_rates(seen, recipe.output_exponent, factors * recipe.output_rate)
     return Tables(
         sampler, paths, window, steps, uses, predictions, mean_targets, max_targets, input_rates, output_rates
     )
@@ -82,7 +86,9 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus, boosts: Floats | Non
 
 def _row_rates(seen: Doubles, exponent: float, factor: float | Floats) -> Floats:
     """Return a factor on the rate for each word, which falls with how often the run sees the word."""
-    rates = (factor * np.minimum((_SEEN_AT_FULL_RATE / np.maximum(seen, 1)) ** exponent, _MAX_BOOST)).astype(np.float32)
+    rates = (factor * np.minimum((_SEEN_AT_FULL_RATE / np.maximum(seen, 1)) ** exponent, _MAX_ROW_RATE)).astype(
+        np.float32
+    )
     return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2]
 
 
@@ -97,6 +103,6 @@ def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: 
         left=settings.context != "right",
         right=settings.context != "left",
         batch=2 * window if settings.cbow else shared,
-        first_unthinned=min(int(np.flatnonzero(keep < 1).max(initial=0)) + 1, len(keep) - 1),
+        first_always_kept=min(int(np.flatnonzero(keep < 1).max(initial=0)) + 1, len(keep) - 1),
         uses_of_a_draw=_USES_OF_A_DRAW if settings.share_negatives else 1,
     )

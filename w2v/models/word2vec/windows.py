@@ -23,7 +23,7 @@ class Sampler(NamedTuple):
     right: bool
     batch: int
     """The most context words that one example has. A wider window makes several examples."""
-    first_unthinned: int
+    first_always_kept: int
     """Subsampling keeps this word and all after it, so their part of `keep` need never enter the cache."""
     uses_of_a_draw: int
 
@@ -70,7 +70,7 @@ def _subsample(sampler: Sampler, chunk: Chunk, start: int, stop: int, words: Ids
     """
     for position in range(start, stop):
         word = words[np.uint64(kept)] = chunk.tokens[np.uint64(position)]
-        threshold = sampler.keep[np.uint32(min(word, sampler.first_unthinned))]
+        threshold = sampler.keep[np.uint32(min(word, sampler.first_always_kept))]
         kept += low_half(random_bits(chunk.key, chunk.offset + position)) <= threshold
     return kept
 

@@ -12,10 +12,10 @@ from w2v.jit.simd import LANES
 from w2v.jit.strips import width_of
 from w2v.learner import TrainStats
 from w2v.models.word2vec.attention import new_attention
-from w2v.models.word2vec.composer import new_composer
+from w2v.models.word2vec.composing import new_composed_words
 from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.inputs import Inputs, empty_inputs, list_positions
-from w2v.models.word2vec.kernel import Batch, train
+from w2v.models.word2vec.kernel import Minibatch, train
 from w2v.models.word2vec.lookahead import GROUP, new_plan
 from w2v.models.word2vec.tables import FIRST_OUTPUT, Tables
 from w2v.models.word2vec.weights import Weights
@@ -101,7 +101,7 @@ def _buffers(
         (size, width.floats), (size * max_inputs, targets), (max_inputs, len(width.strip) * LANES)
     )
     capacity, max_targets = tables.sampler.batch + 2 * LANES, targets if settings.softmax else _TARGETS_IN_A_STEP
-    batch = Batch(
+    batch = Minibatch(
         size,
         _empty_inputs(size * capacity, settings, tables, weights),
         capacity,
@@ -116,7 +116,7 @@ def _buffers(
         batch,
         np.array([mean.ctypes.data for mean in means]) if settings.cbow else None,
         None if settings.cbow else spare,
-        new_composer(weights, tables.window) if weights.composes else None,
+        new_composed_words(weights, tables.window) if weights.composes else None,
         new_attention(keys, settings.window, width) if settings.attention else None,
     )
 

@@ -10,7 +10,7 @@ from w2v.arrays import Ids
 from w2v.corpus.chunks import Chunks
 from w2v.learner import TrainStats
 from w2v.models.word2vec.cuda.device import Device
-from w2v.models.word2vec.cuda.network import Network
+from w2v.models.word2vec.cuda.model import GpuModel
 from w2v.models.word2vec.cuda.program import pointer, struct
 from w2v.models.word2vec.learner import Word2Vec
 
@@ -55,8 +55,8 @@ class Kernels(NamedTuple):
 class Batch:
     """Buffers and a stream that are used over and over: `stage`, `train`, `collect`."""
 
-    def __init__(self, device: Device, learner: Word2Vec, network: Network, kernels: Kernels, shape: Shape) -> None:
-        self._learner, self._network, self._kernels = learner, network, kernels
+    def __init__(self, device: Device, learner: Word2Vec, model: GpuModel, kernels: Kernels, shape: Shape) -> None:
+        self._learner, self._model, self._kernels = learner, model, kernels
         self._stream = device.stream()
         weakref.finalize(self, self._stream.drain)  # A run that ends early leaves work that uses the memory below.
         self._tokens = device.pinned_array(shape, np.int32)
@@ -86,7 +86,7 @@ class Batch:
             first_rate=np.float32(learner.rate(epoch, indices.start)),
             last_rate=np.float32(learner.rate(epoch, indices.stop)),
         )
-        self._arguments = (self._network.argument, batch, pointer(self._stats.memory))
+        self._arguments = (self._model.argument, batch, pointer(self._stats.memory))
         for array in (self._tokens, self._chunks, self._stats):
             stream.upload(array, len(indices))
         stream.launch(self._kernels.subsample, len(indices), self._arguments)
@@ -112,8 +112,8 @@ def read_chunks(chunking: Chunks, epoch: int, indices: range, tokens: Ids, chunk
     `Chunks.read` gives the same, but takes longer over a chunk than the GPU does. This works out all the bounds
     together, and reads straight into the memory that the GPU copies from.
     """
-    plan, corpus = chunking.plan(epoch), chunking.tokens
-    starts, stops = plan.starts[indices.start : indices.stop], plan.stops[indices.start : indices.stop]
+    order, corpus = chunking.order(epoch), chunking.tokens
+    starts, stops = order.starts[indices.start : indices.stop], order.stops[indices.start : indices.stop]
     offsets = np.maximum(starts - chunking.margin, 0)
     lengths = np.minimum(stops + chunking.margin, len(corpus)) - offsets
     for name, values in zip(CHUNK.names or (), (offsets, starts - offsets, stops - offsets, lengths), strict=True):
@@ -121,4 +121,4 @@ def read_chunks(chunking: Chunks, epoch: int, indices: range, tokens: Ids, chunk
 
     rows = (row[:length] for row, length in zip(tokens, lengths.tolist(), strict=False))
     corpus.read_into(zip(offsets.tolist(), rows, strict=True))
-    return plan.key
+    return order.key

@@ -3,7 +3,11 @@
 A warp works out a change from a row as it read it, while other warps do the same. If many are at one row, each makes
 the whole of a correction that all of them saw the need for, and the sum overshoots. What counts is the number of
 changes on their way to a row, times the rate. Where that would pass `_MAX_PENDING`, the row takes only a random
-share of its changes, which also shortens the queue of atomic operations at it.
+share of its changes, which also shortens the queue of atomic operations at it. Such rows are the top
+nodes of the tree and the commonest words and n-grams, which have changes to spare. The share grows as the rate falls.
+
+A small job also gets fewer warps. With negative sampling, 17M words of English fill an H100, a vocabulary of 50 words
+gets some dozens of warps, and a tiny corpus gets one.
 """
 
 import numpy as np

@@ -74,7 +74,7 @@ class Device:
         return int(self._runtime.memGetInfo()[0])
 
     def allocate(self, size: int) -> Any:
-        """Return so many bytes at `.ptr`, freed with the result. CuPy's pool would keep them until the process ends."""
+        """Return `size` bytes at `.ptr`, freed with the result. CuPy's pool would keep them until the process ends."""
         return self._cuda.Memory(size)
 
     def pinned_array(self, shape: tuple[int, ...], dtype: DTypeLike) -> PinnedArray:

@@ -10,7 +10,7 @@ from w2v.models.word2vec.cuda import program
 from w2v.models.word2vec.cuda.batch import Batch, Kernels, batch_shape
 from w2v.models.word2vec.cuda.contention import max_warps
 from w2v.models.word2vec.cuda.device import Device
-from w2v.models.word2vec.cuda.network import Network
+from w2v.models.word2vec.cuda.model import GpuModel
 from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.learner import Word2Vec
 
@@ -40,8 +40,8 @@ class Cuda:
             capacity = min(device.resident_warps(kernels.train), device.multiprocessors * _WARPS_IN_A_MULTIPROCESSOR)
             self.warps = min(capacity, max_warps(learner))
             shape = batch_shape(learner.chunking, self.warps)
-            self._network = Network(device, learner, self.warps, reserved=2 * shape.bytes)
-            self._next, self._last = (Batch(device, learner, self._network, kernels, shape) for _ in range(2))
+            self._model = GpuModel(device, learner, self.warps, reserved=2 * shape.bytes)
+            self._next, self._last = (Batch(device, learner, self._model, kernels, shape) for _ in range(2))
         report.progress(f"The GPU runs {self.warps:,} of the {capacity:,} warps that it has room for")
 
     def run(self, progress: Progress, keep_going: Callable[[], bool]) -> None:
@@ -60,7 +60,7 @@ class Cuda:
     def synchronize(self) -> None:
         """Copy the weights back from the GPU."""
         with self._device.explained():
-            self._network.download()
+            self._model.download()
 
     def close(self) -> None:
         """Do nothing, since the GPU's memory is freed with this object."""

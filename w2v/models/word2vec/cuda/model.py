@@ -13,8 +13,8 @@ from w2v.models.word2vec.cuda.program import pointer, struct
 from w2v.models.word2vec.learner import Word2Vec
 
 
-class Network:
-    """The copy on the GPU. `argument` is the struct `Network` of train.cu."""
+class GpuModel:
+    """A copy of the model on the GPU. `argument` is the struct `GpuModel` of train.cu."""
 
     def __init__(self, device: Device, learner: Word2Vec, warps: int, reserved: int) -> None:
         """Upload the model, or refuse one that would not leave `reserved` bytes free."""
