@@ -40,6 +40,8 @@ def test_questions_need_no_section_and_may_hold_punctuation(file):
         "\ufeffWord 1,Word 2,Human (mean)\r\ntiger,cat,7.5,\r\n",
         'word1;word2;SimLex999\n"tiger";"cat";7,5\n',
         'tiger, cat, "7,5"\n',
+        "Details,,Values\nword1,word2,score\ntiger,cat,7.5\n",
+        "Wort;Partner;Urteil\ntiger;cat;7,5\n",
         "word1,word2,score\nconcrete words\ntiger,cat,7.5\n",
     ],
 )
@@ -130,6 +132,8 @@ def test_sentences_may_have_commas_between_them(file, above):
         (read_pairs, "w1;w2;n;mean\ncat;dog;n/a;n/a\n" + "car;bus;2;8\n" * 3, "line 2: .*the score is column 4"),
         (read_pairs, "tiger,cat,n/a\nbook,paper,7\n", "line 1: a pair is"),
         (read_pairs, "tiger\tcat\t\nbook\tpaper\t7\ncar\tbus\t6\n", "line 1: a pair is"),
+        (read_pairs, "word1,word2,score\ncat,dog,high\ncar,bus,8\nsun,sky,2\n", "line 2: a pair is"),
+        (read_pairs, "cat,dog,#DIV/0!\ncar,bus,8\n", "line 1: a pair is"),
         (read_pairs, "new york city 5\n", "line 1: a pair is"),
         (read_pairs, "cat dog 7\nnew york a 5\n", "line 2: a pair is"),
         (read_pairs, "cat,dog,7,5\ncar,bus,8,1\n", "line 1: a pair is"),

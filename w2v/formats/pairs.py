@@ -22,7 +22,7 @@ _ID_TITLE = re.compile(r"(?i)(.*[ _-])?(id|index|no\.?|#)")
 _RATER_TITLE = re.compile(r"(?i)(r|rater|annotator|judge|subject|rating|score)?[ _#-]*\d+")
 _SPREAD_TITLE = re.compile(r"(?i)\bsd|sd\b|std|dev|variance")
 _SCORE_TITLES = [re.compile(each) for each in (r"(?i)mean|average|avg", r"(?i)^score$", r"(?i)score(?![ _]?\d+$)")]
-_BAD_SCORE = re.compile(r"(?i)n/?a|nan|null|none|\W*|[-+.]*\d\S*")
+_BAD_SCORE = re.compile(r"(?i)n/?a|nan|null|none|-?inf\w*|#.*|\W*|[-+.]*\d\S*|.*\d[.,]\d.*")
 """A cell like this where the score belongs is no title, so its row is a faulty pair and not the header."""
 
 
@@ -81,15 +81,27 @@ def _split_header(rows: list[Row]) -> tuple[list[str], list[Row]]:
     body = [row for row in body if row.delimiter == delimiter]
     numeric = _numeric_columns(body[1:] or body)
 
-    def is_pair(row: Row) -> bool:
-        is_scored = all(_BAD_SCORE.fullmatch(row.cell(at)) for at in numeric)
-        return is_scored and filled(row.text.split(delimiter)) > 1 and len(_titled(row.cells, _WORD_TITLE)) < 2
+    def is_titled(row: Row) -> bool:
+        return len(_titled(row.cells, _WORD_TITLE)) == 2 or (filled(row.cells) >= 3 and _has_score_title(row, numeric))
 
-    above = list(takewhile(lambda row: not is_pair(row), rows))
-    headers = [row.cells for row in above if row.delimiter == delimiter and filled(row.cells) >= 3]
-    if not headers and delimiter in "\t ":  # Tabs and spaces may be mixed, so such a line may be a pair too.
-        above = list(takewhile(lambda row: len(row.cells) != 3 or 2 not in _numbers(row), above))
-    return headers[-1] if headers else [], rows[len(above) :]
+    def is_heading(row: Row) -> bool:
+        cells = row.cells if row.delimiter == delimiter else row.text.split(delimiter)
+        if delimiter in "\t " and _numbers(row) == [2] and not titled:  # Tabs and spaces may be mixed.
+            return False
+        if filled(cells) < 2:
+            return row.text.count('"') != 1
+        return not titled and not all(_BAD_SCORE.fullmatch("".join(cells[at : at + 1]).strip()) for at in numeric)
+
+    above = takewhile(lambda row: row not in body or is_titled(row) or not set(numeric) <= set(_numbers(row)), rows)
+    titled = [at for at, row in enumerate(above) if is_titled(row) and row.delimiter == delimiter]
+    start = titled[-1] + 1 if titled else 0
+    start += len(list(takewhile(is_heading, rows[start:])))
+    headers = [rows[titled[-1]]] if titled else [row for row in rows[:start] if row.delimiter == delimiter]
+    return headers[-1].cells if headers else [], rows[start:]
+
+
+def _has_score_title(row: Row, numeric: list[int]) -> bool:
+    return any(pattern.search(row.cell(at)) for pattern in _SCORE_TITLES for at in numeric)
 
 
 def _find_columns(rows: list[Row], titles: list[str], sentences: bool) -> _Columns:
