@@ -31,7 +31,7 @@ def tar(files, format=tarfile.PAX_FORMAT, links=()):
     with tarfile.open(fileobj=content, mode="w", format=format) as archive:
         for name, data in files.items():
             header = tarfile.TarInfo(name)
-            header.size = len(data)
+            header.size, header.linkname = (0, data.decode()) if name in links else (len(data), "")
             header.type = tarfile.SYMTYPE if name in links else tarfile.DIRTYPE if name[-1] == "/" else tarfile.REGTYPE
             archive.addfile(header, io.BytesIO(data))
     return content.getvalue()
@@ -101,9 +101,10 @@ def test_an_archive_may_come_from_a_pipe(tmp_path, saved, pack):
     assert text_of(tmp_path / "fifo") == text_of(saved(tar(FILES)))
 
 
-def test_tars_in_a_row_are_all_read_and_a_repeated_name_is_reported(saved, caplog):
-    assert text_of(saved(tar({"a": b"old"}) + tar({"a": b"new"}))) == b"old\nnew"
-    assert "several versions of a" in caplog.text
+def test_tars_in_a_row_are_all_read_and_a_repeated_name_is_refused(saved):
+    assert text_of(saved(tar({"a": b"old"}) + tar({"b": b"new"}))) == b"old\nnew"
+    with pytest.raises(Error, match="several versions of a"):
+        text_of(saved(tar({"a": b"old"}) + tar({"a": b"new"})))
 
 
 def test_a_tar_of_the_old_format_without_a_magic(saved):
@@ -117,6 +118,8 @@ def test_a_tar_of_the_old_format_without_a_magic(saved):
 def test_links_are_skipped_with_a_warning(saved, caplog, pack):
     assert text_of(saved(pack({"a": b"text", "b": b""}, links=["b"]))) == b"text"
     assert "skipped 1 link in" in caplog.text
+    with pytest.raises(Error, match="d/b only as a link"):
+        text_of(saved(pack({"a": b"text", "d/b": b"../../elsewhere"}, links=["d/b"])))
 
 
 @any_archive

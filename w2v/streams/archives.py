@@ -1,6 +1,7 @@
 """Listing the files of a tar or zip archive as the unpacked folder would hold them, without unpacking anything."""
 
 import os
+import posixpath
 import re
 import stat
 import tarfile
@@ -32,7 +33,6 @@ def tar_members(name: str, stream: IO[bytes]) -> Iterator[Member]:
     """
     seen: set[str] = set()
     links: list[str] = []
-    repeated: list[str] = []
     with (
         reporting_damage(name),
         tarfile.open(None, "r|", stream, _TAR_BUFFER_BYTES, tarinfo=_CheckedHeader, ignore_zeros=True) as archive,
@@ -45,16 +45,15 @@ def tar_members(name: str, stream: IO[bytes]) -> Iterator[Member]:
                 continue
             if header.isfile():
                 if path in seen:
-                    repeated.append(path)
+                    raise Error(f"{name} holds several versions of {path}; unpack it, which keeps the last")
                 seen.add(path)
                 yield Member(path, partial(archive.fileobject, archive, header))
             elif header.issym() or header.islnk():
+                _require_inner_link(name, path, header.linkname if header.issym() else "")
                 links.append(path)
         if archive.offset == end:
             raise tarfile.ReadError("its closing block of zeros is missing")
     _warn_of_links(name, links)
-    if repeated:
-        report.warning(f"{name} holds several versions of {repeated[0]}, and all are read; unpack it to keep the last")
 
 
 class _CheckedHeader(tarfile.TarInfo):
@@ -81,6 +80,8 @@ def zip_members(name: str, file: IO[bytes]) -> list[Member]:
         if any(map(is_hidden, parts)) or entry.filename.endswith(("/", "\\")):
             continue
         if stat.S_ISLNK(entry.external_attr >> 16 & 0xFFFF):
+            with reporting_damage(name):
+                _require_inner_link(name, path, os.fsdecode(archive.read(entry)))
             links.append(path)
         else:
             members.append(Member(path, partial(archive.open, entry)))
@@ -116,7 +117,13 @@ def _parts(path: str) -> list[str]:
     return [part for part in path.split("/") if part not in ("", os.curdir, os.pardir)]
 
 
+def _require_inner_link(name: str, path: str, target: str) -> None:
+    """Refuse a link that leads out of its archive, since the text behind it would be missing."""
+    if posixpath.normpath(posixpath.join(posixpath.dirname(path), target)).startswith(("/", "../")):
+        raise Error(f"{name} holds {path} only as a link to {target}; pack the files themselves, as with tar -h")
+
+
 def _warn_of_links(name: str, links: list[str]) -> None:
     if links:
         count = f"{len(links):,} link{'s' if links[1:] else ''}"
-        report.warning(f"skipped {count} in {name}, such as {links[0]}; unpack the archive to have links followed")
+        report.warning(f"skipped {count} in {name}, such as {links[0]}, so that each of its files is read once")
