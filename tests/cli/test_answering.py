@@ -1,19 +1,25 @@
 """The commands that use vectors. Most run in this process, which saves starting Python for each."""
 
+import gzip
+import io
 import json
 import os
 import pty
 import subprocess
 import sys
 import threading
+from itertools import chain
 
 import numpy as np
 import pytest
 
 import w2v
+from w2v import Error
 from w2v.cli import queries
+from w2v.cli.answering import Printer, input_batches
 from w2v.commands.main import _run
 from w2v.model import Model
+from w2v.settings.corpus import Columns
 
 VECTORS = """7 3
 </s> 1 0 1
@@ -56,12 +62,15 @@ def test_distance_prints_query_word_and_cosine_and_never_the_sentence_end(run):
 
 
 def test_an_unknown_word_is_reported_and_the_other_queries_answered(run):
-    printed = run("distance v.vec -top 1", "\ufeffkign\r\n\r\n man\u3000woman \rEXIT\nking\n", status=3)
+    printed = run("distance v.vec -top 1", "\ufeffkign\r\n\r\n man\u3000woman \rEXIT\n", status=3)
     assert printed.out == "man woman\tking\t0.424264\n"
-    assert printed.err.splitlines() == [
-        "w2v: warning: unknown word 'kign'; did you mean king?",
-        "w2v: warning: the line EXIT ends the queries, so those after it have no answer; remove it",
-    ]
+    assert printed.err == "w2v: warning: unknown word 'kign'; did you mean king?\n"
+
+
+def test_queries_that_an_exit_leaves_without_an_answer_are_an_error(run):
+    printed = run("distance v.vec -top 1", "king\nEXIT\nman\n", status=1)
+    assert printed.out == "king\tqueen\t0.640000\n"
+    assert "the line EXIT ends the queries" in printed.err
 
 
 @pytest.mark.parametrize("command", ["distance exit.vec -top 1", "vectors exit.vec"])
@@ -288,3 +297,48 @@ def test_mistakes_are_refused_before_any_reading(run, line, message):
 
 def test_queries_that_are_not_utf8_are_refused_with_their_line(run):
     assert "stdin, line 2" in run("distance v.vec", b"king\ncaf\xe9\n", status=1).err
+
+
+@pytest.fixture(params=["file", "pipe"])
+def lines_of(request, tmp_path, monkeypatch):
+    """Return what `predict`, `perplexity` and `topics` get of some bytes."""
+
+    def read(data, **flags):
+        (tmp_path / "text").write_bytes(data)
+        reading, writing = os.pipe()
+        os.write(writing, data)
+        os.close(writing)
+        with open(reading) as stdin:
+            monkeypatch.setattr(sys, "stdin", stdin)
+            path = "text" if request.param == "file" else "-"
+            return b"".join(chain.from_iterable(input_batches(path, Columns.parse(flags), Printer(io.BytesIO()))))
+
+    return read
+
+
+def test_a_file_and_a_pipe_give_the_same_lines(lines_of):
+    assert lines_of(b"\xef\xbb\xbfa\rb\r\n\nb a") == lines_of(gzip.compress(b"a\nb\n\nb a\n")) == b"a\nb\n\nb a\n"
+    assert (
+        lines_of("é\n".encode("utf-16"), encoding="utf-16") == lines_of(b"\xe9\n", encoding="latin-1") == "é\n".encode()
+    )
+    assert lines_of(b"a \xe9\n", encoding_errors="ignore") == b"a \n"
+    with pytest.raises(Error, match=r"line 2: .*-encoding"):
+        lines_of(b"a\nb \xe9\n")
+
+
+def test_a_table_is_no_text_in_a_file_or_in_a_pipe(lines_of):
+    table = b"id,text\n1,a b\n"
+    with pytest.raises(Error, match="'id', 'text'"):
+        lines_of(table)
+    assert (lines_of(table, as_text=1), lines_of(table, column="text")) == (table, b"a b\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030"])
+def test_a_batch_ends_where_the_sender_pauses_even_inside_a_line(monkeypatch, encoding):
+    reading, writing = os.pipe()
+    with open(reading) as stdin, open(writing, "wb", buffering=0) as sender:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        batches = input_batches("-", Columns.parse({"encoding": encoding}), Printer(io.BytesIO()))
+        for sent, expected in [("a\n", "a\n"), ("b\n中", "b\n"), ("文\n", "中文\n")]:
+            sender.write(sent.encode(encoding))
+            assert b"".join(next(batches)).decode() == expected

@@ -12,6 +12,7 @@ from w2v import report
 from w2v.arrays import Floats
 from w2v.cli.command import as_word
 from w2v.corpus.blocks import file_texts
+from w2v.errors import Error
 from w2v.formats.output import Outputs
 from w2v.formats.word2vec import printed_lines
 from w2v.settings.corpus import Columns
@@ -29,7 +30,7 @@ _FIELD_ENDS = str.maketrans({end: report.printable(end) for end in "\t\n\r"})
 
 
 class Printer:
-    """Writes results so that no word can end a field or a line. JSON gives every word exactly."""
+    """A writer of results, which sees to it that no word can end a field or a line. JSON gives every word exactly."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
@@ -65,11 +66,11 @@ class Printer:
 @contextmanager
 def printing(path: str, inputs: Sequence[str]) -> Iterator[Printer]:
     """Open `-output`, which may be none of `inputs`, nor the file on stdin. Call it first, to refuse a bad path."""
-    with Outputs([*inputs, "-"]) as outputs, outputs.add(path).open() as stream:
+    with Outputs([*inputs, "-"]) as outputs, outputs.add(path, "answers").open() as stream:
         yield Printer(stream)
 
 
-def input_batches(path: str, settings: Columns, printer: Printer, any_bytes: bool = False) -> Iterator[Iterator[bytes]]:
+def input_batches(path: str, settings: Columns, printer: Printer) -> Iterator[Iterator[bytes]]:
     """Yield the lines of a file or of stdin in batches, each as blocks of UTF-8, and flush the answers to each.
 
     A batch ends where the next line has not arrived yet, so a program that sends one line and waits gets its answer.
@@ -129,7 +130,8 @@ def query_batches(
         end = queries.index([_EXIT])
         yield queries[:end]
         if queries[end + 1 :]:
-            report.warning(f"the line {_EXIT} ends the queries, so those after it have no answer; remove it")
+            printer.flush()
+            raise Error(f"the line {_EXIT} ends the queries, so those after it have no answer; remove it")
         return
 
 
