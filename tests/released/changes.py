@@ -5,6 +5,12 @@ HELP = {
     "quantize -retrain default off": "Every on/off flag takes 0 or 1, and help gives its default as 0.",
     "quantize -qnorm default off": "As for -retrain.",
     "quantize -qout default off": "As for -retrain.",
+    "supervised -dim default 100": "Without -lr the classifier is a linear SVM, whose flags depend on the text.",
+    "supervised -loss default softmax": "As for -dim.",
+    "supervised -wordNgrams default 1": "As for -dim.",
+    "supervised -bucket default 2000000": "As for -dim.",
+    "quantize -epoch default 5": "Without -lr, -retrain trains a linear SVM as supervised does.",
+    "quantize -lr default 0.05": "As for -epoch.",
 }
 """What help no longer says, as `COMMAND FLAG FACT`."""
 

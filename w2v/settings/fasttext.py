@@ -1,5 +1,6 @@
 """The flags of the commands that mirror fastText's trainers, with fastText's defaults."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
@@ -49,6 +50,10 @@ class FastTextTraining(Subwords, Training):
         Group.OUTPUT, False, "Also write the output matrix as PREFIX.output.", default_text="off", fasttext="saveOutput"
     )
 
+    def check(self) -> None:
+        super().check()
+        require_prefix(self.output)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Classifying(Settings):
@@ -94,6 +99,13 @@ FASTTEXT_FLAGS: Mapping[str, Flag] = {
     "loss": Flag(Group.MODEL, str, None, "", "NAME"),
 }
 """fastText takes all of these in each of its four training commands, so scripts pass one set of flags to all."""
+
+
+def require_prefix(prefix: str | None) -> None:
+    """Refuse an `-output` that ends in a folder, where the files would get hidden names such as `.bin`."""
+    if prefix and os.path.basename(prefix) in ("", ".", ".."):
+        example = os.path.join(prefix, "model")
+        raise UsageError(f"-output takes the start of the files' names, and {prefix} is a folder; pass {example}")
 
 
 def require_output(prefix: str | None) -> str:

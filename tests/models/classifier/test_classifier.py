@@ -236,7 +236,7 @@ def test_autotune_keeps_given_flags_and_fits_the_size(files, tmp_path):
 
 
 def test_word_vectors_train_quantize_and_reduce(files, tmp_path, theirs):
-    model = ours.train_unsupervised(files[1], "cbow", minCount=1, t=0, **SMALL)
+    model = ours.train_unsupervised(files[1], "cbow", minCount=1, t=0, epoch=5, **SMALL)
     before = model["unseen"]
     model.save_model(tmp_path / "m.bin")
     np.testing.assert_allclose(theirs.load_model(str(tmp_path / "m.bin"))["unseen"], before, atol=1e-6)
@@ -249,16 +249,6 @@ def test_word_vectors_train_quantize_and_reduce(files, tmp_path, theirs):
         np.testing.assert_allclose(module.load_model(str(tmp_path / "m.ftz"))["unseen"], before, atol=0.01)
 
 
-def test_the_rate_of_fasttext_s_tutorial_trains_with_a_warning(files, caplog):
-    assert ours.train_unsupervised(files[0], lr=0.5, epoch=1, **SMALL).lr == 0.2
-    assert "diverge above -lr 0.2" in caplog.text
-
-
-@pytest.mark.parametrize("repeats", [1, 10])
-def test_chosen_steps_are_larger_only_for_long_lines(tmp_path, repeats):
-    (path := tmp_path / "train").write_text("".join(f"{line.strip()} " * repeats + "\n" for line in labelled(50, 0)))
-    chosen, given = (
-        ours.train_supervised(str(path), dim=12, thread=1, verbose=0, **flags).get_input_matrix()
-        for flags in ({}, {"epoch": 50, "lr": 1})
-    )
-    assert np.array_equal(chosen, given) == (repeats == 1)
+def test_a_rate_at_which_skip_gram_diverges_is_refused(files):
+    with pytest.raises(ValueError, match=r"pass -lr 0\.2 or less"):
+        ours.train_unsupervised(files[0], lr=0.5, epoch=1, **SMALL)

@@ -1,1 +1,4 @@
-"""fastText's classifier (Joulin et al. 2017): CBOW's network, with a line as the context and a label as the target."""
+"""A text classifier in fastText's form: the mean of a line's rows, times an output matrix, scores each label.
+
+By default the rows are trained as a linear SVM (`svm`), and with `-lr` as in fastText (`network`). `recipe` chooses.
+"""

@@ -1,182 +1,224 @@
-"""`-autotune-validation`: a random search for the classifier's best flags, which stops when its time is up.
+"""`-autotune-validation`: a search for the classifier's best flags, which stops when its time is up.
 
-Each trial changes one or two flags of the best so far. The best model is kept, so none is trained twice.
+The first trial is the model that the flags give without autotune. Each later one changes the best so far: first in one
+way at a time, the cheap and likely ways before the others, and then in random pairs of ways. The best model is kept, so
+none is trained twice, and a signal can end the search without losing it.
 """
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from w2v import report
 from w2v.corpus.blocks import line_blocks
 from w2v.errors import Error
-from w2v.formats.fasttext.model import CENTROIDS, labels_of, spellings_of
+from w2v.formats.fasttext.model import CENTROIDS, spellings_of
 from w2v.learner import Record
 from w2v.model import Model
 from w2v.models.classifier.flags import Supervised
+from w2v.models.classifier.network import Network
 from w2v.models.classifier.predictor import Predictor
-from w2v.models.classifier.quantizer import strongest_first
+from w2v.models.classifier.quantizer import is_linear, pruned, quantized, strongest_first
+from w2v.models.classifier.recipe import Train, chosen, new_learner, retrained
 from w2v.models.classifier.scores import Scores
-from w2v.models.classifier.shrinking import Start, shrunk, train_plainly
+from w2v.models.classifier.svm import Svm
+from w2v.models.classifier.text import TrainingSet
 from w2v.settings.fasttext import Quantizing
 from w2v.system import machine
 
-_SIZES = (16, 48, 100, 200)
-"""Few, since each has its own kernel to compile."""
-_CHARACTER_NGRAMS = ((0, 0), (2, 5), (3, 6), (1, 3))
+Changes = dict[str, Any]
+"""New values for some settings, and perhaps for `dsub` of the quantizer."""
+
 _LONGEST_TRIAL = 0.2
 """The share of the whole time that a later trial is expected to take at most."""
 _MEMORY_SHARE = 0.15
 """What one model may take: the best one, a trial and its predictor's copy are all held at once."""
-_PROPOSALS = 1000
-_NAMES = {
-    "iter": "epoch",
-    "alpha": "lr",
-    "size": "dim",
-    "word_ngrams": "wordNgrams",
-    "minn": "minn",
-    "maxn": "maxn",
-    "bucket": "bucket",
-}
+_RANDOM_PROPOSALS = 500
+_NETWORK: Changes = {"svm": False, "alpha": 0.5, "iter": 25, "size": 100, "dropout": 0.0}
+
+
+class _Trial(NamedTuple):
+    changes: Changes
+    settings: Supervised
+    model: Model | None = None
+    score: float = -1.0
+    seconds: float = 0.0
 
 
 class Autotune:
-    """One search. `log` gets a record of each trial."""
+    """One search. `train` runs a learner and calls a function after each epoch. `log` gets a record of each trial."""
 
-    def __init__(self, flags: Supervised, start: Start, validation: list[bytes], log: Callable[[Record], None]) -> None:
-        self._flags, self._start, self._validation, self._log = flags, start, validation, log
-        self._random = np.random.default_rng(flags.seed)
-        self._fixed = flags.given | ({"size"} if start.vectors else set())
-        labels = start.dictionary.spellings[-start.dictionary.labels :]
-        self._metric, self._level, label = flags.metric()
-        if label is not None and label.encode() not in labels:
+    def __init__(
+        self,
+        settings: Supervised,
+        data: TrainingSet,
+        validation: list[bytes],
+        train: Callable[[Svm | Network, Callable[[], None]], None],
+        log: Callable[[Record], None],
+    ) -> None:
+        """Refuse at once what would make every trial fail."""
+        self._flags, self._data, self._validation, self._train, self._log = settings, data, validation, train, log
+        self._labels = data.dictionary.spellings[data.dictionary.words :]
+        self._metric, self._level, label = settings.metric()
+        if label is not None and label.encode() not in self._labels:
             raise Error(f"-autotune-metric names the label {label}, which the text does not have")
-        self._label = None if label is None else labels.index(label.encode())
-        if not any(label in block for block in validation for label in labels):
-            raise Error(f"no line of {flags.autotune_validation} has a label of the training text")
+        self._label = None if label is None else self._labels.index(label.encode())
+        if not any(each in block for block in validation for each in self._labels):
+            raise Error(f"no line of {settings.autotune_validation} has a label of the training text")
+        self._best, self._tried = self._first_trial(), set[object]()
         self._began = time.monotonic()
 
-    def search(self, settings: Supervised) -> Model:
-        """Return the best model found. The first trial has `settings`, and is finished however long it takes."""
-        duration, best, best_score, best_seconds = self._flags.autotune_duration, None, -1.0, 0.0
-        part_size = best_part_size = 2
-        trial, tried, failure = settings, set[tuple[object, ...]](), None
-        with report.meter("Searching", math.ceil(duration), "seconds") as meter:
-            while True:
-                tried.add((trial, part_size))
-                began = time.monotonic()
-                try:
-                    with report.muted():
-                        model, score = self._try(trial, part_size, must_finish=best is None)
-                except Error as error:  # It diverged, or is too large for the memory or for -autotune-modelsize.
-                    model, score, failure = None, -1.0, failure or error
-                seconds = time.monotonic() - began
-                self._log(
-                    {
-                        "trial": len(tried),
-                        **_as_flags(trial),
-                        "score": score if model else None,
-                        "seconds": round(seconds, 3),
-                    }
-                )
-                if model and score > best_score:
-                    best, best_score, best_seconds, settings, best_part_size = model, score, seconds, trial, part_size
-                del model
-                meter.update(
-                    min(int(self._elapsed()), math.ceil(duration)), f"{len(tried)} trials, best {best_score:.4f}"
-                )
-                if not (proposal := self._propose(settings, best_part_size, best_seconds, tried)):
-                    break
-                trial, part_size = proposal
-        if not best:
-            raise Error(f"no trial of autotune gave a model: {failure}")
-        found = " ".join(
-            f"-{name} {value:g}" if name == "lr" else f"-{name} {value}" for name, value in _as_flags(settings).items()
-        )
-        steps = ", with larger steps for longer lines" if settings.scaled else ""
-        report.summary(
-            f"The best of {len(tried):,} trials has {self._flags.autotune_metric} {best_score:.4f}: {found}{steps}"
-        )
-        return best
+    def run(self) -> tuple[Model, KeyboardInterrupt | None]:
+        """Return the best model, and the signal that ended the search early, if one did.
+
+        The first trial is finished however long it takes.
+        """
+        seconds, interruption, trials = math.ceil(self._flags.autotune_duration), None, 0
+        try:
+            with report.meter("Searching", seconds, "seconds") as meter:
+                for trial in self._proposals():
+                    trial, trials = self._run_trial(trial), trials + 1
+                    self._best = trial if trial.score > self._best.score else self._best
+                    score = trial.score if trial.model else None
+                    self._log({"trial": trials, **trial.settings.searched(), "score": score, "seconds": trial.seconds})
+                    meter.update(min(int(self._elapsed()), seconds), f"{trials} trials, best {self._best.score:.4f}")
+        except KeyboardInterrupt as signal:
+            if not self._best.model:
+                raise
+            interruption = signal
+        best, metric = self._best, self._flags.autotune_metric
+        assert best.model, "the first trial gives a model or raises an error"
+        report.summary(f"The best of {trials:,} trials has {metric} {best.score:.4f}: {best.settings.described()}")
+        return best.model, interruption
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._began
 
-    def _try(self, settings: Supervised, part_size: int, must_finish: bool) -> tuple[Model | None, float]:
-        """Return a trial's model and its score, or no model if the time ran out."""
-        learner = self._start.learner(settings, None if must_finish else int(_MEMORY_SHARE * machine.memory_bytes()))
-        if not train_plainly(learner, lambda: must_finish or self._elapsed() < self._flags.autotune_duration):
-            return None, -1.0
-        model = learner.model()
-        if max_bytes := self._flags.max_bytes():
-            model = self._within(max_bytes, model, settings, part_size)
+    def _with(self, changes: Changes) -> _Trial:
+        values = {name: value for name, value in changes.items() if name != "dsub"}
+        return _Trial(changes, chosen(replace(self._flags, given=self._flags.given | {*values}, **values), self._data))
+
+    def _first_trial(self) -> _Trial:
+        """Return the trial without changes, or with fewer dimensions if `-autotune-modelsize` needs that."""
+        trial, max_bytes = self._with({}), self._flags.max_bytes()
+        if max_bytes is None:
+            return trial
+        while "size" not in self._flags.given and 2 * self._fixed_bytes(size := trial.settings.size) > max_bytes:
+            if size <= 2:
+                break
+            trial = self._with({"size": size // 2})
+        if (least := self._fixed_bytes(trial.settings.size) + 10 * (trial.settings.size + 30)) > max_bytes:
+            size = self._flags.autotune_modelsize
+            raise Error(f"-autotune-modelsize {size} is too small for these labels; pass at least {least // 1000 + 1}K")
+        return trial
+
+    def _proposals(self) -> Iterator[_Trial]:
+        """Yield trials near the best one at the time, until none is left that is new and that there is time for."""
+        random, move, failures = np.random.default_rng(self._flags.seed), 0, 0
+        self._tried.add((self._best.settings, 2))
+        yield self._best
+        while failures < _RANDOM_PROPOSALS and self._elapsed() < self._flags.autotune_duration:
+            moves = _moves(self._best.settings)
+            picks = [move % len(moves)] if failures < len(moves) else random.integers(len(moves), size=2)
+            changes = {name: value for pick in picks for name, value in moves[pick].items()}
+            move, failures = move + 1, failures + 1
+            if self._flags.given & changes.keys() or (
+                not self._flags.bucket and changes.keys() & {"word_ngrams", "maxn"}
+            ):
+                continue
+            trial = self._with(self._best.changes | changes)
+            if (key := (trial.settings, trial.changes.get("dsub", 2))) not in self._tried and self._fits(
+                trial.settings
+            ):
+                self._tried.add(key)
+                failures = 0
+                yield trial
+
+    def _fits(self, settings: Supervised) -> bool:
+        """Return whether a trial is likely to fit into the time and the memory."""
+        duration, best = self._flags.autotune_duration, self._best
+        seconds = best.seconds * self._work(settings) / self._work(best.settings)
+        limit = min(max(_LONGEST_TRIAL * duration, best.seconds), duration - self._elapsed())
+        size, best_size = (
+            4 * each.size * (self._data.dictionary.words + each.buckets) for each in (settings, best.settings)
+        )
+        return seconds <= limit and size <= max(_MEMORY_SHARE * machine.memory_bytes(), best_size)
+
+    def _work(self, settings: Supervised) -> float:
+        """Return a rough measure of a trial's time."""
+        text = self._data.text
+        return (settings.iter + 5) * (settings.size + 20) * (text.tokens + settings.ngrams_in(text.tokens, text.bytes))
+
+    def _run_trial(self, trial: _Trial) -> _Trial:
+        """Return the trial with its results. One after the first has no model if it fails or the time runs out."""
+        began, is_first = time.monotonic(), not self._best.model
+
+        def check_time() -> None:
+            if not is_first and self._elapsed() > self._flags.autotune_duration:
+                raise Error("the time is up")
+
+        def train(learner: Svm | Network) -> None:
+            self._train(learner, check_time)
+
+        try:
+            with report.muted():
+                train(learner := new_learner(trial.settings, self._data, train))
+                model = learner.model()
+                if max_bytes := self._flags.max_bytes():
+                    model = self._within(max_bytes, model, trial, train)
+            with nullcontext() if is_first else report.muted():  # One warning about the validation file is enough.
+                trial = trial._replace(model=model, score=self._score(model))
+        except Error:
+            if is_first:
+                raise
+        return trial._replace(seconds=round(time.monotonic() - began, 3))
+
+    def _score(self, model: Model) -> float:
         predictor, k = Predictor(model), self._flags.autotune_predictions
         blocks = line_blocks(self._validation, predictor.block_bytes(k))
-        scores = Scores(predictor, blocks, k, 0, settings.workers, curves=self._metric != "f1")
+        scores = Scores(predictor, blocks, k, 0, self._flags.workers, curves=self._metric != "f1")
         if self._metric == "f1":
-            return model, float(np.nan_to_num(scores.f1(self._label)))
+            return float(np.nan_to_num(scores.f1(self._label)))
         at_level = scores.precision_at_recall if self._metric == "precisionAtRecall" else scores.recall_at_precision
-        return model, at_level(self._level, self._label)
+        return at_level(self._level, self._label)
 
-    def _within(self, max_bytes: int, model: Model, settings: Supervised, part_size: int) -> Model:
+    def _fixed_bytes(self, size: int) -> int:
+        """Return the bytes of a quantized file without its input rows."""
+        labels, codebook = len(self._labels), 4 * CENTROIDS * (size + 1) + 64
+        outputs = labels * (-(-size // 2) + 1) + codebook if labels >= CENTROIDS else 4 * size * labels
+        return 200 + codebook + outputs + sum(len(label) + 10 for label in self._labels)
+
+    def _within(self, max_bytes: int, model: Model, trial: _Trial, train: Train) -> Model:
         """Return the model quantized, with as many rows as fit into a file of `max_bytes`."""
-        labels, size = labels_of(model), settings.size
-        qout, codebook = len(labels) >= CENTROIDS, 4 * CENTROIDS * (size + 1) + 64
-        outputs = len(labels) * (-(-size // 2) + 1) + codebook if qout else 4 * size * len(labels)
-        left = max_bytes - 200 - codebook - outputs - sum(len(label) + 10 for label in labels)
+        settings, dsub = trial.settings, trial.changes.get("dsub", 2)
         # A kept word also has its entry in the dictionary, and a kept bucket one in the index.
         spellings, rows = spellings_of(model)[: len(model.words)], model.unread("inputs").shape[0]
         costs = np.append([len(word) + 10 for word in spellings], np.full(rows - len(spellings), 8))
-        cutoff = np.searchsorted(np.cumsum(costs[strongest_first(model)] + -(-size // part_size) + 1), left, "right")
+        totals = np.cumsum(costs[strongest_first(model)] + -(-settings.size // dsub) + 1)
+        cutoff = int(np.searchsorted(totals, max_bytes - self._fixed_bytes(settings.size), "right"))
         if cutoff < min(rows, 2):
-            raise Error(f"-autotune-modelsize {self._flags.autotune_modelsize} is too small for these labels; raise it")
-        flags = Quantizing(cutoff=int(cutoff), qnorm=True, qout=qout, dsub=part_size)
-        return shrunk(
-            model, flags, replace(settings, iter=5, alpha=0.05, scaled=False), self._start.text, always_cut=True
-        )
-
-    def _propose(
-        self, best: Supervised, part_size: int, seconds: float, tried: set[tuple[object, ...]]
-    ) -> tuple[Supervised, int] | None:
-        """Return a new trial near the best one that there is time for, or None."""
-        duration = self._flags.autotune_duration
-        for _ in range(_PROPOSALS):
-            moves = [move for move in self._moves(best) if not self._fixed & move.keys()]
-            moves += [{"part_size": self._pick((2, 4, 8, 16))}] if self._flags.autotune_modelsize else []
-            chosen = self._random.permutation(len(moves))[: self._random.integers(1, 3)]
-            changes = {name: value for number in chosen for name, value in moves[number].items()}
-            size, trial = changes.pop("part_size", part_size), replace(best, **changes)
-            expected = seconds * _work(trial) / _work(best)
-            is_usable = trial.bucket or not (trial.maxn or trial.word_ngrams > 1)
-            fits = expected <= min(max(_LONGEST_TRIAL * duration, seconds), duration - self._elapsed())
-            if is_usable and fits and (trial, size) not in tried:
-                return trial, size
-        return None
-
-    def _moves(self, best: Supervised) -> list[dict[str, Any]]:
-        """Return one random change of each kind."""
-        minn, maxn = self._pick(_CHARACTER_NGRAMS)
-        return [
-            {"iter": int(np.clip(round(best.iter * 2 ** self._random.normal(0, 1)), 1, 100))},
-            {"alpha": float(f"{np.clip(best.alpha * 2 ** self._random.normal(0, 1.2), 0.01, 5):.2g}")},
-            {"word_ngrams": int(np.clip(best.word_ngrams + self._pick((-1, 1)), 1, 5))},
-            {"minn": minn, "maxn": maxn},
-            {"size": self._pick(_SIZES)},
-            *([{"bucket": self._pick((100_000, 500_000, 2_000_000))}] if best.buckets else []),
-        ]
-
-    def _pick(self, choices: tuple[Any, ...]) -> Any:
-        return choices[self._random.integers(len(choices))]
+            raise Error(f"-autotune-modelsize {self._flags.autotune_modelsize} is too small for these words; raise it")
+        gently = replace(settings, iter=5, alpha=0.05)
+        model = pruned(model, cutoff)
+        model = retrained(model, settings if settings.svm and is_linear(model) else gently, self._data.text, train)
+        flags = Quantizing(qnorm=True, qout=len(self._labels) >= CENTROIDS, dsub=dsub)
+        return quantized(model, flags, settings.workers, settings.seed)
 
 
-def _work(settings: Supervised) -> float:
-    """Return a rough measure of a trial's time."""
-    return settings.iter * (settings.size + 20) * (2 + settings.word_ngrams + 4 * bool(settings.maxn))
-
-
-def _as_flags(settings: Supervised) -> dict[str, Any]:
-    return {name: getattr(settings, ours) for ours, name in _NAMES.items()}
+def _moves(best: Supervised) -> list[Changes]:
+    """Return the ways to change some settings, the cheap and likely ones first."""
+    moves: list[Changes] = [{"dsub": dsub} for dsub in (4, 8, 2) if best.autotune_modelsize]
+    moves += [{"word_ngrams": length} for length in (1, 2)]
+    moves += [{"dropout": share} for share in (0.0, 0.25, 0.5, 0.7) if best.svm]
+    moves += [{"alpha": rate} for rate in (best.alpha / 2, best.alpha * 2) if 0.01 < rate <= (0.5 if best.svm else 5)]
+    moves += [{"iter": min(2 * best.iter, 100)}, {"word_ngrams": min(best.word_ngrams + 1, 5)}]
+    moves += [{"iter": max(best.iter // 2, 1)}]
+    moves += [{"minn": minn, "maxn": maxn} for minn, maxn in ((1, 3), (2, 5), (3, 6))]
+    moves += [{"bucket": min(max(2 * best.bucket, 100_000), 4_000_000)}] if best.buckets else []
+    # The network has few sizes, since each has its own kernel to compile.
+    return moves + ([_NETWORK] if best.svm else [{"size": size} for size in (16, 48, 100, 200)])

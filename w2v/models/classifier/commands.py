@@ -9,12 +9,12 @@ from w2v.settings.general import refuse_shared_stdin
 _ARGUMENTS = "MODEL FILE [K] [THRESHOLD]"
 
 
-@command(Supervised, "", "w2v supervised -input train.txt -output model -wordNgrams 2")
+@command(Supervised, "", "w2v supervised -input train.txt -output model")
 def supervised(settings: Supervised, arguments: list[str]) -> None:
     """Train a text classifier, with fastText's flags and files.
 
-    Each line holds a text and its labels, as in `__label__spam cheap pills`. With neither -lr nor -epoch, w2v chooses
-    how to train, and says so.
+    Each line holds a text and its labels, as in `__label__spam cheap pills`. By default it is a linear SVM on words
+    and bigrams, with calibrated probabilities. -lr trains as fastText does.
     """
     require_output(settings.output)
 

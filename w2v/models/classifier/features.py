@@ -48,7 +48,7 @@ class Features(NamedTuple):
         return cls(words, limits, max(settings["word_ngrams"], 1) if buckets else 1, row_of)
 
     def max_rows(self, length: int) -> int:
-        """Return a bound on the rows of some lines that have so many bytes. A word has at least two, with its end."""
+        """Return a bound on the rows of some lines of `length` bytes. A word takes at least two, with its end."""
         minn, maxn, _ = self.limits
         return length * (self.word_ngrams + 2 * min(max(maxn - max(minn, 1) + 1, 0), length))
 
@@ -61,7 +61,7 @@ class Scratch(NamedTuple):
 
 
 def new_scratch(length: int) -> Scratch:
-    """Allocate space for a line of so many bytes."""
+    """Allocate space for a line of `length` bytes."""
     return Scratch(np.empty(length + 2, np.uint8), np.empty(length + 1, np.uint64))
 
 
@@ -87,6 +87,15 @@ def split_line(text: Bytes, at: int, spans: Ints, found: int) -> tuple[int, int]
             found += 1
     spans[found, 0] = spans[found, 1] = at
     return at + 1, found + 1
+
+
+@inlined
+def starts_with(text: Bytes, start: int, stop: int, prefix: Bytes) -> bool:
+    """Return whether the token `text[start:stop]` starts with `prefix`."""
+    same = 0
+    while same < min(len(prefix), stop - start) and text[np.uint64(start + same)] == prefix[np.uint64(same)]:
+        same += 1
+    return same == len(prefix)
 
 
 @inlined

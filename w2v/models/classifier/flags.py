@@ -3,24 +3,14 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.corpus import Columns
-from w2v.settings.fasttext import (
-    FASTTEXT_FLAGS,
-    Classifying,
-    FastTextTraining,
-    Quantizing,
-)
-from w2v.settings.flags import (
-    Flag,
-    Group,
-    choice,
-    like,
-    switch,
-)
+from w2v.settings.fasttext import FASTTEXT_FLAGS, Classifying, FastTextTraining, Quantizing, require_prefix
+from w2v.settings.flags import Flag, Group, choice, like, switch, text
 from w2v.settings.general import Messages, Printing, Resources
+from w2v.settings.suffixes import names_json
 from w2v.settings.training import Epochs, Training
 
 _METRIC = re.compile(r"(?s)(f1)()(?::(.+))?|(precisionAtRecall|recallAtPrecision):(100|\d\d?(?:\.\d+)?)(?::(.+))?")
@@ -34,13 +24,19 @@ class Supervised(Classifying, FastTextTraining, Epochs):
     model: ClassVar[str] = "supervised"
     ignored: ClassVar[Mapping[str, Flag]] = FASTTEXT_FLAGS
 
-    iter: int = like(Epochs, "iter", help="Passes over the text.", default_text="5 with -lr, or else chosen")
-    alpha: float = like(FastTextTraining, "alpha", 0.1, default_text="0.1 with -epoch, or else chosen")
+    iter: int = like(Epochs, "iter", help="Passes over the text.", default_text="5 with -lr, or else 5 to 10")
+    alpha: float = like(
+        FastTextTraining, "alpha", 0.1, help="Train as fastText does, from this learning rate.",
+        default_text="none, which trains a linear SVM",
+    )  # fmt: skip
+    size: int = like(FastTextTraining, "size", default_text="100 with -lr, or else the number of labels")
     loss: str = choice(
         Group.MODEL, "softmax",
         "softmax for one label a line, one-vs-all or ova for several, and hs or ns for speed with very many labels.",
-        "softmax", "hs", "ns", "one-vs-all", "ova",
+        "softmax", "hs", "ns", "one-vs-all", "ova", default_text="softmax, or without -lr whichever fits the lines",
     )  # fmt: skip
+    word_ngrams: int = like(Classifying, "word_ngrams", default_text="1 with -lr or hundreds of labels, or else 2")
+    bucket: int = like(FastTextTraining, "bucket", default_text="2000000, or without -lr fewer if they are enough")
     min_count: int = like(FastTextTraining, "min_count", 1)
     minn: int = like(FastTextTraining, "minn", 0)
     maxn: int = like(FastTextTraining, "maxn", 0)
@@ -50,31 +46,59 @@ class Supervised(Classifying, FastTextTraining, Epochs):
     sample: float = like(FastTextTraining, "sample", help="Accepted, but has no effect: no word is subsampled.")
     json: bool = switch(Group.OUTPUT, False, "Print the settings of the finished model as JSON.")
 
+    svm: bool = False
+    """Whether to train a linear SVM, and not fastText's network."""
+    dropout: float = 0.0
+    """The share of a line's features that each step of the SVM leaves out."""
     scaled: bool = False
-    """Whether the rows of a long line move more than their share of the gradient, so that it is learned as soon."""
+    """Whether the network takes larger steps for long lines. Only the checkpoints of earlier releases ask for that."""
 
     @classmethod
     def parse(cls, given: Mapping[str, object], spellings: Mapping[str, str] = {}) -> "Supervised":
-        """Return checked settings. If the run is to choose how to train, they have `scaled` set."""
+        """Return checked settings, with one name for each loss. Without `-lr` they are those of an SVM."""
         settings = super().parse(given, spellings)
         loss = "one-vs-all" if settings.loss == "ova" else settings.loss
-        return replace(settings, loss=loss, scaled=not settings.given & {"alpha", "iter"})
+        return replace(settings, loss=loss, svm="alpha" not in settings.given)
 
     @property
     def buckets(self) -> int:
         """The number of hash buckets, which is 0 without n-grams of either kind."""
         return self.bucket if self.maxn or self.word_ngrams > 1 else 0
 
+    def ngrams_in(self, tokens: int, length: int) -> int:
+        """Return about how many n-grams of either kind a text of `tokens` tokens and `length` bytes has."""
+        lengths = min(self.maxn - max(self.minn, 1) + 1, -(-length // tokens)) if self.maxn else 0
+        return tokens * (self.word_ngrams - 1) + length * lengths
+
     def stored(self) -> dict[str, object]:
-        stored = super().stored() | {"scaled": self.scaled, "label": self.label, "bucket": self.buckets}
-        return {name: value for name, value in stored.items() if name != "lr_update_rate"}
+        stored = super().stored() | {name: getattr(self, name) for name in ("svm", "dropout", "scaled", "label")}
+        return {name: value for name, value in stored.items() if name != "lr_update_rate"} | {"bucket": self.buckets}
+
+    def searched(self) -> dict[str, Any]:
+        """Return the flags that w2v or autotune may choose, by fastText's names. An SVM's rate is not that of `-lr`."""
+        flags = {
+            "epoch": self.iter, "lr": None if self.svm else self.alpha, "dim": self.size,
+            "wordNgrams": self.word_ngrams, "minn": self.minn, "maxn": self.maxn, "bucket": self.buckets,
+            "loss": self.loss,
+        }  # fmt: skip
+        return flags | ({"dropout": self.dropout, "rate": self.alpha} if self.svm else {})
+
+    def described(self) -> str:
+        """Return the kind of training and its flags, for a summary."""
+        flags = " ".join(
+            f"-{name} {value}" for name, value in self.searched().items() if value and name not in ("dropout", "rate")
+        )
+        return f"a linear SVM with rate {self.alpha:g}, dropout {self.dropout:g} and {flags}" if self.svm else flags
+
+    def to_shrink(self) -> str:
+        """Return the advice for a model that is too large."""
+        return self.remedy(["size", "bucket"] if self.buckets else ["size"], ["min_count"])
 
     def check(self) -> None:
         super().check()
-        if 0 < self.maxn < self.minn:
-            raise UsageError(f"-minn {self.minn} is above -maxn {self.maxn}, which leaves no n-gram; lower -minn")
-        if not self.bucket and (self.maxn or self.word_ngrams > 1):
-            raise UsageError("-bucket 0 leaves no room for n-grams; raise it, or pass -wordNgrams 1 and -maxn 0")
+        self.check_lengths()
+        if not self.bucket and self.word_ngrams > 1:
+            raise UsageError("-bucket 0 leaves no room for n-grams; raise it, or pass -wordNgrams 1")
         tuning = [name for name in self.flags() if name.startswith("autotune")]
         self.refuse_idle(not self.autotune_validation, "without -autotune-validation", *tuning)
         self.refuse_idle(bool(self.autotune_validation), "on the many runs of autotune", "checkpoint")
@@ -110,15 +134,25 @@ class Quantize(Quantizing, Training):
 
     train: str | None = like(Training, "train", help="The labelled text, which only -retrain needs.")
     output: str | None = like(Supervised, "output", help="Read PREFIX.bin and write PREFIX.ftz.")
-    iter: int = like(Epochs, "iter", help="Passes over the text, for -retrain.")
-    alpha: float = like(FastTextTraining, "alpha")
+    iter: int = like(Supervised, "iter", help="Passes over the text, for -retrain.")
+    alpha: float = like(
+        FastTextTraining, "alpha", help="Retrain as fastText does, from this learning rate.",
+        default_text="0.05, but a linear SVM is retrained as one",
+    )  # fmt: skip
     label: str = like(Supervised, "label")
     seed: int = like(Supervised, "seed")
 
     def check(self) -> None:
         super().check()
+        require_prefix(self.output)
         if self.retrain and self.cutoff and not self.train:
             raise UsageError("-retrain needs the labelled text; name it with -input")
+
+    def for_retraining(self, stored_label: str | None) -> Supervised:
+        """Return the settings of `-retrain`, for a model that may have stored the prefix of its labels."""
+        shared = {name: getattr(self, name) for name in ("iter", "alpha", "threads", "seed", "temp_dir", "spellings")}
+        label = self.label if "label" in self.given else stored_label or self.label
+        return Supervised(given=self.given, svm="alpha" not in self.given, label=label, **shared)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +164,25 @@ class Predicting(Printing, Messages, Columns):
     json: bool = switch(Group.OUTPUT, False, "Print JSON, one object on each line.")
     threads: int | None = like(Resources, "threads")
 
+    def __post_init__(self) -> None:
+        if "json" not in self.given and names_json(self.output):
+            object.__setattr__(self, "json", True)
+
     @property
     def workers(self) -> int:
         """The number of threads to start."""
         return Resources(threads=self.threads).workers
+
+
+@dataclass(frozen=True, kw_only=True)
+class Testing(Predicting):
+    """The flags of `w2v test` and `w2v test-label`."""
+
+    confusion: str | None = text(
+        Group.OUTPUT, None, "Also write the confusion matrix: a picture for .png or .svg, and otherwise TSV."
+    )
+    font: str | None = text(Group.OUTPUT, None, "A font for the labels in the picture of -confusion.", reads=True)
+
+    def check(self) -> None:
+        super().check()
+        self.refuse_idle(not self.confusion, "without -confusion", "font")

@@ -27,6 +27,7 @@ from w2v.models.classifier.features import (
     list_rows,
     new_scratch,
     split_line,
+    starts_with,
 )
 from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.sgd.mean import Rows, take_mean
@@ -52,10 +53,13 @@ class Predictions(NamedTuple):
     probabilities: Floats
     answer_offsets: Ints
     answers: Ids
-    """Line `i` holds the known labels `answers[answer_offsets[i] : answer_offsets[i + 1]]`, if it has any rows."""
+    """Line `i` holds the labels `answers[answer_offsets[i] : answer_offsets[i + 1]]`, if it has any rows.
+
+    A label that the model lacks is given as the number of its labels.
+    """
 
 
-class _Network(NamedTuple):
+class _Classifier(NamedTuple):
     features: Features
     table: Table
     entries: Ids
@@ -89,6 +93,7 @@ class Predictor:
 
     def __init__(self, model: Model) -> None:
         self.labels = labels_of(model)
+        self.prefix: bytes = model.settings.get("label", LABEL_PREFIX).encode(errors="surrogateescape")
         settings, words, self.size = model.settings, len(model.words), model.unread("inputs").shape[1]
         stored = model.unread("inputs")
         is_mapped = isinstance(stored, StoredArray) and stored.is_mapped(spare_bytes=4 * LANES)
@@ -103,16 +108,16 @@ class Predictor:
         entries = np.full(len(table), UNKNOWN_WORD, np.int32)
         entries[ids] = np.arange(len(ids))
         loss = {"softmax": _SOFTMAX, "hs": _TREE}.get(settings["loss"], _LOGISTIC)
-        self._network = _Network(
+        self._classifier = _Classifier(
             Features.of(settings, words, row_of), table.view, entries,
-            np.frombuffer(settings.get("label", LABEL_PREFIX).encode(errors="surrogateescape"), np.uint8),
+            np.frombuffer(self.prefix, np.uint8),
             (self._inputs.ctypes.data, self._inputs.strides[0]), self.size if is_mapped else 0,
             (self._outputs.ctypes.data + self._outputs.strides[0] * np.arange(len(self._outputs)))[: len(self.labels)],
             _children(model.arrays["label_counts"]) if loss == _TREE else np.zeros((0, 2), np.int32), loss,
             Width(round_up(self.size, LANES), (0,)),  # Strips of one vector let one kernel serve every size.
         )  # fmt: skip
         self._own = threading.local()
-        self._predict = specialized(_predict, self._network, self._buffers(1), _padded(b""), 0.0, _empty(0, 1, 0))
+        self._predict = specialized(_predict, self._classifier, self._buffers(1), _padded(b""), 0.0, _empty(0, 1, 0))
 
     def checked(self, k: int) -> int:
         """Return how many labels `k` asks for."""
@@ -127,7 +132,7 @@ class Predictor:
     def predict(self, block: bytes, k: int, threshold: float) -> Predictions:
         """Return the `k` best labels of at least the probability `threshold`, for each of some whole lines."""
         found = _empty(block.count(b"\n"), self.checked(k), len(block))
-        self._predict(self._network, self._buffers(len(block)), _padded(block), float(threshold), found)
+        self._predict(self._classifier, self._buffers(len(block)), _padded(block), float(threshold), found)
         return found
 
     def predict_line(self, line: bytes, k: int, threshold: float) -> tuple[list[int], Floats]:
@@ -136,7 +141,7 @@ class Predictor:
         if getattr(self._own, "shape", None) != (k, len(buffers.tokens)):  # Allocating would take a fifth of the time.
             self._own.shape, self._own.found = (k, len(buffers.tokens)), _empty(1, k, len(buffers.tokens))
         found = self._own.found
-        self._predict(self._network, buffers, _padded(line), float(threshold), found)
+        self._predict(self._classifier, buffers, _padded(line), float(threshold), found)
         labels = found.labels.tolist()[0]
         count = labels.index(-1) if labels[-1] < 0 else k
         return labels[:count], found.probabilities[0, :count]
@@ -148,13 +153,13 @@ class Predictor:
         return vector
 
     def _buffers(self, length: int) -> _Buffers:
-        """Return this thread's space for lines of up to so many bytes. Only what a line touches takes memory."""
+        """Return this thread's space for lines of up to `length` bytes. Only what a line touches takes memory."""
         buffers: _Buffers | None = getattr(self._own, "buffers", None)
         if buffers is None or len(buffers.tokens) < length:
             length, hidden = max(2 * length, 1 << 12), zero_rows(1, self.size)
             buffers = self._own.buffers = _Buffers(
                 np.empty((length, 3), np.int64), np.empty(length, np.int32),
-                np.empty(self._network.features.max_rows(length), np.int32), new_scratch(length), hidden,
+                np.empty(self._classifier.features.max_rows(length), np.int32), new_scratch(length), hidden,
                 np.array([hidden.ctypes.data]), zero_rows(1, len(self.labels) + 2 * LANES),
                 np.empty(len(self.labels) + 1, np.int32),
             )  # fmt: skip
@@ -213,19 +218,20 @@ def _children(counts: Ints) -> Ids:
 
 
 @kernel
-def _predict(network: _Network, buffers: _Buffers, text: Bytes, threshold: float, found: Predictions) -> None:
+def _predict(classifier: _Classifier, buffers: _Buffers, text: Bytes, threshold: float, found: Predictions) -> None:
     """Fill in `found` for the lines of a padded text."""
-    types, words = buffers.types, network.features.words
+    types, words = buffers.types, classifier.features.words
     at = 0
     for line in range(len(found.labels)):
         at, count = split_line(text, at, types, 0)
         answers = found.answer_offsets[line]
         for token in range(count):
-            buffers.tokens[token], types[token, 2] = token, _entry(network, text, types[token, 0], types[token, 1])
-            found.answers[answers] = types[token, 2] - words
-            answers += types[token, 2] >= words
+            buffers.tokens[token], types[token, 2] = token, _entry(classifier, text, types[token, 0], types[token, 1])
+            is_unknown = types[token, 2] == UNKNOWN_LABEL
+            found.answers[answers] = len(classifier.outputs) if is_unknown else types[token, 2] - words
+            answers += is_unknown or types[token, 2] >= words
         rows = list_rows(
-            network.features, text, types, part(buffers.tokens, 0, count), buffers.scratch, buffers.rows, 0
+            classifier.features, text, types, part(buffers.tokens, 0, count), buffers.scratch, buffers.rows, 0
         )
         found.answer_offsets[line + 1] = answers if rows else found.answer_offsets[line]
         labels, best = found.labels[line], found.probabilities[line]
@@ -233,48 +239,45 @@ def _predict(network: _Network, buffers: _Buffers, text: Bytes, threshold: float
         if not rows:
             buffers.hidden[:] = 0
             continue
-        _take_hidden(network, buffers, rows)
-        if network.loss == _TREE:
-            _search_tree(network, buffers, np.float32(threshold), best, labels)
+        _take_hidden(classifier, buffers, rows)
+        if classifier.loss == _TREE:
+            _search_tree(classifier, buffers, np.float32(threshold), best, labels)
         else:
-            _score_all(network, buffers, np.float32(threshold), best, labels)
+            _score_all(classifier, buffers, np.float32(threshold), best, labels)
 
 
 @inlined
-def _take_hidden(network: _Network, buffers: _Buffers, count: int) -> None:
+def _take_hidden(classifier: _Classifier, buffers: _Buffers, count: int) -> None:
     """Write the mean of a line's `count` rows. A mapped file has no row of zeros, and no padding after a row."""
     stored = count
-    if network.mapped_size:
+    if classifier.mapped_size:
         stored = 0
         for row in part(buffers.rows, 0, count):
             buffers.rows[stored] = row
             stored += row != _ZEROS
-    listed = Rows(part(buffers.rows, 0, stored), network.inputs[0], network.inputs[1])
-    take_mean(listed, None, buffers.hidden_address[0], network.width)
-    if network.mapped_size:
+    listed = Rows(part(buffers.rows, 0, stored), classifier.inputs[0], classifier.inputs[1])
+    take_mean(listed, None, buffers.hidden_address[0], classifier.width)
+    if classifier.mapped_size:
         share = np.float32(stored / count)
-        for column in range(network.width.floats):
-            is_value = stored > 0 and column < network.mapped_size
+        for column in range(classifier.width.floats):
+            is_value = stored > 0 and column < classifier.mapped_size
             buffers.hidden[0, column] = buffers.hidden[0, column] * share if is_value else 0
 
 
 @inlined
-def _entry(network: _Network, text: Bytes, start: int, stop: int) -> int:
+def _entry(classifier: _Classifier, text: Bytes, start: int, stop: int) -> int:
     """Return a token's entry of the dictionary, or which kind of unknown token it is."""
-    id_ = find(network.table, address(text) + start, stop - start)
+    id_ = find(classifier.table, address(text) + start, stop - start)
     if id_ >= 0:
-        return int(network.entries[id_])
-    for at, byte in enumerate(network.prefix):
-        if start + at == stop or text[start + at] != byte:
-            return UNKNOWN_WORD
-    return UNKNOWN_LABEL
+        return int(classifier.entries[id_])
+    return UNKNOWN_LABEL if starts_with(text, start, stop, classifier.prefix) else UNKNOWN_WORD
 
 
 @inlined
-def _score_all(network: _Network, buffers: _Buffers, threshold: np.float32, best: Floats, labels: Ints) -> None:
+def _score_all(classifier: _Classifier, buffers: _Buffers, threshold: np.float32, best: Floats, labels: Ints) -> None:
     """Write the labels with the highest scores, and their probabilities by the softmax or the logistic function."""
-    count, scores = len(network.outputs), address(buffers.scores)
-    score(buffers.hidden_address, network.outputs, buffers.scores, network.width)
+    count, scores = len(classifier.outputs), address(buffers.scores)
+    score(buffers.hidden_address, classifier.outputs, buffers.scores, classifier.width)
     for label in range(count):
         if buffers.scores[0, label] > best[0]:
             replace_worst(best, labels, buffers.scores[0, label], label)
@@ -284,16 +287,18 @@ def _score_all(network: _Network, buffers: _Buffers, threshold: np.float32, best
     for first in range(0, count, LANES):
         weights += exp_minus(highest - load(scores, first))
     for place, value in enumerate(best):
-        probability = np.exp(value - highest) / total(weights) if network.loss == _SOFTMAX else 1 / (1 + np.exp(-value))
+        probability = (
+            np.exp(value - highest) / total(weights) if classifier.loss == _SOFTMAX else 1 / (1 + np.exp(-value))
+        )
         best[place] = min(probability + _EPSILON, 1)
         if probability < threshold:
             labels[place] = -1
 
 
 @inlined
-def _search_tree(network: _Network, buffers: _Buffers, threshold: np.float32, best: Floats, labels: Ints) -> None:
+def _search_tree(classifier: _Classifier, buffers: _Buffers, threshold: np.float32, best: Floats, labels: Ints) -> None:
     """Write the likeliest leaves, found depth first. A branch is cut once it is less likely than the worst so far."""
-    leaves, nodes, chances, one = len(network.outputs), buffers.stack, buffers.scores[0], np.float32(1)
+    leaves, nodes, chances, one = len(classifier.outputs), buffers.stack, buffers.scores[0], np.float32(1)
     nodes[0], chances[0], height = 2 * leaves - 2, 1, 1
     while height:
         height -= 1
@@ -304,11 +309,11 @@ def _search_tree(network: _Network, buffers: _Buffers, threshold: np.float32, be
             replace_worst(best, labels, chance, node)
             continue
         products = splat(0)
-        for column in range(0, network.width.floats, LANES):
-            products += load(network.outputs[node - leaves], column) * load(buffers.hidden_address[0], column)
+        for column in range(0, classifier.width.floats, LANES):
+            products += load(classifier.outputs[node - leaves], column) * load(buffers.hidden_address[0], column)
         right = one / (one + np.exp(-total(products)))
         for turn in (int(right < 0.5), int(right >= 0.5)):  # The likelier child goes first, so that more is cut.
-            nodes[height] = network.children[node - leaves, turn]
+            nodes[height] = classifier.children[node - leaves, turn]
             chances[height] = chance * ((right if turn else one - right) + _EPSILON)
             height += 1
     sort_heap(best, labels)

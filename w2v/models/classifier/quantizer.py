@@ -23,18 +23,31 @@ _SAMPLE_ROWS = 1 << 16
 _ROUNDS = 25
 _OUTPUT_PART_SIZE = 2
 _POINTS = 4 * LANES
-"""So many points are compared with each centroid at once."""
+"""The number of points that are compared with each centroid at once."""
+
+
+def is_linear(model: Model) -> bool:
+    """Return whether a classifier's rows hold the labels' scores themselves, as those of the default training do."""
+    outputs = model.arrays["outputs"]
+    return bool(np.count_nonzero(outputs) == len(outputs) == np.count_nonzero(outputs.diagonal()))
 
 
 def strongest_first(model: Model) -> Rows:
-    """Return the input rows in the order in which a cutoff keeps them: `</s>`, and then by falling length."""
-    lengths = _lengths(model.unread("inputs"))
+    """Return the input rows in the order in which a cutoff keeps them: `</s>`, and then by falling length.
+
+    What a linear model's row adds to all labels alike decides nothing, and so does not count.
+    """
+    inputs, labels = model.unread("inputs"), len(model.arrays["label_counts"])
+    if is_linear(model):
+        lengths = np.concatenate([inputs[rows][:, :labels].std(axis=1) for rows in blocks(inputs)])
+    else:
+        lengths = _lengths(inputs)
     lengths[[row for row, word in enumerate(model.words) if word == SENTENCE_END] or [0]] = np.inf
     return np.argsort(-lengths, kind="stable")
 
 
 def pruned(model: Model, cutoff: int) -> Model:
-    """Return a classifier with only so many input rows."""
+    """Return a classifier with only `cutoff` input rows."""
     inputs, words, kept = model.unread("inputs"), len(model.words), np.sort(strongest_first(model)[:cutoff])
     kept_words, others = kept[kept < words], kept[kept >= words] - words
     buckets = model.arrays["buckets"][others] if "buckets" in model.arrays else others.astype(np.int32)

@@ -1,127 +1,177 @@
 """A classifier's run from start to end, and the run that makes it smaller."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
-import numpy as np
-
 from w2v import report
-from w2v.corpus.blocks import BLOCK_LENGTH, file_texts, line_blocks
+from w2v.corpus.blocks import file_texts, line_blocks
 from w2v.errors import Error, UsageError
 from w2v.formats.fasttext.file import output_matrix, write_fasttext
 from w2v.formats.fasttext.model import is_quantized, labels_of, spellings_of, with_arrays
 from w2v.formats.loading import read_model
 from w2v.formats.output import require_disk_space
 from w2v.formats.word2vec import write_vectors
+from w2v.learner import Record
 from w2v.model import Model
 from w2v.models.classifier.autotune import Autotune
+from w2v.models.classifier.calibration import Calibration
 from w2v.models.classifier.flags import Quantize, Supervised
-from w2v.models.classifier.learner import chosen
-from w2v.models.classifier.shrinking import Start, shrunk
-from w2v.models.classifier.text import LabelledText
+from w2v.models.classifier.network import Network
+from w2v.models.classifier.quantizer import pruned, quantized
+from w2v.models.classifier.recipe import CHOSEN, chosen, new_learner, retrained
+from w2v.models.classifier.svm import Svm
+from w2v.models.classifier.text import LabelledText, TrainingSet
 from w2v.settings.general import Decoding
 from w2v.training.job import Job
-from w2v.training.loop import Loop
+from w2v.training.loop import Loop, Monitor
 
 
-def text_blocks(paths: Sequence[str], decoding: Decoding, length: int = BLOCK_LENGTH) -> Iterator[bytes]:
-    """Return the lines of files and folders in blocks, as UTF-8."""
-    return line_blocks(map(str.encode, file_texts(paths, decoding)), length)
-
-
-def run_supervised(flags: Supervised, arguments: Sequence[str] = ()) -> Model:
+def run_supervised(settings: Supervised, arguments: Sequence[str] = ()) -> Model:
     """Train a classifier, and with `-output` write its files."""
-    settings = flags
-    if not (paths := [*([flags.train] if flags.train else []), *arguments]):
+    if not (paths := [*([settings.train] if settings.train else []), *arguments]):
         raise UsageError("-input is missing; name the labelled text, or - for stdin")
+    interruption = None
     with Job[Model](settings, paths) as job:
-        if flags.output:
-            output = job.add(
-                flags.output + (".ftz" if flags.autotune_modelsize else ".bin"), write_fasttext, format="fasttext"
+        require_room = _add_results(job, settings)
+        loop = Loop(settings, job, None, CHOSEN)
+        validation = list(_blocks([settings.autotune_validation], settings)) if settings.autotune_validation else None
+        if pretrained := _pretrained(settings):
+            settings = replace(settings, size=pretrained.vectors.shape[1], given=settings.given | {"size"})
+        text = LabelledText(job.reading(_blocks(paths, settings)), settings)
+        data = TrainingSet(text, text.dictionary(settings, spellings_of(pretrained) if pretrained else ()), pretrained)
+        _summarize(data)
+        require_room(chosen(settings, data), data)
+        if validation is None:
+            model = _train(settings, data, loop)
+        else:
+            search = Autotune(
+                settings, data, validation, partial(_train_aside, settings, data.text, "Training"), loop.log
             )
-            job.add(f"{flags.output}.vec", partial(write_vectors, format="text"))
-            job.add(f"{flags.output}.output" if flags.save_output else None, _write_label_vectors)
-            if output and not flags.autotune_validation:
-                require_disk_space({output: 4 * settings.buckets * settings.size}, "lower -bucket or -dim")
-        vectors = _pretrained(flags)
-        settings = replace(settings, size=vectors.vectors.shape[1]) if vectors else settings
-        validation = list(text_blocks([flags.autotune_validation], flags)) if flags.autotune_validation else None
-        loop = Loop(settings, job, None, ("iter", "alpha") if settings.scaled else ())
-        text = LabelledText(job.reading(text_blocks(paths, flags)), flags.label, settings.workers, flags.temp_dir)
-        start = Start(text, text.dictionary(settings, spellings_of(vectors) if vectors else ()), vectors)
-        _summarize(start)
-        settings = chosen(settings, len(text.line_bytes)) if settings.scaled else settings
-        if validation is not None:
-            return job.write(Autotune(flags, start, validation, loop.log).search(settings))
-        if settings.scaled:
-            report.summary(
-                f"Chose {settings.iter} epochs at a rate of {settings.alpha:g}, with larger steps for longer lines; "
-                "-lr or -epoch trains as fastText does"
-            )
-        learner = start.learner(settings)
-        fingerprints = {"init": f"{zlib.crc32(vectors.vectors.tobytes()):08x}"} if vectors else {}
-        loop.require_settings(settings)
-        loop.run(learner, text, partial(learner.model, to_resume=True), None, fingerprints)
-        return job.write(learner.model())
+            model, interruption = search.run()
+        job.write(model)
+    if interruption and settings.output:  # A Python caller without files gets the model, as from fastText.
+        raise interruption
+    return model
 
 
-def run_quantize(flags: Quantize, model: Model | None = None) -> Model:
+def run_quantize(settings: Quantize, model: Model | None = None) -> Model:
     """Quantize `model`, or else PREFIX.bin, and with `-output` write PREFIX.ftz."""
-    paths = [flags.train] if flags.train and flags.retrain and flags.cutoff else []
-    reading = Supervised(threads=flags.threads, seed=flags.seed, spellings=flags.spellings)
-    with Job[Model](flags, paths) as job:
-        job.add(flags.output and f"{flags.output}.ftz", write_fasttext, format="fasttext")
-        model = model or read_model(f"{flags.output}.bin", Decoding())
+    paths = [settings.train] if settings.train and settings.retrain and settings.cutoff else []
+    with Job[Model](settings, paths) as job:
+        job.add(settings.output and f"{settings.output}.ftz", write_fasttext, format="fasttext")
+        model = model or read_model(f"{settings.output}.bin", Decoding())
         if is_quantized(model):
             raise Error(f"{model.name} is quantized already; start from the .bin that it was made from")
         if not model.is_classifier:
-            flags.refuse_idle(True, "on word vectors, only on a classifier", "cutoff", "retrain")
-            model = with_arrays(
-                model, inputs=model.unread("inputs" if model.has_subwords else "vectors"), outputs=output_matrix(model)
-            )
-        elif flags.retrain and not flags.cutoff:
-            report.warning("-retrain has no effect without a -cutoff")
-        label = flags.label if "label" in flags.given else model.settings.get("label", flags.label)
-        text = LabelledText(text_blocks(paths, flags), label, reading.workers, None) if paths else None
-        return job.write(
-            shrunk(model, flags, replace(reading, iter=flags.iter, alpha=flags.alpha, label=label, scaled=False), text)
-        )
+            settings.refuse_idle(True, "on word vectors, only on a classifier", "cutoff", "retrain")
+            inputs = model.unread("inputs" if model.has_subwords else "vectors")
+            model = with_arrays(model, inputs=inputs, outputs=output_matrix(model))
+        if 0 < settings.cutoff < len(model.words) + model.settings.get("bucket", 0):
+            model = pruned(model, settings.cutoff)
+            if paths:
+                training = settings.for_retraining(model.settings.get("label"))
+                text = LabelledText(job.reading(_blocks(paths, settings)), training)
+                model = retrained(model, training, text, partial(_train_aside, training, text, "Training"))
+        elif settings.retrain:
+            report.summary("No row is cut off, so there is nothing for -retrain to make up for")
+        return job.write(quantized(model, settings, settings.workers, settings.seed))
 
 
-def _pretrained(flags: Supervised) -> Model | None:
-    if not flags.init:
+def _train(settings: Supervised, data: TrainingSet, loop: Loop) -> Model:
+    """Train one model. A checkpoint's choices win over new ones, which another release may make differently."""
+    if loop.resumed("model"):
+        saved = {name: loop.resumed(name) for name in CHOSEN if name not in settings.given}
+        settings = replace(settings, **saved | {"svm": bool(saved["svm"]), "dropout": saved["dropout"] or 0.0})
+    else:
+        settings = chosen(settings, data)
+    loop.require_settings(settings)
+    if settings.svm:
+        report.summary(f"Chose {settings.described()}; {settings.spelled('alpha')} trains as fastText does")
+    calibration = Calibration(*saved_scale) if (saved_scale := loop.resumed("calibration")) else None
+    learner = new_learner(settings, data, partial(_train_aside, settings, data.text, "Calibrating"), calibration)
+    fingerprints = {"init": f"{zlib.crc32(data.pretrained.vectors.tobytes()):08x}"} if data.pretrained else {}
+    loop.run(learner, data.text, partial(learner.model, to_resume=True), None, fingerprints)
+    return learner.model()
+
+
+class _AfterEpoch(Monitor):
+    """A `Monitor` that only tells a function the number of each finished epoch."""
+
+    def __init__(self, tell: Callable[[int], None]) -> None:
+        self._tell = tell
+
+    def measure(self, record: Record) -> Record:
+        self._tell(record["epoch"])
+        return record
+
+
+def _train_aside(
+    settings: Supervised,
+    text: LabelledText,
+    stage: str,
+    learner: Svm | Network,
+    check: Callable[[], None] = lambda: None,
+) -> None:
+    """Run a learner with no log and no checkpoint. `check` is called after each epoch, and may raise an error."""
+    plain = Supervised(threads=settings.threads)
+    with report.meter(stage, learner.epochs, "epochs") as meter, Job[Model](plain, []) as job:
+
+        def after_epoch(epoch: int) -> None:
+            meter.update(epoch)
+            check()
+
+        with report.muted():
+            Loop(plain, job).run(learner, text, learner.model, monitor=_AfterEpoch(after_epoch))
+
+
+def _blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
+    return line_blocks(map(str.encode, file_texts(paths, decoding)))
+
+
+def _add_results(job: Job[Model], settings: Supervised) -> Callable[[Supervised, TrainingSet], None]:
+    """Name the files of `-output`, and return a function that refuses a model for which their disk has no room."""
+    prefix, suffix = settings.output, ".ftz" if settings.autotune_modelsize else ".bin"
+    output = job.add(prefix and prefix + suffix, write_fasttext, format="fasttext")
+    job.add(prefix and f"{prefix}.vec", partial(write_vectors, format="text", workers=settings.workers))
+    job.add(f"{prefix}.output" if prefix and settings.save_output else None, _write_label_vectors)
+
+    def require_room(settings: Supervised, data: TrainingSet) -> None:
+        if output and not settings.autotune_modelsize:
+            rows = data.dictionary.words + settings.buckets
+            require_disk_space({output: 4 * rows * settings.size}, settings.to_shrink())
+
+    return require_room
+
+
+def _pretrained(settings: Supervised) -> Model | None:
+    """Return the vectors of `-pretrainedVectors`, without the words that a line cannot hold."""
+    if not settings.init:
         return None
-    model = read_model(flags.init, Decoding())
-    if "size" in flags.given and model.vectors.shape[1] != flags.size:
+    model = read_model(settings.init, Decoding())
+    if "size" in settings.given and model.vectors.shape[1] != settings.size:
+        flag = settings.spelled("size")
         raise UsageError(
-            f"{model.name} has vectors of size {model.vectors.shape[1]}, not -dim {flags.size}; leave -dim out"
+            f"{model.name} has vectors of size {model.vectors.shape[1]}, not {flag} {settings.size}; leave {flag} out"
         )
     kept = [
         row
         for row, word in enumerate(model.words)
-        if not set(word) & set(" \t\n\r\v\f\0") and not word.startswith(flags.label)
+        if not set(word) & set(" \t\n\r\v\f\0") and not word.startswith(settings.label)
     ]
     return Model.of_vectors([model.words[row] for row in kept], model.vectors[kept])
 
 
-def _summarize(start: Start) -> None:
-    text, (spellings, _, labels) = start.text, start.dictionary
-    is_label = text.types(spellings)[:, 2] >= len(spellings) - labels
-    lines, step = len(text.line_bytes), 1 << 16
-    unlabelled = 0
-    for first in range(0, lines, step):
-        offsets = text.offsets[first : first + step + 1]
-        labelled = np.logical_or.reduceat(is_label[text.tokens[offsets[0] : offsets[-1]]], offsets[:-1] - offsets[0])
-        unlabelled += int(np.count_nonzero(~labelled & (np.diff(offsets) > 1)))
+def _summarize(data: TrainingSet) -> None:
+    text, dictionary = data.text, data.dictionary
     report.summary(
-        f"Read {len(text.tokens) - lines:,} tokens in {lines:,} lines, "
-        f"with {len(spellings) - labels:,} words and {labels:,} labels"
+        f"Read {text.tokens - text.lines:,} tokens in {text.lines:,} lines, "
+        f"with {dictionary.words:,} words and {dictionary.labels:,} labels"
     )
-    if unlabelled:
-        report.warning(f"{unlabelled:,} of the {lines:,} lines have no label, and are left out")
+    if text.unlabelled_lines:
+        report.warning(f"{text.unlabelled_lines:,} of the {text.lines:,} lines have no label, and are left out")
 
 
 def _write_label_vectors(stream: BinaryIO, model: Model) -> None:

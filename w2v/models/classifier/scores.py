@@ -23,8 +23,8 @@ class Scores:
         workers: int,
         curves: bool = False,
     ) -> None:
-        """Predict the lines that have a known label. Only with `curves` is each single prediction kept."""
-        count = len(predictor.labels)
+        """Predict the lines that have a label. Only with `curves` is each single prediction kept."""
+        count = len(predictor.labels) + 1  # The last stands for all labels that the model lacks.
         self.lines = total = 0
         self._predicted, self._true, self._hits = np.zeros((3, count), np.int64)
         singles = []
@@ -49,9 +49,11 @@ class Scores:
                     singles.append((guesses.astype(np.int32), probabilities[lines, places], is_hit))
                 self.lines += int(np.count_nonzero(lengths))
                 meter.update(total := total + len(labels))
-        if not self.lines:
+        if not self._true[:-1].any():
             example = predictor.labels[0].decode(errors="backslashreplace")
             raise Error(f"none of the {total:,} lines has a label that the model knows, such as {example}")
+        if unknown := self._true[-1]:
+            report.summary(f"{unknown:,} of the {self._true.sum():,} labels are new to the model, and count as misses")
         self._singles = [np.concatenate(column) for column in zip(*singles, strict=True)]
 
     def precision(self, label: int | None = None) -> float:
