@@ -21,19 +21,19 @@ _AS_TIME = (
 class Condition:
     """A condition that has been parsed by DuckDB, with the names of the columns that it reads."""
 
-    def __init__(self, database: Database, text: str) -> None:
-        self._database = database
+    def __init__(self, database: Database, text: str, flag: str = "-where") -> None:
+        self._database, self._flag = database, flag
         self.names: list[str] = []
         self._typed: list[str] = []
         tree = json.loads(
             database.run("SELECT json_serialize_sql(?)", f"SELECT coalesce(({text}\n)::BOOLEAN, false)")[0][0]
         )
         if tree["error"]:
-            raise UsageError(f"-where takes a condition in SQL, such as \"lang = 'en'\": {tree['error_message']}")
+            raise UsageError(f"{flag} takes a condition in SQL, such as \"lang = 'en'\": {tree['error_message']}")
         self._rename_columns(tree, "{}")
         (select,) = database.run("SELECT json_deserialize_sql(?)", json.dumps(tree))[0]
         if not self.names:
-            raise UsageError("-where names no column; put double quotes around a name, and single ones around text")
+            raise UsageError(f"{flag} names no column; put double quotes around a name, and single ones around text")
         split = ", ".join(f"unnest(string_split(?, chr(0))) AS c{index}" for index in range(len(self.names)))
         cells = f"SELECT nullif(COLUMNS(*), '') FROM (SELECT {split})"
         self._query = f"{select} FROM (SELECT {', '.join(self._typed)} FROM ({cells}))"
@@ -48,8 +48,8 @@ class Condition:
             holds = [each for (each,) in self._database.run(self._query, *texts)]
         except duckdb.Error as error:
             raise Error(
-                f"-where cannot be applied to {batch.file}: {cause(error).split(' when casting')[0]}; cells are text, "
-                "so convert them, as in try_cast(n AS DOUBLE) > 3 or strptime(day, '%d/%m/%Y') < '2024-02-01'"
+                f"{self._flag} cannot be applied to {batch.file}: {cause(error).split(' when casting')[0]}; cells are "
+                "text, so convert them, as in try_cast(n AS DOUBLE) > 3 or strptime(day, '%d/%m/%Y') < '2024-02-01'"
             ) from None
         columns = [list(compress(cells, holds)) for cells in batch.columns[:-count]]
         return Batch(batch.file, list(compress(batch.rows, holds)), columns)

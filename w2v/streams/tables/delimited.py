@@ -13,10 +13,10 @@ from w2v.streams.tables.cells import LONGEST_ROW, Batch, as_words, column_index,
 from w2v.streams.text import whole_lines
 
 DELIMITERS = ("\t", "::", ",", ";", "|")
-_NO_DELIMITER = "\0"
+NO_DELIMITER = "\0"
 """The text of a table has no NUL, so this leaves each row whole."""
 _STAND_IN = "\x1f"
-_FIRST_LINES = 50
+FIRST_LINES = 50
 _UNCLOSED = (
     "is broken: a quote opens a cell and does not close it; "
     "mend or remove the row, or pass -quoted 0 if quotes are a part of the text"
@@ -27,7 +27,7 @@ _AMBIGUOUS = (
 )
 
 
-class _Layout(NamedTuple):
+class Layout(NamedTuple):
     """How a file's cells are separated, and where its data starts."""
 
     delimiter: str
@@ -38,7 +38,7 @@ class _Layout(NamedTuple):
 def parsed(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
     """Return the rows of lines in which quotes enclose cells. Unless `strict`, a stray quote is no error."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
-    if len(delimiter) == 1 and delimiter != _NO_DELIMITER:
+    if len(delimiter) == 1 and delimiter != NO_DELIMITER:
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     rows = parsed((line.replace(delimiter, _STAND_IN) for line in lines), _STAND_IN, strict)  # csv takes one character.
     return ([cell.replace(_STAND_IN, delimiter) for cell in row] for row in rows)
@@ -53,8 +53,8 @@ def delimited_batches(file: str, pieces: Iterable[str], names: Sequence[str], se
     """Yield the columns with these `names`. With no names, the one column is a list of each row's cells."""
     blocks = filter(None, whole_lines(pieces, file, LONGEST_ROW))
     start = io.StringIO(next(blocks))
-    layout = _layout(file, list(islice(start, _FIRST_LINES)), names, settings)
-    indices = [_index(file, name, layout, settings) for name in names]
+    layout = find_layout(file, list(islice(start, FIRST_LINES)), names, settings)
+    indices = [find_column(file, name, layout, settings) for name in names]
     start.seek(0)
     done, rest = len(list(islice(parsed(start, layout.delimiter), layout.header_rows))), ""
     for block in chain([start.read() or next(blocks, "")], blocks, [""]):
@@ -66,7 +66,7 @@ def delimited_batches(file: str, pieces: Iterable[str], names: Sequence[str], se
         lines, rows = list(io.StringIO(text)), list[list[str]]()
         left = len(lines)
         try:
-            for row, left in _rows(lines, layout, settings, bool(block) and len(text) < LONGEST_ROW):  # noqa: B007
+            for row, left in parsed_rows(lines, layout, settings, bool(block) and len(text) < LONGEST_ROW):  # noqa: B007
                 rows.append(row)
         except csv.Error as error:
             raise Error(f"{file}, row {done + len(rows) + 1} {error}") from None
@@ -75,17 +75,17 @@ def delimited_batches(file: str, pieces: Iterable[str], names: Sequence[str], se
         if not names:
             yield Batch(file, numbers, [[" ".join(filter(None, map(as_words, row))) for row in rows]])
         elif rows:
-            kept, rows = _data_rows(file, numbers, rows, layout)
+            kept, rows = data_rows(file, numbers, rows, layout)
             yield Batch(file, kept, [[row[index] for row in rows] for index in indices])
 
 
-def _layout(file: str, lines: list[str], names: Sequence[str], settings: Tables) -> _Layout:
+def find_layout(file: str, lines: list[str], names: Sequence[str], settings: Tables) -> Layout:
     """Return the layout that the flags and a file's first lines give."""
     delimiters = [settings.separator] if settings.separator else DELIMITERS
     starts = {delimiter: list(parsed(lines, delimiter)) for delimiter in delimiters}
     has_header = settings.header and bool(names or "header" in settings.given)
     headers = [
-        _Layout(delimiter if row[1:] else _NO_DELIMITER, row, number)
+        Layout(delimiter if row[1:] else NO_DELIMITER, row, number)
         for delimiter, rows in starts.items()
         for number, row in _possible_headers(rows)
         if has_header and names and matching(names[0], row)
@@ -97,12 +97,12 @@ def _layout(file: str, lines: list[str], names: Sequence[str], settings: Tables)
     even = [each for each in delimiters if min(widths[each][has_header:] or widths[each]) == max(widths[each]) > 1]
     if even[1:] and even[0] not in ("\t", "::") and not has_header:
         raise Error(f"{file} may have {even[0]!r} or {even[1]!r} between its cells; say which with -delimiter")
-    delimiter = settings.separator or [*even, *splitting, _NO_DELIMITER][0]
+    delimiter = settings.separator or [*even, *splitting, NO_DELIMITER][0]
     rows = list(parsed(lines, delimiter))
     if has_header:
         number, titles = next((each for each in _possible_headers(rows) if each[1][1:] or not names), (1, rows[0]))
-        return _Layout(delimiter, titles, number)
-    return _Layout(delimiter, [str(number + 1) for number in range(len(next(filter(filled, rows), [""])))], 0)
+        return Layout(delimiter, titles, number)
+    return Layout(delimiter, [str(number + 1) for number in range(len(next(filter(filled, rows), [""])))], 0)
 
 
 def _possible_headers(rows: list[list[str]]) -> Iterator[tuple[int, list[str]]]:
@@ -114,7 +114,7 @@ def _possible_headers(rows: list[list[str]]) -> Iterator[tuple[int, list[str]]]:
             widest = widest if row[0].startswith("# ") else filled(row)
 
 
-def _index(file: str, name: str, layout: _Layout, settings: Tables) -> int:
+def find_column(file: str, name: str, layout: Layout, settings: Tables) -> int:
     """Return the index of the column that a title or a number stands for."""
     if name.isdecimal() and "header" not in settings.given:
         raise Error(
@@ -129,7 +129,7 @@ def _index(file: str, name: str, layout: _Layout, settings: Tables) -> int:
     return column_index(name, layout.titles, file, remedy)
 
 
-def _plain_columns(text: str, layout: _Layout, indices: list[int]) -> list[list[str]] | None:
+def _plain_columns(text: str, layout: Layout, indices: list[int]) -> list[list[str]] | None:
     """Return columns of lines that have no quote and all of their cells, which is five times as fast as parsing."""
     delimiter, step = layout.delimiter, len(layout.titles) + 1
     if '"' in text or (layout.header_rows and delimiter.join(layout.titles) in text):
@@ -139,14 +139,14 @@ def _plain_columns(text: str, layout: _Layout, indices: list[int]) -> list[list[
     return [cells[index::step] for index in indices] if is_even else None
 
 
-def _rows(lines: list[str], layout: _Layout, settings: Tables, may_go_on: bool) -> Iterator[tuple[list[str], int]]:
+def parsed_rows(lines: list[str], layout: Layout, settings: Tables, may_go_on: bool) -> Iterator[tuple[list[str], int]]:
     """Yield each row with the number of lines after it. If the text `may_go_on`, a last row may be left unfinished.
 
     Between commas and semicolons a quote opens a cell. Elsewhere it may also be a character, so without `-quoted` each
     row is judged alone, by which reading gives it the table's number of cells.
     """
     delimiter, width, at = layout.delimiter, len(layout.titles), 0
-    is_quoted = settings.quoted and ("quoted" in settings.given or delimiter in (",", ";", _NO_DELIMITER))
+    is_quoted = settings.quoted and ("quoted" in settings.given or delimiter in (",", ";", NO_DELIMITER))
     while at < len(lines):
         row, end = lines[at][:-1].split(delimiter), at + 1
         if settings.quoted and '"' in lines[at]:
@@ -168,8 +168,8 @@ def _rows(lines: list[str], layout: _Layout, settings: Tables, may_go_on: bool) 
         yield row, len(lines) - (at := end)
 
 
-def _data_rows(
-    file: str, numbers: Sequence[int], rows: list[list[str]], layout: _Layout
+def data_rows(
+    file: str, numbers: Sequence[int], rows: list[list[str]], layout: Layout
 ) -> tuple[Sequence[int], list[list[str]]]:
     """Return the rows and their numbers without blank lines and repeated headers. Refuse a row of another width."""
     titles, width = layout.titles, len(layout.titles)

@@ -18,7 +18,7 @@ from w2v.streams.text import joined, read_text
 from w2v.streams.unpacking import open_files
 
 _BATCH_CHARACTERS = 1 << 18
-_BOOKKEEPING = re.compile(r"[/\\]_(SUCCESS|(common_)?metadata|(started|committed)_\w+|temporary[/\\].*)$")
+BOOKKEEPING = re.compile(r"[/\\]_(SUCCESS|(common_)?metadata|(started|committed)_\w+|temporary[/\\].*)$")
 """Spark and Dask write these files beside the parts of a table."""
 _PARTITION = re.compile(r"([^/\\=]+)=([^/\\]*)(?=[/\\])")
 """They also move the cells of a column into the names of folders, such as `year=2024`."""
@@ -50,16 +50,21 @@ def read_columns(paths: Sequence[str], names: Sequence[str], settings: Tables) -
 
 def _batches(paths: Sequence[str], names: Sequence[str], settings: Tables) -> Iterator[Batch]:
     for source in (source for path in list_files(paths) for source in open_files(path, parquet=True)):
-        if _BOOKKEEPING.search(source.name):
+        if BOOKKEEPING.search(source.name):
             continue
-        in_path = {key: unquote(value) for key, value in _PARTITION.findall(source.name) if key in names}
+        in_path = {key: cell for key, cell in cells_in_path(source.name).items() if key in names}
         in_path = in_path if set(names) - set(in_path) else {}
         for batch in _file_batches(source, [name for name in names if name not in in_path], settings):
             for index, name in enumerate(names):
                 if name in in_path:
-                    batch.columns.insert(index, [in_path[name].replace(_NO_PARTITION, "")] * len(batch.rows))
+                    batch.columns.insert(index, [in_path[name]] * len(batch.rows))
             if batch.rows:
                 yield batch
+
+
+def cells_in_path(file: str) -> dict[str, str]:
+    """Return the columns that the folders of a file stand for, each with the cell that all of its rows have."""
+    return {key: unquote(value).replace(_NO_PARTITION, "") for key, value in _PARTITION.findall(file)}
 
 
 def _file_batches(source: Input, names: Sequence[str], settings: Tables) -> Iterator[Batch]:

@@ -63,7 +63,7 @@ def _description(name: str, head: bytes, decoding: Decoding) -> str | None:
     if JSON_START.match(text):
         keys = re.findall(r'"([^"\n]*)"\s*:', text)
         with suppress(Error):
-            keys = list(map(".".join, field_paths(next(json_objects(name, [text])))))
+            keys = list(map(".".join, field_paths(next(json_objects(name, [text]))[0])))
         return f"JSON with the fields {listed(list(dict.fromkeys(keys)))}; name that of the text with -column"
     if what := next((what for pattern, what in _OTHER_FILES.items() if pattern.match(text)), None):
         return f"{what}, and text is expected here; check the order of the arguments"

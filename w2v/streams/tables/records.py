@@ -15,7 +15,7 @@ from w2v.streams.tables.database import Database, literal, open_database, scratc
 from w2v.system.files import WINDOWS
 
 JSON_START = re.compile(r'[\s\[]*\{\s*("[^"\n]*"\s*:|\}\s*([,\]{]|$))')
-_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]]*")
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 _WHOLE_NUMBER = re.compile(r"(?<=\d)\.0+$")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _READ_AS_JSON = ("struct", "map", "list", "array", "float", "double", "decimal")
@@ -34,19 +34,19 @@ _DECODER = json.JSONDecoder(
 def json_batches(file: str, pieces: Iterable[str], names: Sequence[str], settings: Tables) -> Iterator[Batch]:
     """Yield fields of JSON objects, which may stand on lines or in an array. The first batch must have each name."""
     done, paths = 0, list[tuple[str, ...]]()
-    for objects in json_objects(file, pieces):
+    for objects, _ in json_objects(file, pieces):
         if not done:
             fields = field_paths(objects)
             paths = [fields[column_index(name, list(map(".".join, fields)), file)] for name in names]
         rows, done = range(done + 1, done + len(objects) + 1), done + len(objects)
-        yield Batch(file, rows, [_cells(file, rows, _field(objects, path), settings) for path in paths])
+        yield Batch(file, rows, [as_cells(file, rows, field_values(objects, path), settings) for path in paths])
 
 
-def json_objects(file: str, pieces: Iterable[str]) -> Iterator[list[dict[str, Any]]]:
-    """Yield the objects of a text in batches, and refuse a text that is broken or cut off."""
+def json_objects(file: str, pieces: Iterable[str]) -> Iterator[tuple[list[dict[str, Any]], list[str]]]:
+    """Yield the objects of a text and their spellings in batches, and refuse a text that is broken or cut off."""
     rest, done, depth = "", 0, 0
     for piece in pieces:
-        text, at, objects = rest + piece, 0, []
+        text, at, objects, spellings = rest + piece, 0, [], []
         while gap := _BETWEEN_OBJECTS.match(text, at):
             if gap[0] != "\n":
                 depth += gap[0].count("[") - gap[0].count("]")
@@ -58,8 +58,9 @@ def json_objects(file: str, pieces: Iterable[str]) -> Iterator[list[dict[str, An
                 rest = text[gap.end() :]
                 break
             objects.append(value)
+            spellings.append(text[gap.end() : at])
         if objects:
-            yield objects
+            yield objects, spellings
         done += len(objects)
         if len(rest) > LONGEST_ROW:
             break
@@ -78,13 +79,14 @@ def field_paths(objects: Iterable[Mapping[str, Any]]) -> list[tuple[str, ...]]:
     return [(key, *path) for key, values in inner.items() for path in [(), *field_paths(values)]]
 
 
-def _field(values: list[Any], path: tuple[str, ...]) -> list[Any]:
+def field_values(values: list[Any], path: tuple[str, ...]) -> list[Any]:
+    """Return the field at the end of `path` in each object, or None where it is missing."""
     for key in path:
         values = [value.get(key) if isinstance(value, dict) else None for value in values]
     return values
 
 
-def _cells(file: str, rows: Sequence[int], values: Sequence[Any], settings: Tables) -> list[str]:
+def as_cells(file: str, rows: Sequence[int], values: Sequence[Any], settings: Tables) -> list[str]:
     """Return the values of one column as text. An escape of JSON may have spelled NUL, or half of a character."""
 
     def cell(value: Any, row: int, is_item: bool = False) -> str:
@@ -126,7 +128,7 @@ def parquet_batches(source: Input, names: Sequence[str], settings: Tables) -> It
                 [_DECODER.decode(value or "null") for value in values] if fields[path] in _READ_AS_JSON else values
                 for path, values in zip(paths, zip(*records, strict=True), strict=True)
             ]
-            yield Batch(source.name, rows, [_cells(source.name, rows, values, settings) for values in columns])
+            yield Batch(source.name, rows, [as_cells(source.name, rows, values, settings) for values in columns])
 
 
 def parquet_titles(source: Input, settings: Tables) -> list[str]:
