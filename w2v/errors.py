@@ -3,6 +3,7 @@
 import errno
 import signal
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -63,11 +64,8 @@ class Failure(NamedTuple):
             return Failure(_SIGNALLED + _SIGPIPE)
         if isinstance(error, Error):
             return Failure(2 if isinstance(error, UsageError) else 1, str(error))
-        if _is_out_of_memory(error):
-            return Failure(1, "out of memory; lower -size or -max-vocab, or raise the limit (ulimit -v)")
-        if isinstance(error, RuntimeError) and "can't start new thread" in str(error):
-            remedy = "lower -threads, or raise the limit on memory (ulimit -v) or on processes (ulimit -u)"
-            return Failure(1, f"cannot start a thread; {remedy}")
+        if message := shortage(error):
+            return Failure(1, message)
         return Failure(1, f"unexpected {type(error).__name__}: {reason(error)}; W2V_TRACEBACK=1 shows where", False)
 
     def exception(self) -> BaseException:
@@ -81,6 +79,22 @@ class Failure(NamedTuple):
         if self.message:
             with suppress(OSError):
                 print(f"w2v: error: {printable(self.message)}", file=sys.stderr, flush=True)
+
+
+def shortage(error: BaseException, lower: Callable[[list[str]], str] = lambda names: "") -> str | None:
+    """Return the message for a library's failure to get memory or a thread, or None if `error` is something else.
+
+    `lower` returns the advice to lower those of the named flags that the running command has.
+    """
+    if isinstance(error, Error):
+        return None
+    if _is_out_of_memory(error):
+        cause, flags, limits = "out of memory", ["size", "max_vocab", "memory"], "memory (ulimit -v)"
+    elif isinstance(error, RuntimeError) and "can't start new thread" in str(error):
+        cause, flags, limits = "cannot start a thread", ["threads"], "memory (ulimit -v) or on processes (ulimit -u)"
+    else:
+        return None
+    return f"{cause}; " + ", or ".join(filter(None, [lower(flags), f"raise the limit on {limits}"]))
 
 
 def _is_out_of_memory(error: BaseException | None) -> bool:

@@ -11,10 +11,9 @@ import click
 
 from w2v import report
 from w2v.cli.console import showing
-from w2v.errors import UsageError
+from w2v.errors import Error, UsageError, shortage
 from w2v.settings.flags import Flag, Settings
 from w2v.settings.general import refuse_shared_stdin
-from w2v.settings.training import Replicas
 from w2v.system import files, machine
 
 S = TypeVar("S", bound=Settings)
@@ -41,16 +40,12 @@ def command(
 
 
 class Command(click.Command):
-    """A command that parses its own flags, in the C tool's spelling, and lists them in help by group."""
+    """A command that parses its own flags, which start with one dash, and lists them in help by group."""
 
     def __init__(
-        self,
-        function: Callable[..., int | None],
-        settings: type[Settings],
-        arguments: str,
-        example: str,
+        self, function: Callable[..., int | None], settings: type[Settings], arguments: str, example: str,
         takes_words: bool = False,
-    ) -> None:
+    ) -> None:  # fmt: skip
         self.function, self.settings, self.arguments, self.example = function, settings, arguments, example
         self.takes_words = takes_words
         super().__init__(function.__name__.replace("_", "-"), help=function.__doc__)
@@ -95,7 +90,12 @@ class Command(click.Command):
         with showing(getattr(settings, "debug", 2)):
             if settings.skipped:
                 report.warning(f"{self.name} ignores {', '.join(settings.skipped)}, as it does in fastText")
-            return self.function(settings, ctx.params["arguments"]) or 0
+            try:
+                return self.function(settings, ctx.params["arguments"]) or 0
+            except Exception as error:
+                if message := shortage(error, settings.remedy):
+                    raise Error(message) from error
+                raise
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return ["[flags]", self.arguments]
@@ -128,9 +128,12 @@ def _take_value(spelled: str, flag: Flag, following: deque[str]) -> str:
 
 def asks_for_mpi(args: list[str]) -> bool:
     """Return whether the command line turns `-mpi` on, however wrong the rest of it may be."""
-    words, flag = deque(piece for word in _before_dashes(args) for piece in word.split("=", 1)), Replicas.flags()["mpi"]
+    words = deque(piece for word in _before_dashes(args) for piece in word.split("=", 1))
     while words and not _asks_for_help(args):
         if words.popleft() in ("-mpi", "--mpi"):
+            from w2v.settings.training import Replicas  # Making its classes would slow down every `w2v -h`.
+
+            flag = Replicas.flags()["mpi"]
             with suppress(UsageError):
                 return bool(flag.parse("-mpi", _take_value("-mpi", flag, words)))
     return False
