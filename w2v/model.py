@@ -18,7 +18,7 @@ from w2v.vectors.search import Rows, blocks
 from w2v.vectors.word_vectors import WordVectors, shortened
 
 CLASSIFIER = "supervised"
-"""The kind of a classifier."""
+"""The `kind` of a classifier. It is named here because fastText's file format holds classifiers too."""
 
 
 class LazyArray(Protocol):

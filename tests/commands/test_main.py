@@ -3,6 +3,13 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
+from unittest.mock import Mock
+
+import click
+import pytest
+
+from w2v.commands import main
 
 PROGRAM = """
 import signal, time
@@ -46,3 +53,31 @@ def test_queries_on_a_non_blocking_stdin_are_waited_for(tmp_path):
             assert process.stdout.readline().startswith(word)
             time.sleep(0.1)  # The command meanwhile finds the pipe empty.
     os.close(near)
+
+
+def command_called(name):
+    return main.cli.get_command(click.Context(main.cli), name)
+
+
+def test_help_finds_every_command_with_its_summary_without_importing_it():
+    listings = [listing for group in main.command_groups().values() for listing in group]
+    sources = Path(main.__file__).parents[1].rglob("*.py")
+    assert len(listings) == sum(path.read_text("utf-8").count("\n@command(") for path in sources)
+    for listing in listings:
+        assert listing.summary == command_called(listing.name).help.splitlines()[0]
+        assert sys.modules[listing.module].__doc__.splitlines()[0] == f"{listing.heading}."
+
+
+@pytest.mark.parametrize(
+    ("line", "error", "message"),
+    [
+        ("train c", MemoryError(), "out of memory; lower -size or -max-vocab, or raise the limit"),
+        ("skipgram c", MemoryError(), "out of memory; lower -dim, or raise the limit"),
+        ("info m", MemoryError(), "out of memory; raise the limit"),
+        ("skipgram c", RuntimeError("can't start new thread"), "cannot start a thread; lower -thread, or raise"),
+    ],
+)
+def test_the_remedy_for_a_shortage_names_only_flags_that_the_command_has(monkeypatch, capsys, line, error, message):
+    monkeypatch.setattr(command_called(line.split()[0]), "function", Mock(side_effect=error))
+    assert main._run(line.split()) == 1
+    assert message in capsys.readouterr().err

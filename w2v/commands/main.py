@@ -1,9 +1,9 @@
 """The `w2v` command: finds the subcommand, and turns every way of ending into a message and a status."""
 
-import ast
 import gc
 import importlib
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +22,8 @@ from w2v.system import machine
 from w2v.system.signals import fatal_signals, kill_self, raise_on_stop_signals
 
 _FIRST_HEADINGS = ["Train vectors", "Prepare text", "Query vectors", "Score vectors", "Inspect, convert and plot"]
+_COMMAND = re.compile(r'^@command\(.*?^def (\w+)\(.*?"""(.*?)(?:"""|$)', re.MULTILINE | re.DOTALL)
+"""Finds the name of a function under `@command`, and the first line of its docstring."""
 
 
 class Listing(NamedTuple):
@@ -46,25 +48,16 @@ def command_groups() -> dict[str, list[Listing]]:
 def _listings() -> Iterator[Listing]:
     """Yield each function under `@command`, in the models' folders and then in this one.
 
-    The modules are parsed, not imported: importing every command with its flags would double the time of `w2v -h`.
+    The files are searched, not imported: importing every command with its flags would double the time of `w2v -h`.
     """
     package = Path(w2v.__file__).parent
     folders = dict.fromkeys(package / "models" / kind.folder for kind in KINDS.values())
     paths = [path for folder in folders for path in sorted(folder.glob("*commands.py"))]
     for path in [*paths, *sorted(package.glob("commands/*.py"))]:
-        if "\n@command(" in (source := path.read_text("utf-8")):
-            tree, module = ast.parse(source), ".".join(path.relative_to(package.parent).with_suffix("").parts)
-            for node in tree.body:
-                if isinstance(node, ast.FunctionDef) and _is_command(node):
-                    yield Listing(node.name.replace("_", "-"), _first_line(node), _first_line(tree)[:-1], module)
-
-
-def _is_command(function: ast.FunctionDef) -> bool:
-    return any(isinstance(each, ast.Call) and ast.unparse(each.func) == "command" for each in function.decorator_list)
-
-
-def _first_line(node: ast.Module | ast.FunctionDef) -> str:
-    return (ast.get_docstring(node) or "").partition("\n")[0]
+        source, module = path.read_text("utf-8"), ".".join(path.relative_to(package.parent).with_suffix("").parts)
+        heading = source.partition("\n")[0].strip('".')
+        for function, summary in _COMMAND.findall(source):
+            yield Listing(function.replace("_", "-"), summary, heading, module)
 
 
 class _Commands(click.Group):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from w2v.errors import Error, UsageError
 from w2v.formats import model_file
 from w2v.formats.fasttext import parts
+from w2v.model import CLASSIFIER
 from w2v.streams import open_input
 
 _HEAD_BYTES = 1 << 16
@@ -37,7 +38,7 @@ def stored_model(path: str) -> StoredModel | None:
     if not parts.is_fasttext(head):
         return None
     header, _ = parts.unpack_header(head.ljust(parts.HEADER.size, b"\0"))
-    return StoredModel("fasttext", "supervised" if header.model == parts.SUPERVISED else "word2vec", header.maxn > 0)
+    return StoredModel("fasttext", CLASSIFIER if header.model == parts.SUPERVISED else "word2vec", header.maxn > 0)
 
 
 def refuse_loss(path: str, format: str) -> None:

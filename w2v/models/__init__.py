@@ -12,7 +12,7 @@ class Kind(NamedTuple):
     """One model. Its commands are those of the files in its folder whose names end in `commands.py`."""
 
     name: str
-    """What `w2v.train` and model files call it."""
+    """What `w2v.train` calls it."""
     folder: str
     flags: str | None = None
     """The class of its flags, as `module:name` within the folder. Without it, `w2v.train` does not offer the model."""

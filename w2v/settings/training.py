@@ -1,4 +1,4 @@
-"""The flags that trainers share. A trainer inherits `Training`, and of the other classes those that it can honour."""
+"""The flags that trainers share. Each inherits `Training`, and any other class here whose flags it supports."""
 
 import os
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Training(Messages, Columns, Resources, Source):
 
 @dataclass(frozen=True, kw_only=True)
 class Epochs(Training):
-    """The flags of a model that learns in passes over the corpus, which the training loop reads."""
+    """The flags that the training loop reads, for a model that learns in passes over the corpus."""
 
     iter: int = integer(Group.TRAINING, 5, "Number of epochs, which are passes over the corpus.", 1, fasttext="epoch")
     log: str | None = text(Group.LONG_RUNS, None, "Write a line of JSON to this file after each epoch.")
@@ -71,7 +71,7 @@ class Replicas(Epochs, Reading):
             raise UsageError("-deterministic 1 cannot hold with -mpi 1, since MPI adds in any order; keep one")
 
     def stored(self) -> dict[str, object]:
-        """Return the flags that shape the vectors, among which `-deterministic 1` puts `-threads`."""
+        """Return the flags that shape the model. With `-deterministic 1`, `-threads` is one of them."""
         return super().stored() | ({"threads": self.asked_threads} if self.deterministic else {})
 
     @property
@@ -93,9 +93,8 @@ class WithVectors(Training, Reading):
         *VECTOR_FORMATS, default_text=BY_SUFFIX,
     )  # fmt: skip
     save_model: str | None = text(
-        Group.OUTPUT, None,
-        "Also write the whole model, to train it further with -init or to get vectors for unknown words.",
-    )  # fmt: skip
+        Group.OUTPUT, None, "Also write the whole model: the vectors, counts, settings and all else that was learned."
+    )
     seed: int = integer(
         Group.TRAINING, 1, "Seed of the random numbers. On one thread, the same seed gives the same result.", 0
     )

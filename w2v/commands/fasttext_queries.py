@@ -1,4 +1,4 @@
-"""Query with fastText's spellings."""
+"""Query as fastText does."""
 
 from dataclasses import dataclass
 
