@@ -1,10 +1,14 @@
 """Small corpora whose right answers are known."""
 
+import numba
 import numpy as np
 
 from w2v.corpus.blocks import whole_word_blocks
+from w2v.corpus.chunks import Chunk, read_chunk
 from w2v.corpus.corpus import read_corpus
 from w2v.models.word2vec.flags import Word2VecSettings
+from w2v.models.word2vec.windows import make_windows
+from w2v.models.word2vec.worker import empty_windows
 
 MODES = {
     "cbow-neg": {},
@@ -44,3 +48,28 @@ def share_in_own_group(words, matrix, group_of):
 def settings_and_corpus(text, **flags):
     settings = Word2VecSettings.parse({"min_count": 1, **flags})
     return settings, read_corpus(whole_word_blocks([text]), settings)
+
+
+@numba.njit
+def _bounds_of_chunk(order, index, buffer):
+    chunk = read_chunk(order, index, buffer)
+    return len(chunk.tokens), chunk.offset, chunk.start, chunk.stop
+
+
+def chunk_at(chunks, epoch, index):
+    """The chunk as a kernel reads it."""
+    order, buffer = chunks.order(epoch), np.zeros(chunks.capacity, np.int32)
+    length, *bounds = _bounds_of_chunk(order, index, buffer)
+    return Chunk(buffer[:length], *bounds, order.key)
+
+
+@numba.njit
+def _make_windows(sampler, chunk, windows):
+    return make_windows(sampler, chunk, windows)
+
+
+def windows_of(learner, epoch, index):
+    """The examples that word2vec's kernel makes of a chunk."""
+    room = empty_windows(learner.settings, learner.tables, learner.chunking)
+    count, _ = _make_windows(learner.tables.sampler, chunk_at(learner.chunking, epoch, index), room)
+    return room._replace(bounds=room.bounds[:count], negatives=room.negatives[:count])

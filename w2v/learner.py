@@ -1,10 +1,11 @@
 """The contract between a model that learns in epochs, the engine that runs it, and the training loop.
 
-An epoch is a numbered list of chunks. A `Learner` knows how to train one chunk and which arrays that changes. An
-`Engine` decides who trains which chunk. Neither knows more of the other than this module says, so any learner gets
+An epoch is a numbered list of chunks. A `Learner` knows how to train them and which arrays that changes. An `Engine`
+queues the chunks for its workers. Neither knows more of the other than this module says, so any learner gets
 threads and checkpoints. One that is `Replicable` can have `-deterministic` and `-mpi` too.
 """
 
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
@@ -12,9 +13,14 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Doubles
+from w2v.arrays import Doubles, Ints
+from w2v.jit.atomic import add_double, fetch_add
+from w2v.jit.compiler import inlined
+from w2v.jit.rows import row_address
 
 _NO_UPDATES = np.zeros(0)
+_TAKEN, _CLOSED = range(2)
+_python_workers = threading.Lock()
 
 
 class TrainStats(NamedTuple):
@@ -58,8 +64,82 @@ def named_arrays(parameters: Iterable[Parameter]) -> dict[str, NDArray[Any]]:
     return {parameter.name: parameter.array for parameter in parameters if len(parameter.array)}
 
 
-Worker = Callable[[int, int], TrainStats]
-"""Trains the chunk at (epoch, chunk index), both from 0. The result depends only on those two and the parameters."""
+class ChunkQueue(NamedTuple):
+    """Some chunks of an epoch, which any number of workers take in turn, and the totals of those that are trained.
+
+    Kernels use it through `take_chunk` and `add_stats`, so that a thread needs no GIL from one chunk to the next.
+    """
+
+    epoch: int
+    indices: Ints
+    state: Ints
+    """How often a chunk has been asked for, and whether the queue is closed."""
+    totals: Doubles
+
+    @classmethod
+    def of(cls, epoch: int, indices: Sequence[int] | Ints, stats: TrainStats | None = None) -> "ChunkQueue":
+        """Return a queue of these chunks, whose totals start from `stats`."""
+        totals = np.array(stats or TrainStats(), np.float64)
+        return cls(epoch, np.asarray(indices, np.int64), np.zeros(2, np.int64), totals)
+
+    @property
+    def taken(self) -> int:
+        """The number of chunks that are trained or being trained. They are always the first ones."""
+        return min(int(self.state[_TAKEN]), len(self.indices))
+
+    @property
+    def stats(self) -> TrainStats:
+        """The totals so far. The loss is added last and read first, so its mean is never too high."""
+        loss, predictions, words = self.totals[::-1].tolist()
+        return TrainStats(int(words), int(predictions), loss)
+
+    def close(self) -> None:
+        """Give out no more chunks."""
+        self.state[_CLOSED] = 1
+
+
+@inlined
+def take_chunk(queue: ChunkQueue) -> int:
+    """Return the index of the next chunk, which the caller then has to train, or -1 if there is none."""
+    if fetch_add(row_address(queue.state, _CLOSED), 0):
+        return -1
+    turn = fetch_add(row_address(queue.state, _TAKEN), 1)
+    return int(queue.indices[turn]) if turn < len(queue.indices) else -1
+
+
+@inlined
+def add_stats(queue: ChunkQueue, words: int, predictions: int, loss: float) -> None:
+    """Add the `TrainStats` of a finished chunk to the totals."""
+    add_double(row_address(queue.totals, 0), words)
+    add_double(row_address(queue.totals, 1), predictions)
+    add_double(row_address(queue.totals, 2), loss)
+
+
+Worker = Callable[[ChunkQueue], None]
+"""Trains chunks from a queue until it gives no more. What a chunk does depends only on its index, the epoch and the
+parameters."""
+
+
+def python_worker(train: Callable[[int, int], TrainStats]) -> Worker:
+    """Return a worker that calls `train(epoch, index)` for each chunk. That suits long chunks, as it takes the GIL."""
+
+    def worker(queue: ChunkQueue) -> None:
+        while True:
+            with _python_workers:
+                if queue.state[_CLOSED] or (turn := queue.taken) == len(queue.indices):
+                    return
+                queue.state[_TAKEN] += 1
+            stats = train(queue.epoch, queue.indices.item(turn))
+            with _python_workers:
+                queue.totals[:] += stats
+
+    return worker
+
+
+def train_chunks(worker: Worker, epoch: int, indices: Sequence[int]) -> TrainStats:
+    """Have one worker train these chunks in order, and return their totals."""
+    worker(queue := ChunkQueue.of(epoch, indices))
+    return queue.stats
 
 
 class Learner(Protocol):

@@ -1,5 +1,7 @@
 """Running functions that release the GIL on several threads."""
 
+import functools
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -26,6 +28,17 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) ->
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def once_per_epoch(compute: Callable[[int], R]) -> Callable[[int], R]:
+    """Return `compute` with its last result kept, so that of the threads that start an epoch only one computes it."""
+    lock, cached = threading.Lock(), functools.lru_cache(1)(compute)
+
+    def shared(epoch: int) -> R:
+        with lock:
+            return cached(epoch)
+
+    return shared
 
 
 class WorkerPool:

@@ -16,7 +16,7 @@ from scripts.bench.training import WORD2VEC, word2vec_settings
 from w2v.corpus.blocks import file_blocks
 from w2v.corpus.corpus import read_corpus
 from w2v.formats.word2vec import write_vectors
-from w2v.learner import TrainStats
+from w2v.learner import TrainStats, train_chunks
 from w2v.model import Model
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
@@ -34,7 +34,7 @@ def train_stale(learner: Word2Vec, workers: int) -> TrainStats:
         for index in range(learner.chunks):
             for rows, stale in zip(frequent, history[0], strict=True):
                 rows[:] = stale
-            stats = stats.plus(worker(epoch, index))
+            stats = stats.plus(train_chunks(worker, epoch, [index]))
             newest = [rows.copy() for rows in history[-1]]
             for view, shared, rows, stale in zip(views, newest, frequent, history[0], strict=True):
                 push(view._replace(shared=shared, copies=rows, originals=stale), learner.rate(epoch, index), 1.0)

@@ -9,7 +9,11 @@ import numpy as np
 from w2v.arrays import Ids, Ints
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.scratch import ScratchArray
+from w2v.jit.compiler import inlined
+from w2v.jit.files import OpenFile, read_at
+from w2v.jit.operations import part
 from w2v.jit.random import stream_key
+from w2v.parallel import once_per_epoch
 
 _MAX_LENGTH = 1 << 13
 """Chunks four times as long shuffle the text less, which costs about a point on analogies."""
@@ -41,6 +45,18 @@ class EpochOrder(NamedTuple):
     key: np.uint64
     starts: Ints
     stops: Ints
+    tokens: OpenFile
+    margin: int
+
+
+@inlined
+def read_chunk(order: EpochOrder, index: int, buffer: Ids) -> Chunk:
+    """Read the chunk at an index of an epoch's order into a buffer of `Chunks.capacity` tokens."""
+    start, stop = order.starts[index], order.stops[index]
+    offset = max(start - order.margin, 0)
+    tokens = part(buffer, 0, min(stop + order.margin, order.tokens.length) - offset)
+    read_at(order.tokens, offset, tokens)
+    return Chunk(tokens, offset, start - offset, stop - offset, order.key)
 
 
 class Chunks:
@@ -51,20 +67,15 @@ class Chunks:
         self.length = _chunk_length(len(corpus.tokens), products_per_word)
         self.count = max(1, -(-len(corpus.tokens) // self.length))
         self.margin = min(_MARGIN_WINDOWS * window, corpus.longest_sentence)
-        self.order = functools.lru_cache(2)(self._order_of_epoch)
-
-    def read(self, epoch: int, index: int) -> Chunk:
-        """Read the chunk at this index of an epoch's order."""
-        key, starts, stops = self.order(epoch)
-        start, stop = starts.item(index), stops.item(index)
-        offset = max(start - self.margin, 0)
-        return Chunk(self.tokens.read(offset, stop + self.margin), offset, start - offset, stop - offset, key)
+        self.capacity = self.length + 2 * self.margin
+        self.order = once_per_epoch(self._order_of_epoch)
 
     def _order_of_epoch(self, epoch: int) -> EpochOrder:
         """Shuffle the chunks for an epoch."""
         key, order = shuffle(self._seed, self.count, epoch)
-        whole, part = divmod(len(self.tokens), self.count)  # A chunk's number times the length could overflow.
-        return EpochOrder(key, *(number * whole + number * part // self.count for number in (order, order + 1)))
+        whole, rest = divmod(len(self.tokens), self.count)  # A chunk's number times the length could overflow.
+        starts, stops = (number * whole + number * rest // self.count for number in (order, order + 1))
+        return EpochOrder(key, starts, stops, self.tokens.opened, self.margin)
 
 
 class LineChunk(NamedTuple):
@@ -94,7 +105,7 @@ class LineChunks:
             self._offsets, _chunk_length(len(self._tokens) + self.lines, products_per_word, max_length)
         )
         self.count = len(self._bounds) - 1
-        self._shuffled = functools.lru_cache(2)(functools.partial(shuffle, seed, self.count))
+        self._shuffled = once_per_epoch(functools.partial(shuffle, seed, self.count))
 
     def read(self, epoch: int, index: int) -> LineChunk:
         """Read the chunk at this index of an epoch's order."""

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from w2v.errors import Error, reason
+from w2v.jit.files import OpenFile
 from w2v.settings.general import Memory
 from w2v.system import files, machine
 
@@ -41,6 +42,11 @@ class ScratchArray:
 
     def __len__(self) -> int:
         return self._length
+
+    @property
+    def opened(self) -> OpenFile:
+        """The array at its present length, as kernels read and write it."""
+        return OpenFile(self._file.fileno(), self._length, *files.c_functions())
 
     def read(self, start: int, stop: int) -> NDArray[Any]:
         """Return a copy of the elements in a range, clipped to the array. Unlike a memory map, it pins no memory."""

@@ -1,10 +1,11 @@
 """The default engine: threads take the next chunk in turn, and write to the shared parameters without locks."""
 
-import threading
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 
-from w2v.learner import Learner, Progress, Worker
+import numpy as np
+
+from w2v.learner import ChunkQueue, Learner, Progress
 
 _SECONDS_BETWEEN_CHECKS = 0.1
 
@@ -16,19 +17,24 @@ class Threads:
         self._chunks = learner.chunks
         threads = min(threads, learner.chunks)
         self._workers = [learner.worker(threads) for _ in range(threads)]
-        self._lock = threading.Lock()
-        self._pause = threading.Event()
+        self._pool = ThreadPoolExecutor(threads)
 
     def run(self, progress: Progress, keep_going: Callable[[], bool]) -> None:
         """Train until the epoch ends or `keep_going` says no. Every thread finishes the chunk that it has begun."""
-        self._pause.clear()
-        with ThreadPoolExecutor(len(self._workers)) as pool:
-            try:
-                jobs = [pool.submit(self._work, worker, progress) for worker in self._workers]
-                while not wait(jobs, _SECONDS_BETWEEN_CHECKS, FIRST_EXCEPTION).done and keep_going():
-                    pass
-            finally:
-                self._pause.set()
+        first = progress.chunk_index
+        queue = ChunkQueue.of(progress.epoch, np.arange(first, self._chunks), progress.stats)
+        jobs = []
+        try:
+            for worker in self._workers:
+                jobs.append(self._pool.submit(worker, queue))
+            while not wait(jobs, _SECONDS_BETWEEN_CHECKS, FIRST_EXCEPTION).done:
+                progress.chunk_index, progress.stats = first + queue.taken, queue.stats
+                if queue.taken and not keep_going():
+                    break
+        finally:
+            queue.close()
+            wait(jobs)
+            progress.chunk_index, progress.stats = first + queue.taken, queue.stats
         for job in jobs:
             job.result()
 
@@ -36,17 +42,5 @@ class Threads:
         """Do nothing, since the threads train the learner's own parameters."""
 
     def close(self) -> None:
-        """Do nothing, since the threads end with each call of `run`."""
-
-    def _work(self, worker: Worker, progress: Progress) -> None:
-        while True:
-            with self._lock:
-                index = progress.chunk_index
-                if index == self._chunks:
-                    return
-                progress.chunk_index += 1
-            stats = worker(progress.epoch, index)
-            with self._lock:
-                progress.stats = progress.stats.plus(stats)
-            if self._pause.is_set():
-                return
+        """End the threads."""
+        self._pool.shutdown()

@@ -25,6 +25,18 @@ def unlock(builder: Any, address: Any) -> None:
     builder.store_atomic(int32(0), builder.inttoptr(address, int32.as_pointer()), "release", 4)
 
 
+@operation(types.int64, types.intp, types.int64)
+def fetch_add(builder: Any, address: Any, amount: Any) -> Any:
+    """Add to the int64 at an address and return what was there, in one step."""
+    return builder.atomic_rmw("add", builder.inttoptr(address, amount.type.as_pointer()), amount, "seq_cst")
+
+
+@operation(types.void, types.intp, types.float64)
+def add_double(builder: Any, address: Any, amount: Any) -> None:
+    """Add to the float64 at an address, in one step."""
+    builder.atomic_rmw("fadd", builder.inttoptr(address, amount.type.as_pointer()), amount, "seq_cst")
+
+
 @operation(types.int32, types.intp)
 def _set(builder: Any, address: Any) -> Any:
     """Write 1 to an address and return what was there, in one step."""

@@ -32,7 +32,7 @@ def operation(result: Any, *arguments: Any) -> Callable[[Emitter], Any]:
         # Numba reads the number of arguments from the function's own signature.
         definition = (
             lambda _: typed(), lambda _, a: typed(), lambda _, a, b: typed(), lambda _, a, b, c: typed(),
-            lambda _, a, b, c, d: typed(),
+            lambda _, a, b, c, d: typed(), lambda _, a, b, c, d, e: typed(),
         )[len(arguments)]  # fmt: skip
         definition.__name__, definition.__doc__ = emit.__name__, emit.__doc__
         return intrinsic(definition)

@@ -1,5 +1,6 @@
 """The calls on files that differ between operating systems: locks, positional access, limits and scratch folders."""
 
+import ctypes
 import errno
 import glob
 import os
@@ -67,6 +68,17 @@ def write_at(descriptor: int, data: memoryview, offset: int) -> None:
     while data:
         count = pwrite(descriptor, data[:_BYTES_AT_ONCE], offset)
         data, offset = data[count:], offset + count
+
+
+@cache
+def c_functions() -> tuple[int, int]:
+    """Return the addresses of `pread` and `pwrite`, for kernels to call."""
+    if sys.platform == "win32":
+        functions = windows.c_pread, windows.c_pwrite
+    else:
+        functions = ctypes.CDLL(None).pread, ctypes.CDLL(None).pwrite
+    pread, pwrite = (ctypes.c_void_p.from_buffer(function).value or 0 for function in functions)
+    return pread, pwrite
 
 
 def can_seek(file: IO[bytes]) -> bool:

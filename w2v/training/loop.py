@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Collection, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO, Protocol, TypeVar
@@ -109,7 +110,7 @@ class Loop:
             self._fingerprints = {"corpus": f"{corpus.fingerprint()}-{learner.chunks}", **fingerprints}
             self._resume(self._checkpoint, learner, snapshot)
         engine = self._engine = self._start_engine(learner)
-        validate = _validation(validator, self._settings.workers, engine) if validator else dict
+        validate = self._validation(validator, engine) if validator else dict
         position, self._monitor, goes_on = self._position, monitor or self._monitor, True
         with report.meter("Training", learner.epochs * learner.words) as meter:
             while goes_on and position.epoch < learner.epochs:
@@ -160,6 +161,24 @@ class Loop:
         """Train nothing. An existing checkpoint must belong to another text, so refuse it and do not remove it."""
         if self._checkpoint:
             self._checkpoint.require_inputs({})
+
+    def _validation(self, validator: Learner, trainer: Engine) -> Callable[[], dict[str, float | None]]:
+        """Return a function that measures the validator's loss, as an entry for the log."""
+        engine = self._job.enter_context(closing(Threads(validator, self._settings.workers)))
+
+        def validate() -> dict[str, float | None]:
+            trainer.synchronize()
+            progress = Progress()
+            with report.meter("Validating", validator.words) as meter:
+
+                def keep_going() -> bool:
+                    meter.update(progress.stats.words)
+                    return True
+
+                engine.run(progress, keep_going)
+            return {"valid_loss": _loss(progress.stats)}
+
+        return validate
 
     def _close_engine(self) -> None:
         if self._engine:
@@ -244,25 +263,6 @@ class Loop:
             records = self._position.history if self._log.file else records
         self._log_stream.write("".join(json.dumps(record) + "\n" for record in records).encode())
         self._log_stream.flush()
-
-
-def _validation(validator: Learner, workers: int, trainer: Engine) -> Callable[[], dict[str, float | None]]:
-    """Return a function that measures the validator's loss, as an entry for the log."""
-    engine = Threads(validator, workers)
-
-    def validate() -> dict[str, float | None]:
-        trainer.synchronize()
-        progress = Progress()
-        with report.meter("Validating", validator.words) as meter:
-
-            def keep_going() -> bool:
-                meter.update(progress.stats.words)
-                return True
-
-            engine.run(progress, keep_going)
-        return {"valid_loss": _loss(progress.stats)}
-
-    return validate
 
 
 def _loss(stats: TrainStats) -> float | None:

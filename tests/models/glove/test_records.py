@@ -6,6 +6,7 @@ import pytest
 from tests.corpora import as_text, settings_and_corpus
 from tests.naive_counts import pair_counts, random_sentences
 from w2v.corpus.cooccurrence import partition_count
+from w2v.learner import train_chunks
 from w2v.models.glove.flags import GloveSettings
 from w2v.models.glove.learner import Glove, make_records
 from w2v.models.glove.step import new_weights
@@ -41,6 +42,6 @@ def test_records_are_grouped_by_tile_and_shuffled_within_it():
 def test_an_epoch_takes_one_step_for_every_cell(symmetric):
     settings, corpus, records = prepared(symmetric=symmetric)
     learner = Glove(settings, records, new_weights(len(corpus.vocabulary), 4, 1), corpus.words)
-    stats = [learner.worker(1)(0, index) for index in range(learner.chunks)]
+    stats = [train_chunks(learner.worker(1), 0, [index]) for index in range(learner.chunks)]
     assert sum(stats.predictions for stats in stats) == records.cells == len(pair_counts(SENTENCES, 15, symmetric))
     assert sum(stats.words for stats in stats) == sum(map(len, SENTENCES))

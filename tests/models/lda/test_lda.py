@@ -12,6 +12,7 @@ from tests.corpora import as_text, planted_groups, share_in_own_group
 from w2v.api.embeddings import model_of
 from w2v.corpus.blocks import whole_word_blocks
 from w2v.corpus.corpus import read_corpus
+from w2v.learner import train_chunks
 from w2v.models.lda.flags import LdaSettings
 from w2v.models.lda.learner import Lda
 from w2v.models.lda.sampler import empty_lists, new_state, sweep
@@ -61,7 +62,7 @@ def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_
     workers = [learner.worker(threads) for _ in range(threads)]
 
     def work(thread, epoch):
-        return sum(workers[thread](epoch, index).words for index in range(thread, learner.chunks, threads))
+        return train_chunks(workers[thread], epoch, range(thread, learner.chunks, threads)).words
 
     with ThreadPoolExecutor(threads) as pool:
         for epoch in range(9):

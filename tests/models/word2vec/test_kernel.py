@@ -3,14 +3,14 @@ import dataclasses
 import numpy as np
 import pytest
 
-from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus
+from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, windows_of
 from tests.sgd.twin import Twin
 from w2v.jit.rows import zero_rows
 from w2v.jit.simd import LANES
+from w2v.learner import train_chunks
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
-from w2v.models.word2vec.windows import make_windows
-from w2v.models.word2vec.worker import batch_size, empty_windows
+from w2v.models.word2vec.worker import batch_size
 from w2v.sgd.private import Matrix
 from w2v.sgd.targets import huffman_paths
 
@@ -32,8 +32,8 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
     twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, settings.softmax)
 
     learner = Word2Vec(settings, corpus, weights)
-    examples = empty_windows(settings, learner.tables, learner.chunking)
-    count, _ = make_windows(learner.tables.sampler, learner.chunk(0, 0), examples)
+    examples = windows_of(learner, 0, 0)
+    count = len(examples.bounds)
     rates = np.linspace(learner.rate(0, 0), learner.rate(0, 1), count, endpoint=False)
     twin.input_rates, twin.output_rates = (
         None if table is None else table[np.minimum(np.arange(len(parts)), len(table) - 1)]
@@ -55,7 +55,7 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
             changes += twin.changes(context, examples.words[center], negatives, rates[start], columns=columns)
         twin.apply(changes)
 
-    stats = learner.worker(1)(0, 0)
+    stats = train_chunks(learner.worker(1), 0, [0])
     assert stats.predictions == predictions > 0
     assert stats.loss == pytest.approx(loss, rel=tolerance / 5)
     for name, view, start in zip(MATRICES, views, before, strict=True):
@@ -143,6 +143,6 @@ def test_rows_beyond_two_to_the_31_elements_are_the_ones_trained():
     far = dataclasses.replace(weights, inputs=huge, outputs=zero_rows(3, 16), parts=far_parts)
     for each in (weights, far):
         each.trainable_parts = each.parts._replace()
-        Word2Vec(settings, corpus, each).worker(1)(0, 0)
+        train_chunks(Word2Vec(settings, corpus, each).worker(1), 0, [0])
     assert weights.outputs.any()
     np.testing.assert_array_equal(huge[rows], weights.inputs)

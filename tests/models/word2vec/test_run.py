@@ -10,6 +10,7 @@ import w2v
 from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, share_in_own_group
 from w2v.api.embeddings import model_of
 from w2v.corpus.ngrams import ngrams
+from w2v.learner import train_chunks
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
@@ -188,8 +189,8 @@ def test_a_chunk_trains_the_same_whatever_its_worker_did_before(cbow):
     kept, fresh = (Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)) for _ in range(2))
     worker = kept.worker(1)
     for epoch in range(settings.iter):
-        worker(epoch, 0)
-        fresh.worker(1)(epoch, 0)
+        train_chunks(worker, epoch, [0])
+        train_chunks(fresh.worker(1), epoch, [0])
     assert kept.weights.inputs.tobytes() == fresh.weights.inputs.tobytes()
 
 

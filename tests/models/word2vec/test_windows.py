@@ -5,12 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.corpora import settings_and_corpus
+from tests.corpora import settings_and_corpus, windows_of
 from w2v.jit.compiler import kernel
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
-from w2v.models.word2vec.windows import make_windows
-from w2v.models.word2vec.worker import empty_windows
 from w2v.sgd.sampling import alias_table, draw_many
 
 COUNTS = {"a": 40_000, "b": 8000, "c": 1500, "d": 500}
@@ -26,11 +24,11 @@ def epoch(text, number=0, **flags):
     """(center, context, negatives) of every example, as words."""
     settings, corpus = settings_and_corpus(text, size=1, **{"sample": 0, **flags})
     learner, names = Word2Vec(settings, corpus, new_weights(settings, corpus.vocabulary)), corpus.vocabulary.words
-    room, examples = empty_windows(settings, learner.tables, learner.chunking), []
+    examples = []
     for index in range(learner.chunks):
-        count, _ = make_windows(learner.tables.sampler, learner.chunk(number, index), room)
+        room = windows_of(learner, number, index)
         words = [names[word] for word in room.words]
-        for (center, first, stop), noise in zip(room.bounds[:count].tolist(), room.negatives.tolist(), strict=False):
+        for (center, first, stop), noise in zip(room.bounds.tolist(), room.negatives.tolist(), strict=True):
             context = [words[position] for position in range(first, stop) if position != center]
             examples.append((words[center], context, [names[word] for word in noise]))
     return examples

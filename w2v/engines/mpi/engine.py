@@ -1,6 +1,5 @@
 """The engine of `-mpi 1`: a replica on each rank, which its threads train without locks."""
 
-import functools
 import signal
 from collections.abc import Callable, Sequence
 from typing import NoReturn
@@ -11,7 +10,7 @@ from w2v import report
 from w2v.engines.mpi.ranks import Ranks
 from w2v.engines.replicas.merge import Merger, parameter_bytes
 from w2v.engines.replicas.schedule import Schedule, max_replicas
-from w2v.learner import Progress, Replicable, TrainStats
+from w2v.learner import ChunkQueue, Progress, Replicable, TrainStats
 from w2v.parallel import WorkerPool
 from w2v.system import machine
 from w2v.system.signals import STOP_SIGNALS, deferred_signals
@@ -97,10 +96,9 @@ class Distributed:
         round_ = self._schedule.round_at(index)
         owners = self._rank_of_thread
         own = [each for each in round_.chunks if owners[each % len(owners)] == self._ranks.rank]
-        stats = self._pool.map(lambda thread, each: self._workers[thread](epoch, each), own)
-        totals = np.array(
-            [*functools.reduce(TrainStats.plus, stats, TrainStats()), *(each in signals for each in STOP_SIGNALS)]
-        )
+        queue = ChunkQueue.of(epoch, own)
+        self._pool.map(lambda _, worker: worker(queue), self._workers)
+        totals = np.array([*queue.stats, *(each in signals for each in STOP_SIGNALS)])
         self._ranks.allreduce(totals)
         self._merger.merge(round_.rows)
         self._synchronized = round_.merges_all

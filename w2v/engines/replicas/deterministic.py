@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from w2v.engines.replicas.merge import Merger, parameter_bytes
 from w2v.engines.replicas.schedule import Schedule
-from w2v.learner import Progress, Replicable, TrainStats
+from w2v.learner import Progress, Replicable, TrainStats, train_chunks
 from w2v.parallel import WorkerPool
 from w2v.system import machine
 
@@ -48,5 +48,4 @@ class Deterministic:
         self._pool.close()
 
     def _train(self, epoch: int, chunks: range, thread: int, replica: int) -> TrainStats:
-        own = chunks[replica :: len(self._workers)]
-        return functools.reduce(TrainStats.plus, (self._workers[replica](epoch, index) for index in own), TrainStats())
+        return train_chunks(self._workers[replica], epoch, chunks[replica :: len(self._workers)])

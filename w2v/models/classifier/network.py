@@ -10,7 +10,7 @@ from w2v.corpus.chunks import shuffle
 from w2v.errors import Error
 from w2v.jit.rows import randomize, zero_rows
 from w2v.jit.strips import width_of
-from w2v.learner import Parameter, TrainStats, Worker, named_arrays
+from w2v.learner import Parameter, TrainStats, Worker, named_arrays, python_worker
 from w2v.model import Model
 from w2v.models.classifier.bags import BagReader
 from w2v.models.classifier.features import DROPPED
@@ -129,7 +129,7 @@ class Network:
             totals = trainer.train(examples._replace(negatives=negatives), rates)
             return TrainStats(int((starts[numbers + 1, 0] - starts[numbers, 0]).sum()), *totals)
 
-        return worker
+        return python_worker(worker)
 
     def _put_back(self) -> None:
         self._inputs[len(self._hot) + self._hot] = self._inputs[: len(self._hot)]

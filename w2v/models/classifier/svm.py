@@ -26,7 +26,7 @@ from w2v.jit.operations import keep_rolled, part
 from w2v.jit.random import below, next_bits, random_bits
 from w2v.jit.rows import address, prefetch_row, round_up, row_address, zero_buffers, zero_rows
 from w2v.jit.simd import LANES, load, splat, store, total
-from w2v.learner import Parameter, TrainStats, Worker, named_arrays
+from w2v.learner import Parameter, TrainStats, Worker, named_arrays, python_worker
 from w2v.model import Model
 from w2v.models.classifier.bags import BagCorpus, Bags
 from w2v.models.classifier.calibration import Calibration, Sample
@@ -188,7 +188,7 @@ class Svm:
             words = self.words * (index + 1) // self.chunks - self.words * index // self.chunks
             return TrainStats(words, bags.lines, total_loss)
 
-        return worker
+        return python_worker(worker)
 
 
 @kernel

@@ -20,7 +20,7 @@ from w2v.corpus.scratch import Budget, SpillList
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.jit.random import below, random_bits, stream_key
-from w2v.learner import Parameter, TrainStats, Worker
+from w2v.learner import Parameter, TrainStats, Worker, python_worker
 from w2v.models.glove.flags import GloveSettings
 from w2v.models.glove.step import Rule, Weights, new_weights, require_room, train
 
@@ -138,7 +138,7 @@ class Glove:
     def worker(self, workers: int) -> Worker:
         """Return a worker. It needs no buffers, so all threads get the same one."""
         train(self._weights, self._records.chunks[0][:0], self._rule, True)  # Compiles the kernel.
-        return self._train
+        return python_worker(self._train)
 
     def _train(self, epoch: int, index: int) -> TrainStats:
         mirrored, chunk = divmod(self._order(epoch)[index], len(self._records.chunks))

@@ -13,7 +13,7 @@ from w2v.corpus.scratch import ScratchArray
 from w2v.jit.compiler import specialized
 from w2v.jit.random import stream_key
 from w2v.jit.rows import round_up
-from w2v.learner import Parameter, TrainStats, Worker
+from w2v.learner import Parameter, TrainStats, Worker, python_worker
 from w2v.models.lda.flags import LdaSettings
 from w2v.models.lda.sampler import empty_lists, new_state, sweep
 from w2v.models.lda.statistics import DocumentCounts, Tally, tally_documents, tally_words
@@ -96,7 +96,7 @@ class Lda:
                 self._counted[id(worker)].add(chunk.offsets, topics)
             return TrainStats(words, words)
 
-        return worker
+        return python_worker(worker)
 
     def tallies(self) -> tuple[Tally, Tally]:
         """Return the tallies of the documents' topics and of the topics' words, at the end of a sweep."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Ids, Ints
-from w2v.jit.compiler import inlined, kernel
+from w2v.jit.compiler import inlined
 from w2v.jit.operations import keep_rolled, part
 from w2v.jit.rows import LINE_FLOATS, row_address, zero_buffers
 from w2v.jit.simd import LANES, load, store
@@ -39,7 +39,7 @@ def some_inputs(inputs: Inputs, start: int, stop: int) -> Inputs:
     return Inputs(part(inputs.rows, start, stop), part(inputs.rates, start, stop), part(inputs.weights, start, stop))
 
 
-@kernel
+@inlined
 def list_positions(matrix: Matrix, rates: Factors, words: Ids, inputs: Inputs) -> None:
     """List the input of each position. That of a composed word is listed anew as it enters the window."""
     for position in range(len(words)):

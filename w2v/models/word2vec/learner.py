@@ -9,7 +9,7 @@ import numpy as np
 
 from w2v.arrays import Floats
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.corpus.chunks import Chunk, Chunks
+from w2v.corpus.chunks import Chunks
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.scratch import ScratchArray
 from w2v.corpus.vocabulary import Vocabulary
@@ -19,10 +19,11 @@ from w2v.jit.rows import round_up
 from w2v.jit.simd import TILE
 from w2v.learner import Parameter, TrainStats, Worker
 from w2v.models.word2vec.flags import Word2VecSettings
-from w2v.models.word2vec.kernel import train
+from w2v.models.word2vec.kernel import Epoch, train
 from w2v.models.word2vec.tables import make_tables
 from w2v.models.word2vec.weights import Weights, new_weights
-from w2v.models.word2vec.worker import ChunkTrainer, compile_train
+from w2v.models.word2vec.worker import new_worker
+from w2v.parallel import once_per_epoch
 from w2v.sgd.private import Matrix, max_workers, worker_matrix
 
 _RATE_FLOOR = 1e-4
@@ -56,6 +57,7 @@ class Word2Vec:
         rows = inputs + targets if settings.cbow else inputs * targets
         self.chunking = Chunks(corpus, tables.window, rows * max(weights.size, 64), settings.seed)
         self.epochs, self.chunks, self.words = settings.iter, self.chunking.count, corpus.words
+        self.epoch = once_per_epoch(partial(_epoch, settings, self.chunking, learns))
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -81,9 +83,8 @@ class Word2Vec:
         return replica
 
     def rate(self, epoch: int, index: int) -> float:
-        """Return the rate at the start of a chunk. It falls linearly over the run, as in the C tool."""
-        done = (epoch + index / self.chunks) / self.epochs
-        return self.settings.rate * max(1 - done, _RATE_FLOOR) if self._learns else 0.0
+        """Return the rate at the start of a chunk."""
+        return float(self.epoch(epoch).rates[index])
 
     def check(self, stats: TrainStats) -> None:
         """Raise an `Error` for a loss far above an untrained model's."""
@@ -105,18 +106,10 @@ class Word2Vec:
                 f"pass an {self.settings.spelled('alpha')} below {self.settings.rate:g}"
             )
 
-    def chunk(self, epoch: int, index: int) -> Chunk:
-        """Read the tokens of a chunk."""
-        return self.chunking.read(epoch if self._learns else 0, index)
-
     def worker(self, workers: int) -> Worker:
-        """Return a worker with its own buffers and its own copies of the busiest rows."""
-        trainer = ChunkTrainer(self.settings, self.tables, self.chunking, self.weights, self.worker_matrices(workers))
-
-        def worker(epoch: int, index: int) -> TrainStats:
-            return trainer.train(self.chunk(epoch, index), (self.rate(epoch, index), self.rate(epoch, index + 1)))
-
-        return worker
+        """Return a worker with its own buffers and its own copies of the hot rows."""
+        matrices = self.worker_matrices(workers)
+        return new_worker(self.settings, self.tables, self.chunking, self.weights, matrices, self.epoch)
 
     def worker_matrices(self, workers: int) -> list[Matrix]:
         """Return the matrices as one thread of `workers` sees them."""
@@ -134,6 +127,13 @@ class Word2Vec:
             worker_matrix(matrix, updates[name], curvature[name] * predictions, chunks, workers)
             for name, matrix in zip(updates, self.weights.matrices, strict=True)
         ]
+
+
+def _epoch(settings: Word2VecSettings, chunks: Chunks, learns: bool, number: int) -> Epoch:
+    """Return an epoch's chunks and rates. The rate falls linearly over the run, as in the C tool."""
+    done = (number + np.arange(chunks.count + 1) / chunks.count) / settings.iter
+    rates = settings.rate * np.maximum(1 - done, _RATE_FLOOR)
+    return Epoch(chunks.order(number), rates) if learns else Epoch(chunks.order(0), 0 * rates)
 
 
 def new_word2vec(
@@ -160,5 +160,4 @@ def _rehearse(settings: Word2VecSettings) -> None:
     tokens, counts = ScratchArray(np.int32, settings.temp_dir), np.ones(3, np.int64)
     tokens.append(np.array([1, 2, 0]))
     corpus = Corpus(Vocabulary([SENTENCE_END, "first", "second"], counts), tokens, counts, 2, None, "drop", 0)
-    learner = new_word2vec(settings, corpus, frozen_words=int(settings.freeze))
-    compile_train(settings, learner.tables, learner.chunking, learner.weights, learner.worker_matrices(1))
+    new_word2vec(settings, corpus, frozen_words=int(settings.freeze)).worker(1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from w2v.arrays import Ids
 from w2v.corpus.chunks import Chunk
-from w2v.jit.compiler import inlined, kernel
+from w2v.jit.compiler import inlined
 from w2v.jit.random import below, low_half, next_bits, random_bits
 from w2v.sgd.sampling import Thresholds, draw_many
 
@@ -47,7 +47,7 @@ class Window(NamedTuple):
     stop: int
 
 
-@kernel
+@inlined
 def make_windows(sampler: Sampler, chunk: Chunk, windows: Windows) -> tuple[int, int]:
     """Fill `windows` from a chunk. Return the number of examples, and of the chunk's words before subsampling."""
     start = _subsample(sampler, chunk, 0, chunk.start, windows.words, 0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.corpora import as_text, planted_groups, settings_and_corpus
+from tests.corpora import as_text, chunk_at, planted_groups, settings_and_corpus
 from w2v.corpus.chunks import Chunks
 from w2v.errors import Error
 from w2v.models.word2vec.cuda.batch import CHUNK, batch_shape, read_chunks
@@ -21,7 +21,7 @@ def test_the_chunks_and_their_order_are_those_of_the_cpu(epoch, first):
     key, tokens, chunks = read(chunking, epoch, indices)
     assert len(indices) > 10
     for row, index in enumerate(indices):
-        expected = chunking.read(epoch, index)
+        expected = chunk_at(chunking, epoch, index)
         assert (key, chunks[row]) == (
             expected.key,
             (expected.offset, expected.start, expected.stop, len(expected.tokens)),

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus
+from tests.corpora import MODES, as_text, chunk_at, planted_groups, settings_and_corpus
 from tests.sgd.twin import Twin
 from w2v.learner import Progress
 from w2v.models.word2vec.cuda.engine import prepare
@@ -30,7 +30,7 @@ def noise_word(table, bits):
 
 def examples(learner, index):
     """(context, word, negatives, rate) for each prediction in a chunk, as the CPU reads that chunk."""
-    chunk, sampler, settings = learner.chunking.read(0, index), learner.tables.sampler, learner.settings
+    chunk, sampler, settings = chunk_at(learner.chunking, 0, index), learner.tables.sampler, learner.settings
     key, offset = int(chunk.key), int(chunk.offset)
     kept = [i for i, word in enumerate(chunk.tokens) if splitmix(key, offset + i) % 2**32 <= sampler.keep[word]]
     words, own = chunk.tokens[kept], [center for center, i in enumerate(kept) if chunk.start <= i < chunk.stop]

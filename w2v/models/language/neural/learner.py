@@ -10,7 +10,7 @@ from w2v.corpus.corpus import Corpus
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
 from w2v.jit.random import stream_key
-from w2v.learner import Parameter, TrainStats, Worker
+from w2v.learner import Parameter, TrainStats, Worker, python_worker
 from w2v.models.language.flags import NeuralSettings
 from w2v.models.language.neural.network import Minibatch, Weights, contexts_at, gradients
 from w2v.system import machine
@@ -97,7 +97,7 @@ class NeuralLearner:
                     stats = stats.plus(TrainStats(len(batch.targets), len(batch.targets), loss))
             return stats
 
-        return worker
+        return python_worker(worker)
 
     def _update(self, words: Ids, grads: Weights, places: Ids, rate: float) -> None:
         """Take a step with the gradients of a minibatch."""

@@ -40,9 +40,8 @@ class Shape(NamedTuple):
 
 def batch_shape(chunking: Chunks, warps: int) -> Shape:
     """Choose the size of a batch. Chunks are short where words are costly, so a warp gets at most one chunk's worth."""
-    capacity = chunking.length + 2 * chunking.margin
     wanted = -(-warps * _SPANS_FOR_A_WARP * _SPAN // chunking.length)
-    return Shape(min(wanted, warps, chunking.count, max(_MAX_TOKENS // capacity, 1)), capacity)
+    return Shape(min(wanted, warps, chunking.count, max(_MAX_TOKENS // chunking.capacity, 1)), chunking.capacity)
 
 
 class Kernels(NamedTuple):
@@ -109,8 +108,8 @@ class Batch:
 def read_chunks(chunking: Chunks, epoch: int, indices: range, tokens: Ids, chunks: NDArray[Any]) -> np.uint64:
     """Fill a row of `tokens` and one of `chunks` for each index, and return the epoch's random key.
 
-    `Chunks.read` gives the same, but takes longer over a chunk than the GPU does. This works out all the bounds
-    together, and reads straight into the memory that the GPU copies from.
+    Each row is what `read_chunk` gives. This works out all the bounds together, and reads straight into the memory
+    that the GPU copies from.
     """
     order, corpus = chunking.order(epoch), chunking.tokens
     starts, stops = order.starts[indices.start : indices.stop], order.stops[indices.start : indices.stop]
