@@ -1,6 +1,5 @@
 """Cutting the corpus into chunks, and their order in each epoch. Neither depends on the number of threads."""
 
-import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -91,6 +90,29 @@ class LineChunk(NamedTuple):
     """The position of `tokens[0]` in the corpus."""
 
 
+class LineOrder(NamedTuple):
+    """An epoch's random stream, the number of the chunk at each index, and where the chunks' lines are."""
+
+    key: np.uint64
+    numbers: Ints
+    first_lines: Ints
+    tokens: OpenFile
+    line_offsets: OpenFile
+
+
+@inlined
+def read_lines(order: LineOrder, index: int, tokens: Ids, offsets: Ints) -> LineChunk:
+    """Read the chunk at an index of an epoch's order into the arrays of `LineChunks.new_buffers`."""
+    first, stop = order.first_lines[order.numbers[index]], order.first_lines[order.numbers[index] + 1]
+    own = part(offsets, 0, stop + 1 - first)
+    read_at(order.line_offsets, first, own)
+    offset = own[0]
+    for line in range(len(own)):
+        own[line] -= offset
+    read_at(order.tokens, offset, part(tokens, 0, own[-1]))
+    return LineChunk(part(tokens, 0, own[-1]), own, first, order.key, offset)
+
+
 class LineChunks:
     """A corpus that has kept its lines, as chunks of whole lines, which each epoch takes in a new random order.
 
@@ -101,25 +123,32 @@ class LineChunks:
         assert corpus.line_offsets is not None, "the corpus must be read with keep_lines"
         self._tokens, self._offsets, self._seed = corpus.tokens, corpus.line_offsets, seed
         self.lines = len(self._offsets) - 1
-        self._bounds = _line_bounds(
-            self._offsets, _chunk_length(len(self._tokens) + self.lines, products_per_word, max_length)
-        )
-        self.count = len(self._bounds) - 1
-        self._shuffled = once_per_epoch(functools.partial(shuffle, seed, self.count))
+        length = _chunk_length(len(self._tokens) + self.lines, products_per_word, max_length)
+        self._first_lines, starts = _line_bounds(self._offsets, length)
+        self.count, self.capacity = len(starts), int(np.diff(starts, append=len(self._tokens)).max(initial=0))
+        self.order = once_per_epoch(self._order_of_epoch)
+
+    def new_buffers(self) -> tuple[Ids, Ints]:
+        """Return arrays that can hold the tokens and the offsets of any chunk."""
+        return np.zeros(self.capacity, np.int32), np.zeros(np.diff(self._first_lines).max(initial=0) + 1, np.int64)
 
     def read(self, epoch: int, index: int) -> LineChunk:
-        """Read the chunk at this index of an epoch's order."""
-        key, order = self._shuffled(epoch)
-        return self._read(order.item(index), key)
+        """Read the chunk at this index of an epoch's order, as kernels do with `read_lines`."""
+        order = self.order(epoch)
+        return self._read(order.numbers.item(index), order.key)
 
     def in_order(self) -> Iterator[LineChunk]:
         """Yield the chunks in the order of the text, for a caller that writes a result for each line."""
         key = stream_key(self._seed, 0)
         return (self._read(number, key) for number in range(self.count))
 
+    def _order_of_epoch(self, epoch: int) -> LineOrder:
+        key, numbers = shuffle(self._seed, self.count, epoch)
+        return LineOrder(key, numbers, self._first_lines, self._tokens.opened, self._offsets.opened)
+
     def _read(self, number: int, key: np.uint64) -> LineChunk:
-        first = self._bounds.item(number)
-        offsets = self._offsets.read(first, self._bounds.item(number + 1) + 1)
+        first = self._first_lines.item(number)
+        offsets = self._offsets.read(first, self._first_lines.item(number + 1) + 1)
         return LineChunk(
             self._tokens.read(offsets.item(0), offsets.item(-1)), offsets - offsets[0], first, key, offsets.item(0)
         )
@@ -138,17 +167,19 @@ def shuffle(seed: int, count: int, epoch: int) -> tuple[np.uint64, Ints]:
     return key, np.random.default_rng(int(key)).permutation(count)
 
 
-def _line_bounds(offsets: ScratchArray, length: int) -> Ints:
-    """Return the first line of each chunk, and then the number of lines.
+def _line_bounds(offsets: ScratchArray, length: int) -> tuple[Ints, Ints]:
+    """Return the first line of each chunk followed by the number of lines, and the first token of each chunk.
 
     Lines that start within the same `length` tokens form a chunk. Each line counts as one token more, so that a long
     run of empty lines is cut too.
     """
     lines, previous = len(offsets) - 1, -1
-    bounds = []
+    bounds = [np.zeros((2, 0), np.int64)]
     for first in range(0, lines, _BLOCK_LINES):
         numbers = np.arange(first, min(first + _BLOCK_LINES, lines))
-        chunks = (offsets.read(first, first + len(numbers)) + numbers) // length
-        bounds.append(numbers[np.diff(chunks, prepend=previous) > 0])
-        previous = chunks[-1]
-    return np.concatenate([*bounds, [lines]])
+        starts = offsets.read(first, first + len(numbers))
+        chunks = (starts + numbers) // length
+        is_first, previous = np.diff(chunks, prepend=previous) > 0, chunks[-1]
+        bounds.append(np.array([numbers[is_first], starts[is_first]]))
+    first_lines, starts = np.hstack(bounds)
+    return np.append(first_lines, lines), starts
