@@ -17,8 +17,8 @@ from scripts.bench.measure import W2V, print_header, print_row, run
 from w2v.corpus.blocks import file_blocks
 from w2v.corpus.chunks import LineChunks
 from w2v.corpus.corpus import read_corpus
+from w2v.models.lda.coherence import coherence
 from w2v.models.lda.flags import LdaSettings
-from w2v.models.lda.statistics import coherence
 
 ALPHA, ETA, SWEEPS, SKIPPED = 0.1, 0.01, 200, 100
 PEERS = {

@@ -167,4 +167,7 @@ def test_a_stored_checkpoint_resumes_to_the_same_vectors(run, release, folder, n
     now, finished = w2v.load(folder / "resumed.vec"), w2v.load(release / f"{name}.finished.vec")
     assert now.words == finished.words
     # Another CPU or order of additions rounds differently, over millions of tiny steps. The checkpoint is 0.9 away.
-    assert np.linalg.norm(now.matrix - finished.matrix) < 0.03 * np.linalg.norm(finished.matrix)
+    found, expected = now.matrix, finished.matrix
+    if name.startswith("lda"):  # Which number a topic gets is down to the random draws, and those have changed.
+        found, expected = (each[:, np.argsort(each.argmax(axis=0))] for each in (found, expected))
+    assert np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)

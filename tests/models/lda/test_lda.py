@@ -1,25 +1,49 @@
 import itertools
 import json
+import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln
 
 import w2v
 from tests.corpora import as_text, planted_groups, share_in_own_group
 from w2v.api.embeddings import model_of
 from w2v.corpus.blocks import whole_word_blocks
 from w2v.corpus.corpus import read_corpus
-from w2v.learner import train_chunks
+from w2v.learner import ChunkQueue, train_chunks
+from w2v.models.lda import dense
+from w2v.models.lda.coherence import coherence
+from w2v.models.lda.dirichlet import Tally
 from w2v.models.lda.flags import LdaSettings
 from w2v.models.lda.learner import Lda
-from w2v.models.lda.sampler import empty_lists, new_state, sweep
-from w2v.models.lda.statistics import Tally, coherence
+from w2v.models.lda.sampler import sweep
+from w2v.models.lda.sparse import empty_lists
+from w2v.models.lda.state import enter_chunk, new_state
 from w2v.models.lda.topics import TopicModel
 
 SENTENCES, GROUP_OF = planted_groups(lines=400, length=20)
+
+
+@pytest.fixture(params=["dense", "sparse"])
+def layout(request, monkeypatch):
+    """Have n_wk kept in each way, whatever the number of topics."""
+    monkeypatch.setattr(dense, "MAX_TOPICS", 10_000 if request.param == "dense" else 0)
+    return request.param
+
+
+def empty_counts(layout, tokens, topics):
+    counts = np.bincount(tokens)
+    return (dense.empty_matrix(len(counts), topics), None) if layout == "dense" else (None, empty_lists(counts, topics))
+
+
+def empty_state(alpha, eta, words):
+    state = new_state(len(alpha)).with_eta(eta, words)
+    enter_chunk(state, alpha, np.zeros(len(alpha), np.int64))
+    return state
 
 
 def log_joint(documents, topics, alpha, eta, words):
@@ -36,37 +60,47 @@ def log_joint(documents, topics, alpha, eta, words):
     )
 
 
-def test_the_sampler_visits_each_state_as_often_as_the_exact_posterior_says():
+def test_the_sampler_visits_each_state_as_often_as_the_exact_posterior_says(layout):
     documents, alpha, eta = [[1, 1, 2], [1, 2]], np.array([0.2, 0.5, 0.9]), 0.3
     tokens, offsets, topics = np.array([1, 1, 2, 0, 1, 2, 0], np.int32), np.array([0, 4, 7]), np.zeros(7, np.int16)
-    lists, state, visits = (
-        empty_lists(np.bincount(tokens), 3),
-        new_state(alpha, np.zeros(3, np.int64), eta, 2),
-        Counter(),
-    )
+    counts, state, visits = empty_counts(layout, tokens, 3), empty_state(alpha, eta, 2), Counter()
     for bits in np.random.default_rng(0).integers(2**63, size=100_000, dtype=np.uint64):
-        sweep(lists, state, tokens, offsets, topics, bits)
+        sweep(*counts, state, tokens, offsets, topics, bits)
         visits[tuple(topics[tokens > 0] - 1)] += 1
     states = list(itertools.product(range(3), repeat=5))
     exact = np.exp([log_joint(documents, each, alpha, eta, 2) for each in states])
     assert np.abs(exact / exact.sum() - np.array([visits[each] for each in states]) / 100_000).sum() / 2 < 0.025
 
 
+def test_a_draw_among_many_topics_follows_the_formula(layout):
+    """One token is drawn again and again while all others stay, so its topics are draws from one distribution."""
+    random, tokens = np.random.default_rng(0), np.append(1, np.tile([1, 1, 2], 30)).astype(np.int32)
+    alpha, eta, topics, visits = random.uniform(0.1, 1, 70), 0.4, np.zeros(91, np.int16), np.zeros(70)
+    counts, state = empty_counts(layout, tokens, 70), empty_state(alpha, eta, 2)
+    sweep(*counts, state, tokens, np.array([0, 1, 91]), topics, np.uint64(1))
+    for bits in random.integers(2**63, size=60_000, dtype=np.uint64):
+        sweep(*counts, state, tokens, np.array([0, 1]), topics, bits)
+        visits[topics[0] - 1] += 1
+    of_word, of_all = (np.bincount(each - 1, minlength=70) for each in (topics[1:][tokens[1:] == 1], topics[1:]))
+    expected = (of_word + eta) * alpha / (of_all + 2 * eta)
+    expected *= 60_000 / expected.sum()
+    assert (np.abs(visits - expected) < 4.5 * np.sqrt(expected)).all()
+
+
 @pytest.mark.parametrize(("threads", "watched"), [(1, False), (1, True), (8, True)])
-def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_race(threads, watched):
-    """With so few words and such long chunks, the threads meet in the same lists all the time."""
+def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_race(threads, watched, layout):
+    """With so few words and such long chunks, the threads meet in the same counts all the time."""
     settings = LdaSettings.parse({"topics": 70, "min_count": 1})
     lines = [*SENTENCES, [], ["long"] * 30_000, *[["a", "b", "c"] * 1000] * 40]
     corpus = read_corpus(whole_word_blocks([as_text(lines)]), settings, keep_lines=True)
     learner = Lda(settings, corpus, watched)
     workers = [learner.worker(threads) for _ in range(threads)]
 
-    def work(thread, epoch):
-        return train_chunks(workers[thread], epoch, range(thread, learner.chunks, threads)).words
-
     with ThreadPoolExecutor(threads) as pool:
         for epoch in range(9):
-            assert sum(pool.map(work, range(threads), [epoch] * threads)) == corpus.words
+            queue = ChunkQueue.of(epoch, range(learner.chunks))
+            list(pool.map(lambda worker, queue=queue: worker(queue), workers))
+            assert queue.stats.words == corpus.words
             tallies = learner.tallies()
     tokens, arrays = corpus.tokens.read(0, len(corpus.tokens)), {each.name: each.array for each in learner.parameters}
     topics = arrays["topics"].ravel()[: len(tokens)][tokens > 0] - 1
@@ -80,17 +114,41 @@ def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_
 
 
 def test_a_token_whose_list_stays_locked_keeps_its_topic():
-    tokens, topics = np.array([1, 2, 0], np.int32), np.zeros(3, np.int16)
-    lists, state = empty_lists(np.bincount(tokens), 3), new_state(np.ones(3), np.zeros(3, np.int64), 0.1, 2)
-    lists.entries[lists.starts[1], 0] = 1
-    assert sweep(lists, state, tokens, np.array([0, 3]), topics, np.uint64(1)) == 1
-    assert (topics > 0).tolist() == [False, True, False]
+    tokens, offsets, topics = np.array([1, 2, 0], np.int32), np.array([0, 3]), np.zeros(3, np.int16)
+    lists, state, visited = empty_lists(np.bincount(tokens), 3), empty_state(np.ones(3), 1.0, 2), set()
+    for bits in np.random.default_rng(0).integers(2**63, size=50, dtype=np.uint64):
+        sweep(None, lists, state, tokens, offsets, topics, bits)
+        lists.entries[lists.starts[1], 0] = 1
+        visited.update(enumerate(topics[:2].tolist()))
+    assert Counter(token for token, _ in visited) == {0: 1, 1: 3}
+
+
+def test_a_sweep_that_is_resumed_midway_has_the_same_likelihood(layout):
+    settings = LdaSettings.parse({"topics": 5})
+    corpus = read_corpus(whole_word_blocks([as_text(SENTENCES)]), settings, keep_lines=True)
+    whole, resumed = (Lda(settings, corpus, watched=True) for _ in range(2))
+    train_chunks(whole.worker(1), 0, range(7))
+    for saved, empty in zip(whole.parameters, resumed.parameters, strict=True):
+        empty.array[:] = saved.array
+    for learner in whole, resumed:
+        train_chunks(learner.worker(1), 0, range(7, learner.chunks))
+    assert resumed.log_likelihood(*resumed.tallies()) == whole.log_likelihood(*whole.tallies())
+
+
+def test_a_prior_is_fitted_by_minkas_formula():
+    counts, prior = np.array([[1, 0, 7], [9, 300, 2], [0, 100_000, 8]]), np.array([0.001, 0.4, 20])
+    tally = Tally(np.tile(np.arange(3), 3), counts.ravel(), np.ones(9, np.int64), counts.sum(1), np.ones(3, np.int64))
+    found = tally.fitted(prior)
+    for _ in range(20):
+        cost = (digamma(counts.sum(1) + prior.sum()) - digamma(prior.sum())).sum()
+        prior = prior * (digamma(counts + prior) - digamma(prior)).sum(0) / cost
+    np.testing.assert_allclose(found, prior, rtol=1e-6)
 
 
 def test_a_prior_is_recovered_from_counts_that_it_made():
     random, prior = np.random.default_rng(0), np.array([0.05, 0.3, 1.0])
     counts = random.multinomial(30, random.dirichlet(prior, 4000))
-    _, outcomes = np.nonzero(counts)
+    outcomes = np.nonzero(counts)[1].copy()
     tally, found = (
         Tally(outcomes, counts[counts > 0], np.ones_like(outcomes), np.array([30]), np.array([4000])),
         np.ones(3),
@@ -167,7 +225,7 @@ def test_mixes_are_those_of_the_formula_whatever_texts_come_with_them():
         np.testing.assert_allclose(its_mix, mix, atol=1e-5)
 
 
-def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path):
+def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path, layout):
     flags = {"model": "lda", "topics": 6, "iter": 45, "threads": 1}
     w2v.train(SENTENCES, save_model=tmp_path / "whole", **flags)
 
@@ -187,6 +245,17 @@ def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path):
     )
     assert epochs[0] == 26
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_a_released_checkpoint_gives_either_layout_the_counts_of_its_tokens(tmp_path, layout, caplog):
+    release = Path(__file__).parents[2] / "released/0.1.0+f17db9f"
+    checkpoint = shutil.copy(release / "lda.checkpoint", tmp_path / "run.w2v")
+    assert model_of(w2v.load(checkpoint)).arrays["topics"].any()
+    caplog.set_level("INFO", "w2v")
+    model = model_of(w2v.train(release / "corpus.txt", model="lda", topics=3, checkpoint=checkpoint))
+    assert "Resuming" in caplog.text
+    assert model.arrays["word_topics"].min() == 0
+    np.testing.assert_array_equal(model.arrays["word_topics"].sum(axis=1)[1:], model.counts[1:])
 
 
 def test_the_commands_train_list_mix_and_draw(cli, tmp_path):

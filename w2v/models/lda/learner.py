@@ -1,22 +1,29 @@
 """LDA as a `Learner`, whose epoch is one sweep. The tokens' topics live in a scratch file."""
 
-import threading
-import time
-from collections import Counter, defaultdict
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Ids, Ints
-from w2v.corpus.chunks import LineChunks
+from w2v.arrays import Doubles, Ids, Ints
+from w2v.corpus.chunks import LineChunks, LineOrder, read_lines
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.scratch import ScratchArray
-from w2v.jit.compiler import specialized
-from w2v.jit.random import stream_key
-from w2v.jit.rows import round_up
-from w2v.learner import Parameter, TrainStats, Worker, python_worker
+from w2v.jit.atomic import fetch_add
+from w2v.jit.compiler import kernel, specialized
+from w2v.jit.files import OpenFile, read_at, write_at
+from w2v.jit.operations import part
+from w2v.jit.random import random_bits
+from w2v.jit.rows import round_up, row_address
+from w2v.learner import ChunkQueue, Parameter, TrainStats, Worker, add_stats, take_chunk
+from w2v.models.lda import dense, sparse
+from w2v.models.lda.dirichlet import Tally
 from w2v.models.lda.flags import LdaSettings
-from w2v.models.lda.sampler import empty_lists, new_state, sweep
-from w2v.models.lda.statistics import DocumentCounts, Tally, tally_documents, tally_words
+from w2v.models.lda.sampler import sweep
+from w2v.models.lda.sparse import Lists
+from w2v.models.lda.state import State, Topics, enter_chunk, new_state
+from w2v.models.lda.tallies import Histogram, count_documents, take_tally, tally_words
+from w2v.parallel import WorkerPool
 from w2v.system import machine
 
 _CHUNK_TOKENS = 1 << 15
@@ -24,8 +31,27 @@ _ROW_TOKENS = 1 << 10
 """A checkpoint holds the tokens' topics in rows of this length, so that it can be written a block at a time."""
 _FIRST_ALPHA_SUM, _FIRST_ETA = 5.0, 0.01
 _BYTES_PER_COUNT = 16
-"""A word's list, its row of the saved counts, and its vector."""
+"""What the sampler, the saved counts and the vectors take for one word and one topic, at most."""
 SWEEPS_BETWEEN_FITS = 10
+
+
+class _Shared(NamedTuple):
+    """What all threads share besides n_wk."""
+
+    alpha: Doubles
+    totals: Ints
+    topics: OpenFile
+
+
+class _Buffers(NamedTuple):
+    """One thread's space for a chunk."""
+
+    tokens: Ids
+    offsets: Ints
+    topics: Topics
+    totals_before: Ints
+    counts: Ints
+    documents: Histogram
 
 
 class Lda:
@@ -33,34 +59,35 @@ class Lda:
 
     def __init__(self, settings: LdaSettings, corpus: Corpus, watched: bool = False) -> None:
         """The likelihood of a run that is `watched` is measured after every sweep."""
-        self._settings, self._vocabulary = settings, len(corpus.vocabulary) - 1
-        model = f"a model of {self._vocabulary:,} words and {settings.topics:,} topics"
-        needed = _BYTES_PER_COUNT * self._vocabulary * settings.topics
+        self._settings, self._vocabulary, topics = settings, len(corpus.vocabulary) - 1, settings.topics
+        model = f"a model of {self._vocabulary:,} words and {topics:,} topics"
+        needed = _BYTES_PER_COUNT * self._vocabulary * topics
         machine.require_memory(needed, model, settings.remedy(["topics", "max_vocab"], ["min_count"]))
-        self.chunking = LineChunks(corpus, settings.topics, settings.seed, _CHUNK_TOKENS)
-        self.epochs, self.chunks, self.words = settings.iter, self.chunking.count, corpus.words
-        self.max_workers = max(1, self.chunks // 4)
-        self.alpha = np.full(settings.topics, settings.alpha or _FIRST_ALPHA_SUM / settings.topics)
-        self.eta = np.array([settings.eta or _FIRST_ETA])
-        self._lists, self._totals = empty_lists(corpus.counts, settings.topics), np.zeros(settings.topics, np.int64)
+        self.chunking = LineChunks(corpus, topics, settings.seed, _CHUNK_TOKENS)
+        self.epochs, self.words = settings.iter, corpus.words
+        self.chunks = self.max_workers = self.chunking.count
+        self.alpha = np.full(topics, settings.alpha or _FIRST_ALPHA_SUM / topics)
+        self.eta, self._totals = np.array([settings.eta or _FIRST_ETA]), np.zeros(topics, np.int64)
+        self._counts: Ids | Lists = (
+            dense.empty_matrix(len(corpus.counts), topics)
+            if topics <= dense.MAX_TOPICS
+            else sparse.empty_lists(corpus.counts, topics)
+        )
         self._topics = ScratchArray(np.int16, settings.temp_dir)
-        self._watched, self._lock, self._lengths = watched, threading.Lock(), _document_lengths(self.chunking)
-        self._counted: defaultdict[int, DocumentCounts] = defaultdict(lambda: DocumentCounts(settings.topics))
-        """What each worker has counted of this sweep's documents."""
         for start in range(0, length := round_up(len(corpus.tokens), _ROW_TOKENS), _ROW_TOKENS**2):
             self._topics.append(np.zeros(min(_ROW_TOKENS**2, length - start), np.int16))
+        self._watched, self._lengths = watched, _document_lengths(self.chunking)
+        self._documents, self._pool = [Histogram.new(topics, self.words)], WorkerPool(settings.workers)
 
     @property
     def parameters(self) -> list[Parameter]:
         """The priors, the tokens' topics, and their counts."""
         topics = self._topics.mapped(writable=True).reshape(-1, _ROW_TOKENS)
-        arrays = {
-            "alpha": self.alpha,
-            "eta": self.eta,
-            "topics": topics,
-            "lists": self._lists.entries,
-            "totals": self._totals,
-        }
+        arrays = {"alpha": self.alpha, "eta": self.eta, "topics": topics, "totals": self._totals}
+        if isinstance(self._counts, Lists):
+            arrays["lists"] = self._counts.entries
+        else:
+            arrays["word_topics"] = self._counts[:, : self._settings.topics]
         return [Parameter(name, array) for name, array in arrays.items()]
 
     def rate(self, epoch: int, index: int) -> float:
@@ -70,43 +97,40 @@ class Lda:
     def check(self, stats: TrainStats) -> None:
         """Do nothing, since sampling cannot diverge."""
 
+    def close(self) -> None:
+        """End the threads that tally."""
+        self._pool.close()
+
     def is_measured(self, sweeps: int) -> bool:
         """Return whether `tallies` are to be taken after this number of sweeps."""
         return self._watched or not sweeps % SWEEPS_BETWEEN_FITS or sweeps == self.epochs
 
     def worker(self, workers: int) -> Worker:
-        """Return a worker that sweeps a chunk's documents. It adds its changes of n_k to the others' only then."""
-        nothing = np.zeros(0, np.int32), np.zeros(1, np.int64), np.zeros(0, np.int16)
-        compiled = specialized(sweep, self._lists, new_state(self.alpha, self._totals, 1.0, 1), *nothing, np.uint64(0))
-        DocumentCounts(1).add(*nothing[1:])  # Compile it while a signal can interrupt.
+        """Return a worker that calls `_train` with a state and buffers of its own."""
+        topics, shared = self._settings.topics, _Shared(self.alpha, self._totals, self._topics.opened)
+        counts = (None, self._counts) if isinstance(self._counts, Lists) else (self._counts, None)
+        self._documents.append(self._documents[0].for_another_thread())
+        state, buffers = new_state(topics), _Buffers(
+            *self.chunking.new_buffers(), np.zeros(self.chunking.capacity, np.int16), np.zeros(topics, np.int64),
+            np.zeros(topics + 1, np.int64), self._documents[-1],
+        )  # fmt: skip
+        train = specialized(_train, ChunkQueue.of(0, []), self.chunking.order(0), *counts, shared, state, buffers, True)
 
-        def worker(epoch: int, index: int) -> TrainStats:
-            chunk = self.chunking.read(epoch, index)
-            topics = self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens))
-            with self._lock:
-                before = self._totals.copy()
-            state = new_state(self.alpha, before, self.eta.item(), self._vocabulary)
-            bits, words = stream_key(int(chunk.key), index, 0), int(np.count_nonzero(chunk.tokens))
-            while compiled(self._lists, state, chunk.tokens, chunk.offsets, topics, bits) < words:
-                time.sleep(0.001)  # A thread that holds a lock is waiting for a core.
-            self._topics.write(chunk.offset, topics)
-            with self._lock:
-                self._totals += state.totals - before
-            if self.is_measured(epoch + 1):
-                self._counted[id(worker)].add(chunk.offsets, topics)
-            return TrainStats(words, words)
+        def worker(queue: ChunkQueue) -> None:
+            order, current = self.chunking.order(queue.epoch), state.with_eta(self.eta.item(), self._vocabulary)
+            train(queue, order, *counts, shared, current, buffers, self.is_measured(queue.epoch + 1))
 
-        return python_worker(worker)
+        return worker
 
     def tallies(self) -> tuple[Tally, Tally]:
         """Return the tallies of the documents' topics and of the topics' words, at the end of a sweep."""
-        parts = list(self._counted.values())
-        self._counted.clear()
-        if sum(len(each.large) for each in parts) != self.chunks:  # The run was resumed within this sweep.
-            parts = [DocumentCounts(self._settings.topics)]
+        documents = take_tally(self._documents, *self._lengths)
+        if documents.counts @ documents.times != self.words:  # The run was resumed within this sweep.
             for chunk in self.chunking.in_order():
-                parts[0].add(chunk.offsets, self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens)))
-        return tally_documents(parts, self._lengths), tally_words(self._lists, self._totals, self._settings.workers)
+                topics = self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens))
+                count_documents(chunk.offsets, topics, np.zeros(len(self.alpha) + 1, np.int64), self._documents[0])
+            documents = take_tally(self._documents, *self._lengths)
+        return documents, tally_words(self._counts, self._totals, self._pool)
 
     def log_likelihood(self, documents: Tally, words: Tally) -> float:
         """Return ln p(words, topics) over the number of tokens."""
@@ -121,12 +145,37 @@ class Lda:
 
     def word_topics(self) -> Ids:
         """Return how many tokens of each word have each topic."""
-        starts, entries = self._lists
-        is_count = entries[:, 1] > 0
-        is_count[starts[:-1]] = False
-        counts, places = np.zeros((len(starts) - 1, self._settings.topics), np.int32), np.flatnonzero(is_count)
-        counts[np.searchsorted(starts, places) - 1, entries[places, 0]] = entries[places, 1]
-        return counts
+        if isinstance(self._counts, Lists):
+            return sparse.as_matrix(self._counts, self._settings.topics)
+        return self._counts[:, : self._settings.topics].copy()
+
+
+@kernel
+def _train(
+    queue: ChunkQueue, order: LineOrder, matrix: Ids | None, lists: Lists | None, shared: _Shared, state: State,
+    buffers: _Buffers, is_measured: bool,
+) -> None:  # fmt: skip
+    """Sweep chunks from the queue. A thread exchanges its changes of n_k with the others only between chunks."""
+    while True:
+        index = take_chunk(queue)
+        if index < 0:
+            return
+        chunk = read_lines(order, index, buffers.tokens, buffers.offsets)
+        topics, before = part(buffers.topics, 0, len(chunk.tokens)), buffers.totals_before
+        read_at(shared.topics, chunk.offset, topics)
+        for topic, count in enumerate(shared.totals):
+            before[topic] = count
+        enter_chunk(state, shared.alpha, before)
+        sweep(matrix, lists, state, chunk.tokens, chunk.offsets, topics, random_bits(chunk.key, index))
+        write_at(shared.topics, chunk.offset, topics)
+        for topic, count in enumerate(state.totals):
+            fetch_add(row_address(shared.totals, topic), count - before[topic])
+        if is_measured:
+            count_documents(chunk.offsets, topics, buffers.counts, buffers.documents)
+        words = 0
+        for token in chunk.tokens:
+            words += token > 0
+        add_stats(queue, words, words, 0.0)
 
 
 def _document_lengths(chunks: LineChunks) -> tuple[Ints, Ints]:
@@ -134,5 +183,5 @@ def _document_lengths(chunks: LineChunks) -> tuple[Ints, Ints]:
     lengths = Counter[int]()
     for chunk in chunks.in_order():
         lengths.update(np.diff(np.append(0, np.cumsum(chunk.tokens > 0))[chunk.offsets]).tolist())
-    values, times = np.array(sorted(lengths.items())).T
+    values, times = np.array(list(zip(*sorted(lengths.items()), strict=True)))
     return values, times

@@ -12,10 +12,10 @@ from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error
 from w2v.learner import Record, TrainStats, named_arrays
 from w2v.model import Model
+from w2v.models.lda.coherence import coherence
 from w2v.models.lda.common_words import CANDIDATES, find_common
 from w2v.models.lda.flags import LdaSettings
 from w2v.models.lda.learner import SWEEPS_BETWEEN_FITS, Lda
-from w2v.models.lda.statistics import coherence
 from w2v.models.lda.topics import top_rows
 from w2v.text.word_lists import read_stop_words
 from w2v.training.job import VectorJob
@@ -35,6 +35,7 @@ def train_lda(settings: LdaSettings, job: VectorJob) -> Model:
     corpus = _read(settings, job)
     words, counts = corpus.vocabulary.words, corpus.vocabulary.counts
     learner = Lda(settings, corpus, watched=bool(settings.log or job.on_epoch))
+    job.callback(learner.close)
     job.require_disk_space(settings, len(words) - 1)
 
     def snapshot(**more: NDArray[Any]) -> Model:
