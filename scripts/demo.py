@@ -53,7 +53,7 @@ def main() -> None:
     else:
         (FOLDER / "prose.txt").write_text(library_prose(), "utf-8")
         w2v("tokenize", FOLDER / "prose.txt", "-output", FOLDER / "corpus.txt")
-        w2v("train", FOLDER / "corpus.txt", "-iter", 30, "-output", vectors)  # So little text wants more passes.
+        w2v("train", FOLDER / "corpus.txt", "-output", vectors)
     for word in options.words or _words_to_show(vectors, GENERAL_WORDS if options.corpus else LIBRARY_WORDS):
         answer = json.loads(w2v("distance", vectors, "-top", 8, "-json", 1, "--", word))
         print("  ".join(f"{found['word']} {found['cosine']:.2f}" for found in answer["results"]))
