@@ -78,12 +78,17 @@ def test_the_first_row_s_separator_holds_for_the_file(run, content, name):
         ("a;b;1\nb;c;0,5\n", "", "line 2: 'b c 0,5' has a weight that is no number"),
         ("a b 1 2024\n", "", "more than two nodes and a weight"),
         ("a,b\nc,,3\n", "", "line 2: a node is missing"),
+        ("a,b,2\nb,c,\n", "", "line 2: a weight is missing"),
+        ("a\tb\t\nb\tc\t2\n", "", "line 1: a weight is missing"),
+        ("a,b,2\nb,c,#N/A\n", "", "line 2: .* no number"),
+        ("1\t2\t#DIV/0!\n2\t3\t2\n", "", "line 1: .* no number"),
         ("a b\nb </s>\n", "", "line 2: 'b </s>' has the name </s>"),
         (f"a b\n{'x' * 1001} b 1\n", "", "line 2: .* over 1,000 bytes"),
         ("a b 0,5\n", "", "may have a weight, or a name"),
         ("a b\t0.5\n", "", "may have a weight, or a name"),
         ("Source,Target\na,b\n", "", "looks like a header"),
         ("caller,callee\n1,2\n2,3\n3,4\n", "", "looks like a header"),
+        ("user,item\n1,tea\n2,jam\n3,tea\n", "", "looks like a header"),
         ("caller,callee,minutes\na,b,2\n", "", "looks like a header"),
         ('{"from": "a", "to": "b"}\n', "", "for JSON name the columns"),
         ("# nothing\n", "", "no edge"),
@@ -98,6 +103,15 @@ def test_bad_rows_are_refused_with_their_place(run, content, flags, message):
     printed = run(content, flags, status=1)
     assert re.search(message, printed.err)
     assert not printed.out
+
+
+def test_a_separator_that_only_the_first_row_has_is_part_of_a_name(run):
+    assert set(run("a\tz,b\nb,c\n").out.split()) == {"a_z", "b", "c"}
+
+
+@pytest.mark.parametrize("content", ["a,b,\nb,c,\n", "a\tb\t\nb\tc\t\n", "a b\t\nb c\t\n"])
+def test_a_separator_at_the_end_of_every_row_is_no_missing_weight(run, content):
+    assert run(content).out == run("a b\nb c\n").out
 
 
 def test_a_first_row_like_a_header_may_be_declared_an_edge(run):

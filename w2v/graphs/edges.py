@@ -60,7 +60,7 @@ def _weights(block: Block, starts: Ints, stops: Ints) -> Doubles:
     with suppress(ValueError):
         weights.extend(map(float, fields))
     if len(weights) < len(fields):
-        cause = "has a weight that is no number, such as 0.5; a name with a space needs tabs or commas around it"
+        cause = "has a weight that is no number; write it as in 1200.5, or put tabs around a name with a space"
         raise _bad_row(block, starts[len(weights)], cause)
     found = np.array(weights)
     for wrong in np.flatnonzero(~((found >= 0) & (found <= _MAX_WEIGHT)))[:1]:

@@ -25,7 +25,7 @@ class WalkSettings(Messages, Tables, Resources):
     target: str | None = text(Group.INPUT, None, "For a table: the column of each edge's second node.", "NAME")
     weight: str | None = text(Group.INPUT, None, "For a table: the column of each edge's weight.", "NAME")
     delimiter: str | None = like(
-        Tables, "delimiter", help="What stands between the fields of a row.", default_text="that of the first row"
+        Tables, "delimiter", help="What stands between the fields of a row.", default_text="that of the first rows"
     )
     temp_dir: str | None = like(Resources, "temp_dir", help="Folder for the scratch files of reading a table.")
 

@@ -19,10 +19,11 @@ NAME_THE_COLUMNS = "name the columns with -source, -target and perhaps -weight"
 _ROWS_IN_A_BLOCK = 1 << 15
 _SAMPLE_ROWS = 20
 _SEPARATORS = "\t;, "
-"""The characters between the fields of a row. Of those that a row has, the first in this order counts."""
+"""The characters between the fields of a row. Of those that the rows have, the first in this order counts."""
 _SIGNS = [bytes([each]) for each in b'"#{,\0\t\v\f\x1c\x1d\x1e\x1f ']
 _WIDE_SPACE = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]")
 _COMMENT = re.compile(r"^\s*#.*|\s#(\s.*)?$")
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?")
 _HEADING = re.compile(
     r"(?i)(source|target|src|dst|dest|destination|from|to|node[ _]?(\d|a|b)|id_?\d|.+[ _]id)[ _]?(node|id)?"
@@ -38,6 +39,14 @@ class Block(NamedTuple):
     """What a message says before the number of a row, such as `edges.txt, line`."""
     numbers: Sequence[int]
     """The number of each row."""
+
+
+class _Layout(NamedTuple):
+    """What the first rows of an edge list say of all its rows."""
+
+    separator: str
+    is_weighted: bool
+    """Whether an empty third field is a missing weight, and not just a separator at the end of the row."""
 
 
 def file_blocks(paths: Sequence[str], settings: WalkSettings) -> Iterator[Block]:
@@ -64,49 +73,56 @@ def cell_blocks(rows: Iterator[Sequence[str]], place: str) -> Iterator[Block]:
 
 def _list_blocks(blocks: Iterable[bytes], place: str, settings: WalkSettings) -> Iterator[Block]:
     """Yield the rows of one edge list. Only a block with something unusual in it is rewritten row by row."""
-    first, separator = 1, None
+    first, layout = 1, None
     for block in blocks:
         numbers = range(first, first := first + block.count(b"\n"))
-        separator = separator or _first_separator(zip(numbers, _rows(block), strict=True), place, settings)
-        if separator and _is_plain(block, separator.encode()):
-            yield Block(block.replace(separator.encode(), b" "), place, numbers)
-        else:
-            yield _block((_fields(row, separator or " ") for row in _rows(block)), place, numbers)
+        layout = layout or _layout(zip(numbers, _rows(block), strict=True), place, settings)
+        if layout and _is_plain(block, layout.separator.encode()):
+            yield Block(block.replace(layout.separator.encode(), b" "), place, numbers)
+        elif layout:
+            yield _block((_fields(row, *layout) for row in _rows(block)), place, numbers)
 
 
 def _rows(block: bytes) -> list[str]:
     """Return the lines of a block without their comments."""
     lines = block.decode().replace("\ufeff", "").split("\n")[:-1]
-    return [(_COMMENT.sub("", line) if "#" in line else line).rstrip() for line in lines]
+    return [(_COMMENT.sub("", line) if "#" in line else line).rstrip(" ") for line in lines]
 
 
 def _is_plain(block: bytes, separator: bytes) -> bool:
     """Return whether a block has no empty field, no comment, no quote, and no white space in a name."""
     if any(sign in block for sign in _SIGNS if sign != separator):
         return False
-    if separator != b" " and (block.startswith(separator) or b"\n" + separator in block or separator * 2 in block):
+    gaps = (b"\n" + separator, separator * 2, separator + b"\n")
+    if separator != b" " and (block.startswith(separator) or any(gap in block for gap in gaps)):
         return False
     return block.isascii() or not _WIDE_SPACE.search(block.decode())
 
 
-def _fields(row: str, separator: str) -> list[str]:
+def _fields(row: str, separator: str, is_weighted: bool = False) -> list[str]:
     """Split a row at the file's `separator`, or at another if the row lacks that."""
     row, brace, attributes = row.partition(" {") if row.endswith("}") else (row, "", "")
     if separator not in row:
-        separator = _separator_of(row)
+        separator = _separator_of([row])
     if '"' in row and len(separator) == 1:
         fields = next(csv.reader([row.strip(" ")], delimiter=separator, skipinitialspace=True))
     else:
         fields = [each.rstrip(",") for each in row.split()] if separator == " " else row.split(separator)
-    while fields and not fields[-1].strip():
+    while len(fields) > 3 * is_weighted and not fields[-1].strip():
         fields.pop()
-    comment = next((at for at in range(2, len(fields)) if fields[at].lstrip().startswith("#")), len(fields))
+    comment = next((at for at in range(2, len(fields)) if _is_comment(fields[at].strip())), len(fields))
     return fields[:comment] + ([_weight_among(brace + attributes)] if brace else [])
 
 
-def _separator_of(row: str) -> str:
-    unquoted = re.sub(r'"[^"]*"', "", row)
-    return next((each for each in _SEPARATORS if each in unquoted), " ")
+def _is_comment(field: str) -> bool:
+    return field.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(field)
+
+
+def _separator_of(rows: Iterable[str]) -> str:
+    """Return the separator that all rows have outside quotes, or else that of the first row."""
+    unquoted = [re.sub(r'"[^"]*"| \{.*', "", row.strip()) for row in rows]
+    in_first = [each for each in _SEPARATORS if each in unquoted[0]] or [" "]
+    return next((each for each in in_first if all(each in row for row in unquoted)), in_first[0])
 
 
 def _weight_among(attributes: str) -> str:
@@ -129,13 +145,13 @@ def _block(rows: Iterable[Sequence[str]], place: str, numbers: Sequence[int]) ->
     return Block("".join(lines).encode(), place, numbers)
 
 
-def _first_separator(rows: Iterable[tuple[int, str]], place: str, settings: WalkSettings) -> str | None:
-    """Return the separator of the first row that has anything in it, and refuse a row that may be no edge."""
-    sample = list(islice(((number, row) for number, row in rows if row.strip(_SEPARATORS)), _SAMPLE_ROWS))
+def _layout(rows: Iterable[tuple[int, str]], place: str, settings: WalkSettings) -> _Layout | None:
+    """Return the layout of the first rows that have anything in them, and refuse a row that may be no edge."""
+    sample = list(islice(((number, row) for number, row in rows if words_of(row.strip(_SEPARATORS))), _SAMPLE_ROWS))
     if not sample:
         return None
     number, row = sample[0]
-    start, separator = f"{place} {number:,}: {row[:60]!r}", settings.separator or _separator_of(row.partition(" {")[0])
+    start, separator = f"{place} {number:,}: {row[:60]!r}", settings.separator or _separator_of(dict(sample).values())
     if _OTHER_FORMAT.match(row):
         raise Error(f"{start} starts no list of edges; write two nodes on each line, or for JSON {NAME_THE_COLUMNS}")
     fields = [_fields(each, separator) for _, each in sample]
@@ -151,7 +167,7 @@ def _first_separator(rows: Iterable[tuple[int, str]], place: str, settings: Walk
             f"{start} may have a weight, or a name with a space in it; put the same character between all fields "
             "and write weights with a decimal point, or pass -delimiter"
         )
-    return separator
+    return _Layout(separator, any(each[2:] for each in fields))
 
 
 def _is_header(fields: list[str], later: list[list[str]]) -> bool:
@@ -161,7 +177,8 @@ def _is_header(fields: list[str], later: list[list[str]]) -> bool:
         return False
     if len(fields) > 2 and later and all(_NUMBER.fullmatch(row[-1].strip()) for row in later):
         return fields[2].strip().lower() not in ("nan", "inf")
-    if len(later) > 2 and all(_NUMBER.fullmatch(field.strip()) for row in later for field in row):
+    columns = zip(*later, strict=False) if len(later) > 2 else ()
+    if any(all(_NUMBER.fullmatch(field.strip()) for field in column) for column in columns):
         return True
     names = {field for row in later for field in row}
     return all(_HEADING.fullmatch(field.strip()) and field not in names for field in fields[:2])
