@@ -64,9 +64,9 @@ class Printer:
 
 
 @contextmanager
-def printing(path: str, inputs: Sequence[str]) -> Iterator[Printer]:
+def printing(path: str, inputs: Sequence[str], format: str = "answers") -> Iterator[Printer]:
     """Open `-output`, which may be none of `inputs`, nor the file on stdin. Call it first, to refuse a bad path."""
-    with Outputs([*inputs, "-"]) as outputs, outputs.add(path, "answers").open() as stream:
+    with Outputs([*inputs, "-"]) as outputs, outputs.add(path, format).open() as stream:
         yield Printer(stream)
 
 

@@ -21,7 +21,7 @@ def tokenize(settings: TokenizeSettings, arguments: list[str]) -> None:
     from w2v.formats.output import Outputs
     from w2v.text.tokenizer import tokenized_files
 
-    with Outputs([*paths, *settings.lists]) as outputs, outputs.add(settings.output).open() as stream:
+    with Outputs([*paths, *settings.lists]) as outputs, outputs.add(settings.output, "lines").open() as stream:
         stream.writelines(tokenized_files(paths, settings))
 
 
@@ -38,8 +38,8 @@ def phrase(settings: PhraseSettings, arguments: list[str]) -> None:
     from w2v.text.phrases import with_phrases
 
     with Outputs(paths) as outputs:
-        text, joined = outputs.add(settings.output), list[str]()
-        pairs = outputs.add(settings.save_phrases) if settings.save_phrases else None
+        text, joined = outputs.add(settings.output, "lines"), list[str]()
+        pairs = outputs.add(settings.save_phrases, "lines") if settings.save_phrases else None
         with text.open() as stream:
             stream.writelines(with_phrases(file_blocks(paths, settings), settings, joined if pairs else None))
         if pairs:
@@ -62,7 +62,7 @@ def vocab(settings: VocabSettings, arguments: list[str]) -> None:
     from w2v.formats.output import Outputs
 
     with Outputs(paths) as outputs:
-        output = outputs.add(settings.output)
+        output = outputs.add(settings.output, "lines")
         table = count_words(file_blocks(paths, settings), settings.workers)
         require_segmented(table, settings)
         vocabulary = frequent_words(table, settings)

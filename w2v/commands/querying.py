@@ -78,7 +78,7 @@ def vectors(settings: Lookup, arguments: list[str]) -> int:
     from w2v.cli.queries import print_word_vectors
     from w2v.formats.loading import read_vectors
 
-    with printing(settings.output, [path]) as printer:
+    with printing(settings.output, [path], "json" if settings.json else "text") as printer:
         return 0 if print_word_vectors(printer, read_vectors(path, settings), words, settings.json) else SOME_UNKNOWN
 
 

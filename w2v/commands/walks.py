@@ -22,5 +22,5 @@ def walks(settings: WalkPrinting, arguments: list[str]) -> None:
     from w2v.graphs.rows import file_blocks
     from w2v.graphs.walks import Walks
 
-    with Outputs(paths) as outputs, outputs.add(settings.output, "text").open() as stream:
+    with Outputs(paths) as outputs, outputs.add(settings.output, "lines").open() as stream:
         stream.writelines(Walks(file_blocks(paths, settings), settings).text())

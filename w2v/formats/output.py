@@ -70,10 +70,10 @@ class Outputs:
         output.check(inputs)
         if format and not any_suffix:
             format_for(path, format)
-        if format and output.file and os.path.exists(output.file):
+        if output.file and os.path.exists(output.file):
             from w2v.formats.replacing import refuse_loss  # It loads NumPy, which some commands do without.
 
-            refuse_loss(path, format)
+            refuse_loss(path, format or "lines")
         if may_replace and output.file == os.path.realpath(may_replace):
             self.lock(output)
         self._outputs.append(output)

@@ -11,7 +11,11 @@ class Suffix(NamedTuple):
 
     meaning: str
     formats: tuple[str, ...] = ()
-    """The formats that fit, the usual one first. `answers` is what a query prints: text with tabs, or JSON."""
+    """The formats that fit, the usual one first.
+
+    `text` is vectors as text, and `answers` is what a query prints: text with tabs, or JSON. `lines` of words, such as
+    a corpus or a vocabulary, fit none of these suffixes.
+    """
 
 
 _FOREIGN = {
@@ -28,7 +32,7 @@ SUFFIXES = {
     **dict.fromkeys((".w2v", ".model"), Suffix("a native model", ("native",))),
     ".bin": Suffix("binary vectors or a model", ("binary", "fasttext", "native")),
     ".ftz": Suffix("a quantized fastText model", ("fasttext",)),
-    ".vec": Suffix("vectors as text", ("text", "answers")),
+    ".vec": Suffix("vectors as text", ("text",)),
     ".npy": Suffix("a NumPy array", ("npy",)),
     ".arpa": Suffix("an ARPA language model", ("arpa",)),
     ".tsv": Suffix("a table with tabs", ("tsv", "projector", "answers")),
@@ -71,9 +75,8 @@ def format_for(path: str, *offered: str) -> str:
     for format in suffix.formats:
         if format in offered:
             return format
-    fitting = [name for name, each in SUFFIXES.items() if set(each.formats) & set(offered)]
-    if offered[0] in ("text", "answers"):
-        fitting = [".txt", *(name for name in fitting if name != ".vec" or "binary" in offered)]
+    fitting = [".txt"] if offered[0] in ("lines", "answers") else []
+    fitting += [name for name, each in SUFFIXES.items() if set(each.formats) & set(offered)]
     choices = " or ".join(name for name in fitting if name not in (".model", ".ndjson", ".ftz"))
     raise UsageError(
         f"{suffix_of(path)} stands for {suffix.meaning}, which cannot be written to {path} here; "

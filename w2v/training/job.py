@@ -114,7 +114,7 @@ class VectorJob(Job[Model]):
             self._save(settings, output, settings.layout, init)
         if settings.save_model:
             self._save(settings, settings.save_model, format_for(settings.save_model, "native"), init)
-        self.add(settings.save_vocab, _write_vocabulary, settings.read_vocab, "text")
+        self.add(settings.save_vocab, _write_vocabulary, settings.read_vocab, "lines")
         if not init:
             self.check_results(settings)
 
@@ -184,7 +184,7 @@ def _save_vocabulary(settings: WithVectors, paths: Sequence[str], path: str) -> 
     """Write only the vocabulary, as the C tool does for `-save-vocab` without `-output`."""
     blocks = file_blocks(paths, settings)
     with Outputs([*paths, *settings.other_inputs().values()]) as outputs:
-        output = outputs.add(path, "text", may_replace=settings.read_vocab)
+        output = outputs.add(path, "lines", may_replace=settings.read_vocab)
         if settings.read_vocab:
             vocabulary = read_vocabulary(settings.read_vocab, settings)
         else:
