@@ -12,13 +12,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int, in_turn: bool = False) -> Iterator[R]:
     """Yield `function` of each item in order, as `map` does, while holding only a few items at a time.
 
+    With `in_turn`, one thread makes all the calls in order, as a stage of a pipeline beside the caller's other work.
     The first item is done on the calling thread, where a signal can interrupt the compiling of its kernels.
     """
     pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(1 if in_turn else workers) as pool:
         for number, item in enumerate(items):
             if number == 0 or workers == 1:
                 yield function(item)
@@ -28,6 +29,11 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int) ->
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def for_each(function: Callable[[T], object], items: Iterable[T], workers: int) -> None:
+    """Call `function` on each item as `ordered_map` does, for its effects."""
+    deque(ordered_map(function, items, workers), maxlen=0)
 
 
 def once_per_epoch(compute: Callable[[int], R]) -> Callable[[int], R]:

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from typing import AnyStr
 
 import numpy as np
 
@@ -11,8 +12,9 @@ from w2v.errors import Error
 from w2v.settings.corpus import Columns
 from w2v.settings.general import Decoding
 from w2v.streams import list_files, open_files, read_text
+from w2v.streams.files import Input
 from w2v.streams.tables.recognition import require_running_text
-from w2v.streams.text import joined, split_lines, whole_lines
+from w2v.streams.text import joined, read_utf8, split_lines, whole_lines
 
 SENTENCE_START, SENTENCE_END = "<s>", "</s>"
 LONGEST_WORD_BYTES = 1000
@@ -38,7 +40,9 @@ def is_word(text: str) -> bool:
 
 def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
     """Return the text of files and folders as blocks. A missing file is refused now, before any is read."""
-    return whole_word_blocks(_pieces(paths, decoding))
+    if isinstance(decoding, Columns) and decoding.is_table:
+        return whole_word_blocks(_pieces(paths, decoding))
+    return span_blocks([(file, None) for file in list_files(paths)], decoding)
 
 
 def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
@@ -77,26 +81,26 @@ def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
 def whole_word_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
     """Join and cut pieces of text so that every block ends between words, and the last ends a line."""
     # Only bytes are joined into large blocks: a long `str` outgrows the cache, at up to 4 bytes a character.
-    return joined(_whole_words(joined(pieces, "", _BATCH_CHARACTERS)), b"", BLOCK_LENGTH)
+    return _whole_words(map(_utf8, joined(pieces, "", _BATCH_CHARACTERS)))
 
 
-def _whole_words(batches: Iterable[str]) -> Iterator[bytes]:
-    """Encode batches of text, moving a word that is unfinished at the end of one to the next."""
-    unfinished, overlong, last = "", False, "\n"
-    for batch in batches:
+def _whole_words(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Join pieces of whole characters into blocks, moving a word that is unfinished at the end of one to the next."""
+    unfinished, overlong, last = b"", False, b"\n"
+    for batch in joined(pieces, b"", BLOCK_LENGTH):
         last = batch[-1:] or last
-        text = unfinished + batch
         if overlong:  # The start of this word was enough to have it skipped, and its rest may be gigabytes.
-            text = text[_word_length(text) :]
-            if not text:
+            batch = batch[_word_bytes(batch.decode()) :]
+            if not batch:
                 continue
-        last_word = _word_length(text[: -LONGEST_WORD_BYTES - 2 : -1])
+        block = unfinished + batch
+        last_word = _word_bytes(block[-LONGEST_WORD_BYTES - 4 :].decode(errors="ignore")[::-1])
         overlong = last_word > LONGEST_WORD_BYTES
-        cut = len(text) if overlong else len(text) - last_word
-        unfinished = text[cut:]
-        yield _utf8(text[:cut])
-    if last != "\n":
-        yield _utf8(unfinished + "\n")
+        cut = len(block) if overlong else len(block) - last_word
+        unfinished = block[cut:]
+        yield block[:cut]
+    if last != b"\n":
+        yield unfinished + b"\n"
 
 
 def _utf8(text: str) -> bytes:
@@ -106,10 +110,10 @@ def _utf8(text: str) -> bytes:
         raise Error(f"the text holds a lone surrogate, {text[error.start]!a}, which is no character") from None
 
 
-def _word_length(text: str) -> int:
-    """Return the length of the word that `text` starts with."""
+def _word_bytes(text: str) -> int:
+    """Return the length in bytes of the word that `text` starts with."""
     match = _WORD.match(text)
-    return match.end() if match else 0
+    return len(match[0].encode()) if match else 0
 
 
 def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
@@ -117,22 +121,32 @@ def _pieces(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
         from w2v.corpus.columns import column_lines
 
         return column_lines(list_files(paths), decoding)
-    return file_pieces([(file, None) for file in list_files(paths)], decoding)
+    return _file_pieces([(file, None) for file in list_files(paths)], decoding, read_text, "\n")
 
 
-def file_pieces(files: Iterable[tuple[str, range | None]], decoding: Decoding) -> Iterator[str]:
-    """Yield the text of one file after another, each whole or a span of its bytes, and each ending in a line end."""
+def span_blocks(files: Iterable[tuple[str, range | None]], decoding: Decoding) -> Iterator[bytes]:
+    """Return the running text of files as blocks. Each file is read whole, or a span of its bytes."""
+    return _whole_words(_file_pieces(files, decoding, read_utf8, b"\n"))
+
+
+def _file_pieces(
+    files: Iterable[tuple[str, range | None]],
+    decoding: Decoding,
+    read: Callable[[Input, Decoding, range | None], Iterator[AnyStr]],
+    line_end: AnyStr,
+) -> Iterator[AnyStr]:
+    """Yield the text of one file after another, each ending in a line end."""
     suffixes: Counter[str] = Counter()
     for path, span in files:
         for source in open_files(path, parquet=True):
             suffixes[suffix := os.path.splitext(source.name)[1]] += 1
             if suffixes[suffix] <= _CHECKED_FILES and not (span and span.start):
                 require_running_text(source, decoding)
-            piece = "\n"
-            for piece in read_text(source, decoding, span):
+            piece = line_end
+            for piece in read(source, decoding, span):
                 yield piece
-            if not piece.endswith("\n"):
-                yield "\n"
+            if not piece.endswith(line_end):
+                yield line_end
 
 
 def has_fields(value: object) -> bool:

@@ -3,7 +3,8 @@
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,11 @@ from w2v.corpus.table import WordTable
 from w2v.corpus.vocabulary import UNKNOWN_WORD, Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import Error
 from w2v.jit.compiler import kernel
+from w2v.parallel import ordered_map
 from w2v.settings.corpus import Reading
 from w2v.system import machine
 
-_BLOCK_TOKENS = 1 << 20
+_BLOCK_TOKENS = 1 << 18
 _DROPPED = -1
 
 Unknown = Literal["drop", "map"]
@@ -114,7 +116,7 @@ def scan(
     blocks: Iterable[bytes], settings: Reading, count: Counter = count_words, *, keep_lines: bool = False
 ) -> tuple[WordTable, ScannedText]:
     """Return a table of every distinct word, and the text as their ids."""
-    text = ScannedText(settings.temp_dir, keep_lines)
+    text = ScannedText(settings.temp_dir, keep_lines, settings.workers)
     table = count(blocks, settings.workers, text)
     require_segmented(table, settings)
     return table, text
@@ -153,36 +155,62 @@ def _blocks(array: ScratchArray) -> Iterator[Ids]:
         yield array.read(start, start + _BLOCK_TOKENS)
 
 
+class _Renumbered(NamedTuple):
+    """A piece of the text without its dropped words. It may start and end within a sentence."""
+
+    tokens: Ids
+    line_ends: Ints
+    head: int
+    """The number of words before the first sentence end. That end is kept even if there are none."""
+    longest: int
+    tail: int
+    """The number of words after the last sentence end."""
+
+
 def _rewrite(text: ScannedText, rows: Ids) -> int:
-    """Replace each id with its row, close the gaps of dropped ones, and return the length of the longest sentence."""
+    """Replace each id with its row, close the gaps of dropped ones, and return the length of the longest sentence.
+
+    All threads renumber pieces, and this one writes them back, behind the point up to which it has read.
+    """
     length = sentence = longest = 0
     line = 1
-    for block, line_ends in text.pieces(_BLOCK_TOKENS):
-        kept_before = np.zeros(len(block) + 1 if text.keeps_lines else 0, np.int64)
-        kept, sentence, longest = _renumber(block, rows, sentence, longest, kept_before)
-        text.tokens.write(length, block[:kept])
+    for piece in ordered_map(partial(_renumber_piece, rows), text.pieces(_BLOCK_TOKENS), text.workers):
+        has_end = piece.head < len(piece.tokens)
+        skipped = int(has_end and not sentence + piece.head)  # The end of a sentence that has lost all its words.
+        text.tokens.write(length, piece.tokens[skipped:])
         if text.line_offsets is not None:
-            text.line_offsets.write(line, length + kept_before[line_ends])
-        length, line = length + kept, line + len(line_ends)
+            text.line_offsets.write(line, length + np.maximum(piece.line_ends - skipped, 0))
+        longest = max(longest, sentence + piece.head, piece.longest)
+        sentence = piece.tail if has_end else sentence + piece.head
+        length, line = length + len(piece.tokens) - skipped, line + len(piece.line_ends)
     text.tokens.truncate(length)
     return longest
 
 
+def _renumber_piece(rows: Ids, piece: tuple[Ids, Ints]) -> _Renumbered:
+    tokens, line_ends = piece
+    kept_before = np.zeros(len(tokens) + 1 if len(line_ends) else 0, np.int64)
+    kept, head, longest, tail = _renumber(tokens, rows, kept_before)
+    return _Renumbered(tokens[:kept], kept_before[line_ends], head, longest, tail)
+
+
 @kernel
-def _renumber(block: Ids, rows: Ids, sentence: int, longest: int, kept_before: Ints) -> tuple[int, int, int]:
-    """Rewrite a block, and return the number of kept tokens and the lengths of the unfinished and longest sentence.
+def _renumber(block: Ids, rows: Ids, kept_before: Ints) -> tuple[int, int, int, int]:
+    """Rewrite a block, and return the number of kept tokens and the `head`, `longest` and `tail` of `_Renumbered`.
 
     Unless it is empty, `kept_before` gets the number of kept tokens before each position that follows a sentence.
     """
-    kept = 0
+    kept = sentence = longest = 0
+    head = -1
     for position, id_ in enumerate(block):
         row = block[np.uint64(kept)] = rows[np.uint32(id_)]
         if row == 0:
-            kept += sentence > 0
+            kept += sentence > 0 or head < 0
+            head = sentence if head < 0 else head
             longest, sentence = max(longest, sentence), 0
             if len(kept_before):
                 kept_before[position + 1] = kept
         else:
             kept += row > 0
             sentence += row > 0
-    return kept, sentence, longest
+    return kept, sentence if head < 0 else head, longest, sentence

@@ -1,4 +1,6 @@
-"""The one pass over the text. Many threads find and look up the words of blocks, and one adds them in order."""
+"""The one pass over the text. The calling thread reads blocks, and all threads find and look up their words. One
+thread then numbers the new words in order, and another counts and stores the ids.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -10,17 +12,15 @@ from w2v import report
 from w2v.arrays import Bytes, Ids, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES, SENTENCE_END
 from w2v.corpus.scratch import ScratchArray
-from w2v.corpus.table import PADDING, LookedUp, Spans, WordTable
+from w2v.corpus.table import PADDING, LookedUp, Spans, WordTable, count_ids
 from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import MASK_BYTES, bytes_between, eight_bytes, lowest_bit
 from w2v.parallel import ordered_map
 
-_MAX_WORKERS = 8  # One thread decodes and adds, and cannot feed more.
 _PIECE_LINES = 1 << 16
 _NO_LINES = np.zeros(0, np.int64)
-_SEPARATORS = [point for point in range(0x3001) if chr(point).isspace()] + [0, 0xFEFF]
-_IS_SEPARATOR = np.zeros(0x10000, np.bool_)
-_IS_SEPARATOR[_SEPARATORS] = True
+_IS_SEPARATOR = np.char.isspace(np.arange(0x10000, dtype=np.uint32).view("U1"))
+_IS_SEPARATOR[[0, 0xFEFF]] = True
 _LF = ord("\n")
 _SENTENCE_END_BYTES = int.from_bytes(SENTENCE_END.encode(), "little")
 
@@ -31,7 +31,9 @@ class ScannedText:
     A line end closes a sentence, and so does the word `</s>`. No sentence is empty, so an empty line has no tokens.
     """
 
-    def __init__(self, folder: str | None, keep_lines: bool = False) -> None:
+    def __init__(self, folder: str | None, keep_lines: bool = False, workers: int = 1) -> None:
+        self.workers = workers
+        """The number of threads that may work on it."""
         self.tokens = ScratchArray(np.int32, folder)
         self.line_offsets = ScratchArray(np.int64, folder) if keep_lines else None
         """Line `i`, counted from 0, is `tokens[line_offsets[i] : line_offsets[i + 1]]`."""
@@ -74,22 +76,35 @@ class _ScannedBlock(NamedTuple):
 
 def count_words(blocks: Iterable[bytes], workers: int, text: ScannedText | None = None) -> WordTable:
     """Count every word exactly, and append each one's id to `text`."""
-    table = WordTable()
-    found = skipped = 0
+    table, counts = WordTable(), np.zeros(0, np.int64)
+    words = skipped = 0
     in_sentence = False
-    scan = partial(_scan, table, text is not None and text.keeps_lines)
+
+    def number(block: _ScannedBlock) -> tuple[Ids, Ints, int]:
+        nonlocal in_sentence, skipped
+        ids, line_ends = table.assign_ids(block.words), block.line_ends
+        if len(ids) and ids[0] == 0 and not in_sentence:
+            ids, line_ends = ids[1:], line_ends - 1
+        in_sentence = bool(ids[-1]) if len(ids) else in_sentence
+        skipped += block.skipped
+        return ids, line_ends, len(table)
+
+    def store(numbered: tuple[Ids, Ints, int]) -> int:
+        nonlocal counts
+        ids, line_ends, distinct = numbered
+        if len(counts) < distinct:
+            counts = np.pad(counts, (0, 2 * distinct - len(counts)))
+        count_ids(ids, counts)
+        if text is not None:
+            text.append(ids, line_ends)
+        return int(np.count_nonzero(ids))
+
+    scanned = ordered_map(partial(_scan, table, text is not None and text.keeps_lines), blocks, workers)
+    numbered = ordered_map(number, scanned, workers, in_turn=True)
     with report.meter("Reading") as meter:
-        for block in ordered_map(scan, blocks, min(workers, _MAX_WORKERS)):
-            ids, line_ends = table.add(block.words), block.line_ends
-            if len(ids) and ids[0] == 0 and not in_sentence:
-                ids, line_ends = ids[1:], line_ends - 1
-                table.counts[0] -= 1
-            in_sentence = bool(ids[-1]) if len(ids) else in_sentence
-            if text is not None:
-                text.append(ids, line_ends)
-            found += len(ids)
-            skipped += block.skipped
-            meter.update(found - int(table.counts[0]))
+        for stored in ordered_map(store, numbered, workers, in_turn=True):
+            meter.update(words := words + stored)
+    table.counts[: len(counts)] = counts[: len(table)]
     if skipped:
         report.warning(f"skipped {skipped:,} token{'s' if skipped > 1 else ''} of over {LONGEST_WORD_BYTES:,} bytes")
     return table

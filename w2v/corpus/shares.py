@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from w2v.corpus.blocks import file_pieces, whole_word_blocks
+from w2v.corpus.blocks import span_blocks
 from w2v.errors import Error, reason
 from w2v.settings.general import Decoding
 from w2v.streams import is_plain, list_files, open_stored
@@ -57,7 +57,7 @@ def share_blocks(share: Sequence[Part], decoding: Decoding) -> Iterator[bytes]:
     for part in share:
         if (size := _size(part.path)) != part.size:
             raise Error(f"{part.path} has {size:,} bytes here and {part.size:,} for rank 0; give all the same files")
-    return whole_word_blocks(file_pieces(((part.path, part.span) for part in share), decoding))
+    return span_blocks(((part.path, part.span) for part in share), decoding)
 
 
 def _size(file: str) -> int:

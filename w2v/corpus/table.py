@@ -17,6 +17,7 @@ PADDING = MASK_BYTES + 8
 _UNKNOWN = -1
 _KEY_BYTES = 11
 _PREFETCHED_WORDS = 24
+_WORDS_AT_ONCE = 1 << 13
 _FIRST_BYTES = np.array([divmod((1 << 8 * count) - 1, 1 << 64)[::-1] for count in range(17)], np.uint64)
 """Row n is a pair of masks that keeps the first n of the 16 bytes in two numbers."""
 
@@ -79,33 +80,32 @@ class WordTable:
 
     def add(self, words: Spans | LookedUp) -> Ids:
         """Count each word once, and return the ids. It does not matter how long ago the words were looked up."""
-        ids = self._assign_ids(words)
+        ids = self.assign_ids(words)
         count_ids(ids, self._counts)
         return ids
 
     def merge(self, other: "WordTable") -> Ids:
         """Add the words and counts of `other`, and return the id here of each of its ids."""
-        ids = self._assign_ids(other._spans())
+        ids = self.assign_ids(other._spans())
         self._counts[ids] += other.counts
         return ids
 
     def ids(self, words: Sequence[str]) -> Ids:
         """Return the id of each word. One that was never seen gets a new id, with a count of 0."""
-        return self.ids_of_bytes([word.encode() for word in words])
+        return self.ids_of_bytes(list(map(str.encode, words)))
 
     def ids_of_bytes(self, words: Sequence[bytes]) -> Ids:
         """Do as `ids` does, for words that need not be UTF-8."""
-        end = SENTENCE_END.encode()
-        encoded = [b"" if word == end else word for word in words]
-        offsets = np.cumsum([0, *map(len, encoded)])
-        text = np.frombuffer(b"".join(encoded) + bytes(PADDING), np.uint8)
-        return self._assign_ids(Spans(text, offsets[:-1], offsets[1:]))
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        starts = np.cumsum(lengths) - lengths
+        lengths[np.fromiter(map(SENTENCE_END.encode().__eq__, words), np.bool_, len(words))] = 0
+        text = np.frombuffer(b"".join(words) + bytes(PADDING), np.uint8)
+        return self.assign_ids(Spans(text, starts, starts + lengths))
 
     def words(self, ids: NDArray[np.integer[Any]]) -> list[str]:
         """Return the spelling of each id."""
-        letters, offsets = self._table.letters.data, self._table.offsets
-        bounds = zip(offsets[ids].tolist(), offsets[ids + 1].tolist(), strict=True)
-        return [str(letters[start:stop], "utf-8") or SENTENCE_END for start, stop in bounds]
+        texts = (self.lines(ids[start : start + _WORDS_AT_ONCE]) for start in range(0, len(ids), _WORDS_AT_ONCE))
+        return [word or SENTENCE_END for text in texts for word in str(text.data, "utf-8").split("\n")[:-1]]
 
     def lines(self, ids: NDArray[np.integer[Any]]) -> Bytes:
         """Return the UTF-8 of these words, each followed by LF, without making a string of any."""
@@ -122,7 +122,7 @@ class WordTable:
         text.flags.writeable = False  # Like every other text, so that one compiled kernel serves.
         return Spans(text, offsets[:size], offsets[1 : size + 1])
 
-    def _assign_ids(self, words: Spans | LookedUp) -> Ids:
+    def assign_ids(self, words: Spans | LookedUp) -> Ids:
         """Return the id of each word, adding the new ones to the table without counting them."""
         ids, new_positions, new_words = self.look_up(words) if isinstance(words, Spans) else words
         needed = self._table.offsets[len(self)] + len(new_words.text) + PADDING

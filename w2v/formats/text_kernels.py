@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Bytes
 from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import store_eight_bytes
+from w2v.jit.rows import address
 
 _SPACE, _TAB, _NEWLINE, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _SMALL_E, _CAPITAL_E = b" \t\n+-.09eE"
 _POWERS_OF_TEN = np.array([float(10**exponent) for exponent in range(80)])
@@ -14,9 +16,10 @@ MAX_PRINTED_VALUE = 1e12
 """Values must be smaller than this, for their millionths to fit in 64 bits."""
 MAX_PRINTED_BYTES = len(" -999999999999.000000")
 
-_TRIPLES = np.frombuffer("".join(f"{number:03}" for number in range(1000)).encode(), np.uint8)
+_TRIPLES = np.array([int.from_bytes(b"%03d" % number, "little") for number in range(1000)], np.uint64)
+"""The three digits of each number below 1000, as they lie in memory."""
 # Unsigned throughout, which spares every index a test for a negative value.
-_1, _2, _3, _4, _7, _10, _1000, _MILLION = map(np.uint64, (1, 2, 3, 4, 7, 10, 1000, 1_000_000))
+_1, _7, _8, _10, _32, _1000, _MILLION = map(np.uint64, (1, 7, 8, 10, 32, 1000, 1_000_000))
 
 
 @kernel
@@ -126,21 +129,23 @@ def print_rows(starts: Bytes, matrix: NDArray[np.float32], separator: int, end: 
 
 @inlined
 def print_value(value: np.float32, text: Bytes, at: np.uint64) -> np.uint64:
-    """Write a value at `at` as printf's `%.6f` does, and return its end."""
+    """Write a value at `at` as printf's `%.6f` does, and return its end. The byte there is overwritten."""
     # The sign is as likely as not, so a branch would be mispredicted. It is kept on -0.000000, as printf keeps it.
     text[at] = _MINUS
     at += np.uint64(np.signbit(value))
     # 24 bits times the 14 of 5^6 are exact in float64, so this is the only rounding, and it goes to even.
     millionths = np.uint64(np.int64(np.rint(abs(np.float64(value)) * 1e6)))
     at = _print_whole(millionths // _MILLION, text, at)
-    text[at] = _POINT
-    _print_triple(millionths % _MILLION // _1000, text, at + _1)
-    _print_triple(millionths % _1000, text, at + _4)
+    decimals = _TRIPLES[millionths % _MILLION // _1000] << _8 | _TRIPLES[millionths % _1000] << _32
+    store_eight_bytes(address(text) + np.int64(at), np.uint64(_POINT) | decimals)
     return at + _7
 
 
 @inlined
 def _print_whole(number: np.uint64, text: Bytes, at: np.uint64) -> np.uint64:
+    if number < _10:
+        text[at] = np.uint64(_ZERO) + number
+        return at + _1
     last, rest = at, number
     while rest >= _10:
         last, rest = last + _1, rest // _10
@@ -150,10 +155,3 @@ def _print_whole(number: np.uint64, text: Bytes, at: np.uint64) -> np.uint64:
         position, number = position - _1, number // _10
     text[at] = np.uint64(_ZERO) + number
     return last + _1
-
-
-@inlined
-def _print_triple(number: np.uint64, text: Bytes, at: np.uint64) -> None:
-    text[at] = _TRIPLES[_3 * number]
-    text[at + _1] = _TRIPLES[_3 * number + _1]
-    text[at + _2] = _TRIPLES[_3 * number + _2]

@@ -13,7 +13,6 @@ from w2v.vectors.search import Rows, blocks
 
 COMPILED_FROM = 1 << 20
 """Python prints fewer values than this in less time than Numba takes to import."""
-_MAX_WORKERS = 4  # One thread writes, and cannot keep up with more.
 
 
 def write_vectors(stream: BinaryIO, model: Model, format: str, workers: int = 1) -> None:
@@ -56,7 +55,7 @@ def printed_lines(
         return compiled or _print_plainly(starts, block, separator, end)
 
     is_large = matrix.size >= COMPILED_FROM
-    return ordered_map(printed, blocks(matrix, 1 << 16), min(workers, _MAX_WORKERS) if is_large else 1)
+    return ordered_map(printed, blocks(matrix, 1 << 16), workers if is_large else 1)
 
 
 def _print_plainly(starts: list[str], block: Floats, separator: str, end: str) -> bytes:

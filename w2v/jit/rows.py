@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from w2v.arrays import Floats
 from w2v.jit.compiler import inlined
 from w2v.jit.operations import prefetch
+from w2v.parallel import for_each
 from w2v.system import machine
 
 LINE_FLOATS = 16
@@ -40,13 +41,21 @@ def zero_buffers(*shapes: tuple[int, int]) -> list[Floats]:
     return [piece.reshape(-1, stride) for piece, stride in zip(pieces, strides, strict=True)]
 
 
-def randomize(matrix: Floats, size: int, seed: int, span: float | None = None) -> None:
-    """Fill the first `size` columns uniformly within ±`span`, which by default is 0.5 / size as in the C tool."""
-    generator = np.random.default_rng(seed)
-    step, divisor = 1 + 100_000 // size, np.float32(size if span is None else 0.5 / span)
-    for start in range(0, len(matrix), step):
-        block = matrix[start : start + step, :size]
-        block[:] = (generator.random(block.shape, np.float32) - np.float32(0.5)) / divisor
+def randomize(matrix: Floats, size: int, seed: int, span: float | None = None, workers: int = 1) -> None:
+    """Fill the first `size` columns uniformly within ±`span`, which by default is 0.5 / size as in the C tool.
+
+    Each block skips ahead in one stream, so the numbers do not depend on `workers`. A page lands in the memory that is
+    nearest to the thread that first writes it, so several threads also spread the matrix over the machine's sockets.
+    """
+    step, divisor = 2 * (1 + 100_000 // size), np.float32(size if span is None else 0.5 / span)
+
+    def fill(start: int) -> None:
+        block, bits = matrix[start : start + step, :size], np.random.PCG64(seed)
+        values = np.random.Generator(bits.advance(start * size // 2)).random(block.shape, np.float32)  # Two a draw.
+        values -= np.float32(0.5)
+        np.divide(values, divisor, out=block)
+
+    for_each(fill, range(0, len(matrix), step), workers)
 
 
 @inlined

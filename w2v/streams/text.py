@@ -46,7 +46,18 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None) -> I
 
     `span` holds byte offsets, and limits the reading to some whole lines of a plain file.
     """
+    return (piece for piece, _ in _decoded(source, decoding, span))
+
+
+def read_utf8(source: Input, decoding: Decoding, span: range | None = None) -> Iterator[bytes]:
+    """Yield the pieces of `read_text` in UTF-8."""
+    return (stored or piece.encode() for piece, stored in _decoded(source, decoding, span))
+
+
+def _decoded(source: Input, decoding: Decoding, span: range | None) -> Iterator[tuple[str, bytes]]:
+    """Yield each piece of the text, and its bytes as well if they are its UTF-8, which saves encoding it again."""
     require_text(source, decoding.encoding)
+    is_verbatim = codecs.lookup(decoding.encoding).name == "utf-8" and decoding.encoding_errors == "strict"
     decoder = codecs.getincrementaldecoder(decoding.encoding)(decoding.encoding_errors)
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     line, left = 1, len(span) if span else sys.maxsize
@@ -55,8 +66,9 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None) -> I
     while True:
         data, state = source.read(min(TEXT_BYTES, left)), decoder.getstate()
         left -= len(data)
+        is_verbatim = is_verbatim and b"\r" not in data
         try:
-            piece = newlines.decode(decoder.decode(data, final=not data), final=not data)
+            piece = decoder.decode(data, final=not data)
         except UnicodeError as error:
             decoder.setstate(state)
             line += newlines.decode(_text_before(error, data, decoder), final=True).count("\n")
@@ -65,9 +77,13 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None) -> I
                 line += sum(earlier.count("\n") for earlier in read_text(source, decoding, range(span.start)))
             source.look_for_damage()
             raise _undecodable(f"{source.name}, line {line}", data, decoding.encoding) from None
+        if is_verbatim:
+            data_used = (state[0] + data)[: -len(decoder.getstate()[0]) or None]
+        else:
+            piece, data_used = newlines.decode(piece, final=not data), b""
         line += piece.count("\n")
         if piece:
-            yield piece
+            yield piece, data_used
         if not data:
             return
 

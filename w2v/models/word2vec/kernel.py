@@ -135,7 +135,8 @@ def _start_chunk(order: EpochOrder, index: int, workspace: Workspace, inputs: In
     """Read a chunk, list its inputs and refresh the hot rows. Return its examples, and how many words it had."""
     words, bounds, negatives = workspace.windows
     # The last windows slide past the chunk's words. What an earlier chunk left there would change the rounding.
-    words.fill(0)
+    for position in range(len(words)):
+        words[position] = 0
     count, words_read = make_windows(workspace.sampler, read_chunk(order, index, workspace.tokens), workspace.windows)
     list_positions(workspace.matrices[0], workspace.input_rates, words, inputs)
     for matrix in workspace.matrices:

@@ -80,5 +80,6 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
     machine.return_freed_memory()
     inputs, outputs, nodes = (zero_rows(count, width_of(size).floats) for count in rows)
     keys = zero_rows(words if settings.attention else 0, 2 * settings.window)
-    randomize(inputs, size, settings.seed, settings.recipe.start / size**0.5 if settings.recipe.start else None)
+    span = settings.recipe.start / size**0.5 if settings.recipe.start else None
+    randomize(inputs, size, settings.seed, span, settings.workers)
     return Weights(size, inputs, outputs, nodes, keys, settings.window, buckets, parts, parts)
