@@ -15,7 +15,7 @@ PACKAGE = Path(w2v.__file__).parent
 LAYERS = [
     {"arrays", "errors", "parallel", "report", "system"},
     {"settings"}, {"streams"}, {"jit"}, {"corpus"}, {"graphs", "text"}, {"vectors"}, {"model"}, {"formats"},
-    {"learner"}, {"sgd"}, {"engines"}, {"training"}, {"cli"}, {"models"}, {"api"},
+    {"learner"}, {"sgd"}, {"engines"}, {"training"}, {"cli"}, {"models"}, {"api", "records"},
     {"embeddings", "fasttext"}, {"commands"}, {"__init__", "__main__"},
 ]  # fmt: skip
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -70,7 +70,8 @@ def test_the_list_of_models_names_every_folder_and_only_what_exists():
     folders = {path.parent.name for path in PACKAGE.glob("models/*/__init__.py")}
     assert {kind.folder for kind in KINDS.values()} == folders
     for kind in KINDS.values():
-        assert all(callable(kind.load(name)) for name in (kind.flags, kind.trainer, kind.chart) if name)
+        names = kind.flags, kind.trainer, kind.chart, kind.reader, kind.annotates and "annotator:Annotator"
+        assert all(callable(kind.load(name)) for name in names if name)
 
 
 def test_the_gradient_step_knows_no_flags_and_no_text():

@@ -18,7 +18,6 @@ from w2v.learner import Record
 from w2v.model import Model
 from w2v.models import KINDS
 from w2v.settings.training import Epochs, Training, WithVectors
-from w2v.training.cluster import follow
 from w2v.training.job import Job, VectorJob
 
 if TYPE_CHECKING:
@@ -95,7 +94,7 @@ def train(
             return trained
 
     with messages, closing_scratch_files():
-        return python_object(world().run(run, follow) if getattr(settings, "mpi", False) else run())
+        return python_object(world().run(run, world().follow) if getattr(settings, "mpi", False) else run())
 
 
 def _settings(model: object, flags: dict[str, object]) -> tuple[Training, Callable[[Any, Any], Any]]:

@@ -124,11 +124,6 @@ def _run_as_rank(args: list[str]) -> int:
         return status
     from w2v.engines.mpi.ranks import NoLibrary, world
 
-    def follow() -> NoReturn:
-        from w2v.training import cluster
-
-        cluster.follow()
-
     try:
         with fatal_signals():  # Joining waits for every rank inside MPI, where no handler of Python's can run.
             ranks = world()
@@ -138,7 +133,7 @@ def _run_as_rank(args: list[str]) -> int:
             time.sleep(1)  # This leaves the machine's first rank time to print the message.
             kill_self()  # MPICH ends the other ranks when one is killed, but not when one exits early.
         return status
-    status = _status(lambda: ranks.run(lambda: _invoke(args), follow), speaks=ranks.rank == 0)
+    status = _status(lambda: ranks.run(lambda: _invoke(args), ranks.follow), speaks=ranks.rank == 0)
     ranks.leave()
     return status
 

@@ -20,6 +20,12 @@ class Kind(NamedTuple):
     """The function that takes those flags and a job, and returns the result, which for most is a `Model`."""
     chart: str | None = None
     """The function that draws the model for `w2v plot` when no words are given."""
+    annotates: bool = False
+    """Whether `annotator:Annotator` gives its fields in `w2v annotate`. Other models give each text's vector."""
+    reader: str | None = None
+    """The function that reads the model from a format of its own, and returns None for any other file."""
+    stored_as: str | None = None
+    """What model files call it, if that is not `name`."""
 
     def load(self, name: str) -> Any:
         """Import and return one of the objects that the fields name."""
@@ -30,9 +36,10 @@ _LISTED = (
     Kind("word2vec", "word2vec", "flags:Word2VecSettings", "run:train_word2vec"),
     Kind("glove", "glove", "flags:GloveSettings", "run:train_glove"),
     Kind("lsa", "lsa", "flags:LsaSettings", "run:train_lsa"),
-    Kind("supervised", "classifier"),
-    Kind("lda", "lda", "flags:LdaSettings", "run:train_lda", chart="chart:topic_chart"),
-    Kind("lm", "language", "flags:NgramSettings", "ngram.run:train_ngram"),
-    Kind("nnlm", "language", "flags:NeuralSettings", "neural.run:train_neural"),
-)
+    Kind("supervised", "classifier", annotates=True),
+    Kind("lda", "lda", "flags:LdaSettings", "run:train_lda", chart="chart:topic_chart", annotates=True),
+    Kind("lm", "language", "flags:NgramSettings", "ngram.run:train_ngram", annotates=True, stored_as="ngram",
+         reader="annotator:read_if_arpa"),
+    Kind("nnlm", "language", "flags:NeuralSettings", "neural.run:train_neural", annotates=True),
+)  # fmt: skip
 KINDS = {kind.name: kind for kind in _LISTED}

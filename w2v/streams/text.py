@@ -41,12 +41,13 @@ def utf8_only(remedy: str = "convert it, as with iconv -t utf-8") -> Iterator[No
         raise Error(f"{error.place}: this file must be UTF-8; {remedy}") from None
 
 
-def read_text(source: Input, decoding: Decoding, span: range | None = None) -> Iterator[str]:
+def read_text(source: Input, decoding: Decoding, span: range | None = None, keep_ends: bool = False) -> Iterator[str]:
     """Yield a file's text in pieces of any length, with CRLF and CR turned into LF. Byte-order marks are kept.
 
-    `span` holds byte offsets, and limits the reading to some whole lines of a plain file.
+    `span` holds byte offsets, and limits the reading to some whole lines of a plain file. With `keep_ends`, the
+    line ends stay as they are, and no piece ends inside a CRLF.
     """
-    return (piece for piece, _ in _decoded(source, decoding, span))
+    return (piece for piece, _ in _decoded(source, decoding, span, keep_ends))
 
 
 def read_utf8(source: Input, decoding: Decoding, span: range | None = None) -> Iterator[bytes]:
@@ -54,12 +55,14 @@ def read_utf8(source: Input, decoding: Decoding, span: range | None = None) -> I
     return (stored or piece.encode() for piece, stored in _decoded(source, decoding, span))
 
 
-def _decoded(source: Input, decoding: Decoding, span: range | None) -> Iterator[tuple[str, bytes]]:
+def _decoded(
+    source: Input, decoding: Decoding, span: range | None, keep_ends: bool = False
+) -> Iterator[tuple[str, bytes]]:
     """Yield each piece of the text, and its bytes as well if they are its UTF-8, which saves encoding it again."""
     require_text(source, decoding.encoding)
     is_verbatim = codecs.lookup(decoding.encoding).name == "utf-8" and decoding.encoding_errors == "strict"
     decoder = codecs.getincrementaldecoder(decoding.encoding)(decoding.encoding_errors)
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    newlines = io.IncrementalNewlineDecoder(None, translate=not keep_ends)
     line, left = 1, len(span) if span else sys.maxsize
     if span:
         source.seek(span.start)

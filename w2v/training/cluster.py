@@ -26,6 +26,7 @@ def count_in_shares(
     """
     ranks = world()
     shares = None if settings.is_table else plan_shares(paths, settings.encoding, ranks.size)
+    ranks.broadcast(follow)
     ranks.broadcast((settings, shares or [[]] * ranks.size, text is not None, text is not None and text.keeps_lines))
     own = share_blocks(shares[0], settings) if shares else blocks
     return _count_together(ranks, own, own_threads(ranks, workers), text)

@@ -55,6 +55,11 @@ class Ranks:
             raise
         return self._conclude(result, None, first=True)  # type: ignore[no-any-return]
 
+    def follow(self) -> NoReturn:
+        """Call each function that rank 0 broadcasts, until the run ends."""
+        while True:
+            self.broadcast()()
+
     def leave(self) -> None:
         """Tell the launcher that this process ends in order. It waits for the others, so rank 0 has had its say."""
         with deferred_signals() as signals:
