@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.corpora import as_text, settings_and_corpus
 from tests.naive_counts import pair_counts, random_sentences
 from w2v.corpus.cooccurrence import WindowSpec, map_partitions, partition_count, partition_rows
-from w2v.corpus.scratch import Budget
+from w2v.corpus.spilling import Budget
 
 WHOLE = 10**6
 
@@ -49,6 +49,11 @@ def test_spills_and_threads_change_neither_counts_nor_order_with_a_long_window()
     whole = counted(sentences, window)
     assert list(counted(sentences, window, segment=30, threads=3).items()) == list(whole.items())
     assert whole == pytest.approx(pair_counts(sentences, 1000), rel=1e-5)
+
+
+def test_threads_that_each_index_a_part_of_the_text_find_the_same_counts():
+    sentences = random_sentences(10, 200)
+    assert counted(sentences, WindowSpec(3), segment=500, threads=4) == pair_counts(sentences, 3)
 
 
 def test_unknown_words_vanish_before_distances_are_measured():

@@ -130,7 +130,7 @@ def ngram_model(source: Model | Estimate) -> LanguageModel:
     """Return the Python object for an n-gram model. It keeps an estimate, with its scratch files, to write ARPA."""
     result = object.__new__(LanguageModel)
     if isinstance(source, Estimate):
-        result._write_arpa = partial(write_arpa, estimate=source, workers=machine.default_threads())
+        result._write_arpa = partial(write_arpa, estimate=source)
     result._model = source.model() if isinstance(source, Estimate) else source
     return result
 

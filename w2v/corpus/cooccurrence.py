@@ -10,8 +10,8 @@ in cache, so there is no hash table and no list of single pairs.
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from itertools import chain
+from contextlib import closing
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,11 +19,11 @@ import numpy as np
 from w2v import report
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.scratch import Budget, SpillList
+from w2v.corpus.spilling import Budget, SpillList
 from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import prefetch
 from w2v.jit.rows import address
-from w2v.parallel import ordered_map
+from w2v.parallel import WorkerPool, ordered_map
 
 R = TypeVar("R")
 T = TypeVar("T")
@@ -32,6 +32,8 @@ _PARTITION_ROWS = 1024
 _UNIT = math.lcm(*range(1, 23))
 """A count of 1 is stored as this integer, so 1/d is exact up to d = 22, and good to five digits up to 1,000."""
 _PREFETCHED_POSITIONS = 8
+_TOKENS_PER_COUNTER = 8
+"""A thread that indexes has a counter for each word, so it has to get many more tokens than that."""
 
 
 class WindowSpec(NamedTuple):
@@ -80,14 +82,16 @@ def map_partitions(
     spilled = SpillList(np.int64, 0, budget.folder)
 
     def counted(number: int, then: Callable[[int, Ints], T]) -> Iterator[T]:
-        segment = _read_segment(corpus, number * tokens // segments, (number + 1) * tokens // segments, window.size)
-        count = partial(_segment_cells, segment, weighting=weighting)
-        results = ordered_map(
-            lambda partition: then(partition, count(partition_rows(partition, words))),
-            range(partitions),
-            budget.threads,
-        )
-        for partition, result in enumerate(results):
+        bounds = number * tokens // segments, (number + 1) * tokens // segments
+        segment = _read_segment(corpus, *bounds, window.size, budget.threads)
+
+        def count(partition: int) -> T:
+            return then(partition, _segment_cells(segment, partition_rows(partition, words), weighting))
+
+        # The first item runs alone, so it is the last partition, which has the least work.
+        results = ordered_map(count, [partitions - 1, *range(partitions - 1)], budget.threads)
+        last = next(results)
+        for partition, result in enumerate(chain(results, [last])):
             meter.update((number * partitions + partition + 1) * corpus.words // (segments * partitions))
             yield result
 
@@ -99,8 +103,8 @@ def map_partitions(
 
     with report.meter("Counting pairs", corpus.words) as meter:
         for number in range(segments - 1):
-            for cells in counted(number, lambda _, cells: cells):
-                spilled.append(cells.ravel())
+            for places in counted(number, lambda _, cells: spilled.store(cells.ravel())):
+                spilled.extend(places)
         yield from counted(segments - 1, finish)
 
 
@@ -169,13 +173,27 @@ class _Row(NamedTuple):
     """The columns whose sums are not 0."""
 
 
-def _read_segment(corpus: Corpus, start: int, stop: int, margin: int) -> _Segment:
-    """Read the tokens from `start` to `stop`, and index them."""
-    offset = max(start - margin, 0)
-    starts, positions = np.zeros(len(corpus.vocabulary) + 1, np.int64), np.empty(stop - start, np.int32)
-    segment = _Segment(corpus.tokens.read(offset, stop + margin), starts, positions)
-    _index_words(segment, start - offset, stop - offset)
-    return segment
+def _read_segment(corpus: Corpus, start: int, stop: int, margin: int, threads: int) -> _Segment:
+    """Read the tokens from `start` to `stop`, and index them by a counting sort in which each thread takes a part."""
+    offset, words = max(start - margin, 0), len(corpus.vocabulary)
+    tokens = np.empty(min(stop + margin, len(corpus.tokens)) - offset, np.int32)
+    parts = min(threads, 1 + len(tokens) // (_TOKENS_PER_COUNTER * words))
+    counters, positions = np.zeros((parts, words), np.int32), np.empty(stop - start, np.int32)
+    bounds = np.arange(parts + 1) * len(tokens) // parts
+    own = list(pairwise(np.clip(bounds, start - offset, stop - offset).tolist()))
+    _count_words(tokens, 0, 0, counters[0])  # Compile both while a signal can interrupt that.
+    _list_positions(tokens, 0, 0, counters[0], positions)
+
+    def count(_: int, part: int) -> None:
+        corpus.tokens.read_into([(offset + bounds.item(part), tokens[bounds[part] : bounds[part + 1]])])
+        _count_words(tokens, *own[part], counters[part])
+
+    with closing(WorkerPool(parts)) as pool:
+        pool.map(count, range(parts))
+        starts = np.append(0, counters.sum(axis=0).cumsum())
+        counters[:] = starts[:-1] + counters.cumsum(axis=0, dtype=np.int32) - counters
+        pool.map(lambda _, part: _list_positions(tokens, *own[part], counters[part], positions), range(parts))
+    return _Segment(tokens, starts, positions)
 
 
 def _segment_cells(segment: _Segment, rows: Ints, weighting: _Weighting) -> Ints:
@@ -188,19 +206,18 @@ def _segment_cells(segment: _Segment, rows: Ints, weighting: _Weighting) -> Ints
 
 
 @kernel
-def _index_words(segment: _Segment, first: int, last: int) -> None:
-    """List the positions from `first` to `last` by word, with a counting sort.
+def _count_words(tokens: Ids, first: int, stop: int, counts: Ids) -> None:
+    for word in tokens[first:stop]:
+        counts[np.uint32(word)] += 1
 
-    `starts` holds the end of each word's list at first, and falls to its start as the list fills.
-    """
-    tokens, starts, positions = segment
-    for position in range(first, last):
-        starts[tokens[position]] += 1
-    for word in range(1, len(starts)):
-        starts[word] += starts[word - 1]
-    for position in range(last - 1, first - 1, -1):
-        starts[tokens[position]] -= 1
-        positions[starts[tokens[position]]] = position
+
+@kernel
+def _list_positions(tokens: Ids, first: int, stop: int, next_places: Ids, positions: Ids) -> None:
+    """Write each position from `first` to `stop` to the next place in its word's list."""
+    for position in range(first, stop):
+        word = np.uint32(tokens[position])
+        positions[np.uint32(next_places[word])] = position
+        next_places[word] += 1
 
 
 @kernel

@@ -6,15 +6,14 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from w2v.errors import Error, reason
 from w2v.jit.files import OpenFile
-from w2v.settings.general import Memory
-from w2v.system import files, machine
+from w2v.system import files
 
 _owner: ContextVar[ExitStack | None] = ContextVar("owner", default=None)
 
@@ -94,55 +93,3 @@ class ScratchArray:
                 f"cannot keep a scratch file in {self.folder}: {reason(error)}; "
                 f"choose another folder with -temp-dir{limit}"
             ) from None
-
-
-_BYTES_PER_TOKEN = 8
-_BYTES_PER_THREAD = 40_000_000
-"""A partition of half a million pairs takes this much while it is counted, merged and weighted."""
-_SHORTEST_SEGMENT, _LONGEST_SEGMENT = 1 << 12, 1 << 30
-
-
-class Budget(NamedTuple):
-    """How `-memory` is divided."""
-
-    segment: int
-    """The number of tokens that are counted at once."""
-    kept_bytes: int
-    """How many bytes of finished results stay in memory."""
-    threads: int
-    folder: str | None
-    """The folder for the scratch files that take the rest."""
-
-    @classmethod
-    def of(cls, settings: Memory) -> "Budget":
-        """Return a budget with a third each for the text being counted, the threads' partitions, and the results."""
-        third = int(min(settings.memory * 1e9, machine.memory_bytes() / 2)) // 3
-        segment = min(max(third // _BYTES_PER_TOKEN, _SHORTEST_SEGMENT), _LONGEST_SEGMENT)
-        return cls(segment, third, min(max(third // _BYTES_PER_THREAD, 1), settings.workers), settings.temp_dir)
-
-
-class SpillList:
-    """A list of arrays that keeps `capacity` bytes in memory, and the rest in one scratch file.
-
-    Any number of threads may read it at once.
-    """
-
-    def __init__(self, dtype: DTypeLike, capacity: int, folder: str | None) -> None:
-        self._capacity = capacity
-        self._overflow = ScratchArray(dtype, folder)
-        self._items: list[NDArray[Any] | slice] = []
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __getitem__(self, index: int) -> NDArray[Any]:
-        item = self._items[index]
-        return self._overflow.read(item.start, item.stop) if isinstance(item, slice) else item
-
-    def append(self, values: NDArray[Any]) -> None:
-        if values.nbytes <= self._capacity:
-            self._capacity -= values.nbytes
-            self._items.append(values.copy())  # A view would keep all of its base alive.
-        else:
-            self._items.append(slice(len(self._overflow), len(self._overflow) + len(values)))
-            self._overflow.append(values)

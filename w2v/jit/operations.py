@@ -99,6 +99,20 @@ def part(context: Any, array: Any, start: Any, stop: Any) -> Any:
     return array(array, types.intp, types.intp), generate
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def array_at(context: Any, like: Any, address: Any, length: Any) -> Any:
+    """Return the array of `length` elements at an address. Its type is that of the one-dimensional array `like`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        view = context.make_array(like)(context, builder, values[0])
+        view.data = builder.inttoptr(values[1], view.data.type)
+        view.nitems, view.shape = values[2], cgutils.pack_array(builder, [values[2]])
+        view.strides = cgutils.pack_array(builder, [view.itemsize])  # An empty `like` has a stride of 0.
+        return view._getvalue()
+
+    return like(like, types.intp, types.intp), generate
+
+
 @operation(types.int64, types.boolean, types.int64, types.int64)
 def either(builder: Any, test: Any, then: Any, otherwise: Any) -> Any:
     """Return `then if test else otherwise` without a branch, for a test that the CPU could not predict."""

@@ -127,5 +127,5 @@ class Memory(Resources):
 
     memory: float = number(
         Group.HARDWARE, 2, "Memory for the counts, in GB. What does not fit goes to scratch files.", ABOVE_ZERO,
-        1_000_000,
+        1_000_000, default_text="2, and more if the threads need it",
     )  # fmt: skip

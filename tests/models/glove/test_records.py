@@ -8,7 +8,8 @@ from tests.naive_counts import pair_counts, random_sentences
 from w2v.corpus.cooccurrence import partition_count
 from w2v.learner import train_chunks
 from w2v.models.glove.flags import GloveSettings
-from w2v.models.glove.learner import Glove, make_records
+from w2v.models.glove.learner import Glove
+from w2v.models.glove.records import make_records
 from w2v.models.glove.step import new_weights
 
 SENTENCES = random_sentences(100, 300)

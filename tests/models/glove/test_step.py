@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from w2v.learner import named_arrays
-from w2v.models.glove.learner import RECORD
+from w2v.models.glove.records import RECORD
 from w2v.models.glove.step import Rule, new_weights, train
 
 WORDS, ETA = 4, 0.05

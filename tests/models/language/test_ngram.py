@@ -91,7 +91,9 @@ def test_each_context_s_probabilities_sum_to_one(estimate, flags):
 
 def test_the_file_is_the_same_however_the_work_is_split_and_sentences_are_marked(estimate, monkeypatch):
     whole = estimate(order=4, prune=[0, 0, 1], threads=1).read_bytes()
-    monkeypatch.setattr(estimating, "_CACHED_RECORDS", 300)
+    monkeypatch.setattr(estimating, "_MIN_RECORDS", 300)
+    monkeypatch.setattr(estimating, "_PIECE_RECORDS", 1)
+    assert estimate(order=4, prune=[0, 0, 1], threads=2).read_bytes() == whole
     marked = [["<s>", *line, "</s>"] for line in LINES]
     assert estimate(marked, order=4, prune=[0, 0, 1], memory=1e-5).read_bytes() == whole
 

@@ -13,7 +13,7 @@ import numpy as np
 from w2v import report
 from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.corpus.scratch import SpillList
+from w2v.corpus.spilling import SpillList
 from w2v.jit.compiler import kernel
 from w2v.jit.operations import part
 from w2v.models.classifier.features import DROPPED, Features

@@ -1,102 +1,26 @@
-"""GloVe as a `Learner`, with the records that it trains on: one for each cell of the co-occurrence matrix.
+"""GloVe as a `Learner`.
 
-Rows and columns are split into the same number of partitions. The cells that a partition of rows shares with one of
-columns are a tile, whose vectors fit in the cache. Records are shuffled within their tile once, and cut into chunks
-that each epoch takes in a new order. Of symmetric counts only one triangle is stored, and an epoch takes each chunk
-twice: as it is, and mirrored.
+Each epoch takes the chunks of records in a new order. With symmetric counts it takes each twice: as it is, and
+mirrored.
 """
 
-import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2v import report
-from w2v.arrays import Ids, Ints
-from w2v.corpus.cooccurrence import Partition, WindowSpec, map_partitions, partition_count
+from w2v.arrays import Ints
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.scratch import Budget, SpillList
+from w2v.corpus.spilling import SpillIndex, load_item
 from w2v.errors import Error
-from w2v.jit.compiler import kernel
-from w2v.jit.random import below, random_bits, stream_key
-from w2v.learner import Parameter, TrainStats, Worker, python_worker
+from w2v.jit.compiler import kernel, specialized
+from w2v.jit.operations import array_at
+from w2v.learner import ChunkQueue, Parameter, TrainStats, Worker, add_stats, take_chunk
 from w2v.models.glove.flags import GloveSettings
+from w2v.models.glove.records import Records, make_records
 from w2v.models.glove.step import Rule, Weights, new_weights, require_room, train
-
-RECORD = np.dtype([("word", np.int32), ("context", np.int32), ("log_count", np.float32), ("weight", np.float32)])
-_CHUNK_RECORDS = 1 << 14
-
-
-class Records(NamedTuple):
-    """The co-occurrence matrix as chunks of records."""
-
-    chunks: SpillList
-    """With symmetric counts, a record off the diagonal stands for its mirror image too."""
-    row_cells: Ints
-    column_cells: Ints
-    """For each word, the cells above 0 in its row and in its column of the whole matrix."""
-    untrained_loss: float
-    """About the sum of an epoch's losses for a model that learns nothing. Each δ² has 1 added, since ln X may be 0."""
-
-    @property
-    def cells(self) -> int:
-        """The number of cells above 0, which is that of the steps in an epoch."""
-        return int(self.row_cells.sum())
-
-
-def make_records(corpus: Corpus, settings: GloveSettings) -> Records:
-    """Count the corpus's co-occurrences, and turn each cell into a record."""
-    budget, partitions = Budget.of(settings), partition_count(len(corpus.vocabulary))
-    window = WindowSpec(settings.window, settings.symmetric, settings.distance_weighting, lower=settings.symmetric)
-    chunks = SpillList(RECORD, budget.kept_bytes, budget.folder)
-    row_cells, column_cells, diagonal = np.zeros((3, len(corpus.vocabulary)), np.int64)
-    loss = 0.0
-    for records in map_partitions(lambda partition: _records(partition, partitions, settings), corpus, window, budget):
-        for start in range(0, len(records), _CHUNK_RECORDS):
-            chunks.append(records[start : start + _CHUNK_RECORDS])
-        _count_cells(records, row_cells, column_cells, diagonal)
-        loss += float((records["weight"] * (records["log_count"] ** 2 + 1)).sum()) / 2
-    if settings.symmetric:
-        row_cells = column_cells = row_cells + column_cells - diagonal
-        loss *= 2
-    return Records(chunks, row_cells, column_cells, loss)
-
-
-@kernel
-def _count_cells(records: NDArray[Any], rows: Ints, columns: Ints, diagonal: Ints) -> None:
-    """Count each record in its row, in its column, and on the diagonal if it lies there."""
-    for record in records:
-        rows[record.word] += 1
-        columns[record.context] += 1
-        diagonal[record.word] += record.word == record.context
-
-
-def _records(partition: Partition, partitions: int, settings: GloveSettings) -> NDArray[Any]:
-    """Return the records of one partition, grouped by tile and shuffled within each."""
-    tiles = partition.columns % partitions
-    sizes = np.bincount(tiles, minlength=partitions)
-    order = np.empty(len(tiles), np.int64)
-    _shuffle_tiles(
-        tiles, sizes.cumsum() - sizes, np.zeros_like(sizes), stream_key(settings.seed, 0, partition.number), order
-    )
-    counts = partition.counts[order]
-    records = np.empty(len(order), RECORD)
-    records["word"], records["context"] = partition.rows[order], partition.columns[order]
-    records["log_count"] = np.log(counts)
-    records["weight"] = (np.minimum(counts, settings.x_max) / settings.x_max) ** settings.alpha
-    return records
-
-
-@kernel
-def _shuffle_tiles(tiles: Ids, starts: Ints, filled: Ints, key: np.uint64, order: Ints) -> None:
-    """Write to `order` the indices grouped by tile. Each takes a random position in its group (Fisher-Yates)."""
-    for index, tile in enumerate(tiles):
-        position = starts[tile] + below(random_bits(key, index), filled[tile] + 1)
-        order[starts[tile] + filled[tile]] = order[position]
-        order[position] = index
-        filled[tile] += 1
-
+from w2v.parallel import once_per_epoch
 
 _DIVERGED = 10
 """A loss this many times that of the untrained model means that the run has diverged."""
@@ -108,7 +32,7 @@ class Glove:
     def __init__(self, settings: GloveSettings, records: Records, weights: Weights, words: int) -> None:
         self._settings, self._records, self._weights = settings, records, weights
         self._rule = Rule(np.float32(settings.eta), np.float32(settings.eta * settings.grad_clip))
-        self._order = functools.lru_cache(2)(self._shuffled_chunks)
+        self._order = once_per_epoch(self._shuffled_chunks)
         self.epochs, self.words = settings.iter, words
         self.chunks = self.max_workers = len(records.chunks) * (2 if settings.symmetric else 1)
 
@@ -136,18 +60,31 @@ class Glove:
             raise Error(f"training diverged: the loss is {stats.mean_loss:.3g}; {remedy}")
 
     def worker(self, workers: int) -> Worker:
-        """Return a worker. It needs no buffers, so all threads get the same one."""
-        train(self._weights, self._records.chunks[0][:0], self._rule, True)  # Compiles the kernel.
-        return python_worker(self._train)
-
-    def _train(self, epoch: int, index: int) -> TrainStats:
-        mirrored, chunk = divmod(self._order(epoch)[index], len(self._records.chunks))
-        weights = self._weights.mirrored() if mirrored else self._weights
-        words = (index + 1) * self.words // self.chunks - index * self.words // self.chunks
-        return TrainStats(words, *train(weights, self._records.chunks[chunk], self._rule, not mirrored))
+        """Return a worker that calls `_train`, with a buffer of its own for the chunks that are not in memory."""
+        chunks = self._records.chunks
+        arguments = chunks.index, chunks.new_buffer(), self._weights, self._weights.mirrored(), self._rule, self.words
+        compiled = specialized(_train, ChunkQueue.of(0, []), self._order(0), *arguments)
+        return lambda queue: compiled(queue, self._order(queue.epoch), *arguments)
 
     def _shuffled_chunks(self, epoch: int) -> Ints:
         return np.random.default_rng((self._settings.seed, 1, epoch)).permutation(self.chunks)
+
+
+@kernel
+def _train(
+    queue: ChunkQueue, order: Ints, chunks: SpillIndex, buffer: NDArray[Any], weights: Weights, mirrored: Weights,
+    rule: Rule, words: int,
+) -> None:  # fmt: skip
+    """Train chunks from the queue. A number in `order` beyond the stored chunks stands for a mirror image."""
+    share, rest = divmod(words, len(order))  # A chunk's index times the words could overflow.
+    while True:
+        index = take_chunk(queue)
+        if index < 0:
+            return
+        is_mirrored, number = divmod(order[index], len(chunks.places))
+        records = array_at(buffer, *load_item(chunks, number, buffer))
+        steps, loss = train(mirrored if is_mirrored else weights, records, rule, not is_mirrored)
+        add_stats(queue, share + (index + 1) * rest // len(order) - index * rest // len(order), steps, loss)
 
 
 def new_glove(settings: GloveSettings, corpus: Corpus) -> Glove:
@@ -157,4 +94,4 @@ def new_glove(settings: GloveSettings, corpus: Corpus) -> Glove:
     require_room(words, size, settings.remedy(["size", "max_vocab"], ["min_count"]))
     records = make_records(corpus, settings)
     report.summary(f"Counted {records.cells:,} distinct pairs")
-    return Glove(settings, records, new_weights(words, size, settings.seed), corpus.words)
+    return Glove(settings, records, new_weights(words, size, settings.seed, settings.workers), corpus.words)

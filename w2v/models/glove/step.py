@@ -72,10 +72,10 @@ def require_room(words: int, size: int, remedy: str) -> None:
     )
 
 
-def new_weights(words: int, size: int, seed: int) -> Weights:
+def new_weights(words: int, size: int, seed: int, workers: int = 1) -> Weights:
     """Return random vectors, zero biases, and AdaGrad sums of 1."""
     both, width = zero_rows(2 * words, _row_length(size)), round_up(size, LANES)
-    randomize(both, size, seed)
+    randomize(both, size, seed, workers=workers)
     both[:, width : 2 * width] = both[:, BIAS_SQUARES] = 1
     return Weights(both[:words], both[words:], size, width)
 

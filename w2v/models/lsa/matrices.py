@@ -1,29 +1,26 @@
-"""Latent semantic analysis: vectors from the truncated SVD of a matrix of weighted counts.
+"""The matrices of weighted counts that LSA factorises.
 
 The matrix M has a row for every context and a column for every word. TF-IDF by line is the classic one (Deerwester et
-al. 1990), and PPMI by context word is that of Levy and Goldberg (2014). In M ≈ V Σ Uᵀ, the columns of U are the
-eigenvectors of MᵀM, and Σ holds the roots of its eigenvalues.
+al. 1990), and PPMI by context word is that of Levy and Goldberg (2014).
 """
 
-import inspect
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import eigh
 from scipy.sparse import csr_array
-from scipy.sparse.linalg import LinearOperator, eigsh
 
-from w2v import report
-from w2v.arrays import Doubles, Ints
+from w2v.arrays import Doubles, Ids, Ints
 from w2v.corpus.cooccurrence import Partition, WindowSpec, map_partitions, partition_count, partition_rows
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.scratch import Budget, SpillList
-from w2v.jit.compiler import kernel
-from w2v.system import machine
+from w2v.corpus.spilling import Budget, SpillIndex, SpillList, load_item
+from w2v.jit.compiler import inlined, kernel, specialized
+from w2v.jit.operations import array_at, part
+from w2v.parallel import WorkerPool, ordered_map
+
+R = TypeVar("R")
+_Places = tuple[Ints, Ints]
 
 _ENTRY = np.dtype([("column", np.uint32), ("value", np.float32)])
 
@@ -32,45 +29,96 @@ class SparseMatrix:
     """A sparse matrix M, kept in blocks of rows that need not all be in memory."""
 
     def __init__(self, columns: int, budget: Budget) -> None:
-        self.rows, self.columns, self.cells = 0, columns, 0
+        self.columns, self._budget = columns, budget
         self._entries = SpillList(_ENTRY, budget.kept_bytes * 3 // 4, budget.folder)
         self._starts = SpillList(np.int64, budget.kept_bytes // 4, budget.folder)
 
-    def append(self, block: csr_array) -> None:
-        """Add some rows at the bottom."""
+    @property
+    def rows(self) -> int:
+        """The number of contexts."""
+        return int(self._starts.lengths.sum()) - len(self._starts)
+
+    @property
+    def cells(self) -> int:
+        """The number of cells that are not 0."""
+        return int(self._entries.lengths.sum())
+
+    def store(self, block: csr_array) -> _Places:
+        """Keep some rows for `append`. Any number of threads may call this at once."""
         block.eliminate_zeros()
         entries = np.empty(block.nnz, _ENTRY)
         entries["column"], entries["value"] = block.indices, block.data
-        self._entries.append(entries)
-        self._starts.append(block.indptr.astype(np.int64))
-        self.rows += block.shape[0]
-        self.cells += block.nnz
+        return self._entries.store(entries), self._starts.store(block.indptr.astype(np.int64))
 
-    def blocks(self) -> Iterator[csr_array]:
-        """Yield the blocks of rows from the top."""
-        for index in range(len(self._entries)):
-            entries, starts = self._entries[index], self._starts[index]
+    def append(self, places: _Places) -> None:
+        """Add some stored rows at the bottom."""
+        self._entries.extend(places[0])
+        self._starts.extend(places[1])
+
+    def map_blocks(self, function: Callable[[int, csr_array], R]) -> Iterator[R]:
+        """Yield `function` of the number and the rows of each block, from the top. It runs on all threads."""
+
+        def apply(number: int) -> R:
+            entries, starts = self._entries[number], self._starts[number]
             parts = (entries["value"].astype(np.float64), entries["column"].astype(np.int32), starts.copy())
-            yield csr_array(parts, shape=(len(starts) - 1, self.columns))
+            return function(number, csr_array(parts, shape=(len(starts) - 1, self.columns)))
 
-    def gram_share(self, vector: Doubles, share: int, shares: int) -> Doubles:
-        """Return one of the `shares` terms that add up to MᵀM `vector`."""
-        result = np.zeros(self.columns)
-        for index in range(share, len(self._entries), shares):
-            _add_gram_product(self._starts[index], self._entries[index], vector, result)
-        return result
+        return ordered_map(apply, range(len(self._entries)), self._budget.threads)
+
+    def weighted(self, weigh: Callable[[int, csr_array], Doubles]) -> "SparseMatrix":
+        """Return the matrix whose cells are those that `weigh` gives for the number and the rows of each block."""
+        matrix = SparseMatrix(self.columns, self._budget)
+
+        def store(number: int, block: csr_array) -> _Places:
+            block.data = weigh(number, block)
+            return matrix.store(block)
+
+        for places in self.map_blocks(store):
+            matrix.append(places)
+        return matrix
+
+    def gram_product(self, pool: WorkerPool) -> Callable[[Doubles], Doubles]:
+        """Return the function that multiplies by MᵀM. Each thread sums the terms of its own share of the blocks."""
+        lists, shares = (self._starts, self._entries), np.zeros((min(pool.size, len(self._entries)), self.columns))
+        arguments = [
+            (*(each.index for each in lists), *(each.new_buffer() for each in lists), first, len(shares), share)
+            for first, share in enumerate(shares)
+        ]
+        compiled = specialized(_gram_share, shares[0], *arguments[0])
+
+        def multiply(vector: Doubles) -> Doubles:
+            vector = np.ascontiguousarray(vector)
+            pool.map(lambda _, own: compiled(vector, *own), arguments)
+            return np.asarray(np.ones(len(shares)) @ shares)  # BLAS adds them up on all threads.
+
+        return multiply
 
 
 @kernel
-def _add_gram_product(starts: Ints, entries: NDArray[Any], vector: Doubles, result: Doubles) -> None:
-    """Add MᵀM x for one block. That is the sum of (r · x) r over its rows r, so each is used twice while in cache."""
-    for index in range(len(starts) - 1):
-        row = entries[starts[index] : starts[index + 1]]
-        product = 0.0
-        for entry in row:
-            product += entry.value * vector[entry.column]
-        for entry in row:
-            result[entry.column] += product * entry.value
+def _gram_share(
+    vector: Doubles, all_starts: SpillIndex, all_entries: SpillIndex, starts_buffer: Ints, entries_buffer: NDArray[Any],
+    first: int, step: int, result: Doubles,
+) -> None:  # fmt: skip
+    """Set `result` to MᵀM x for some blocks. That is Σ (r · x) r over their rows r, so each is used twice in cache."""
+    result[:] = 0
+    for block in range(first, len(all_starts.places), step):
+        starts = array_at(starts_buffer, *load_item(all_starts, block, starts_buffer))
+        entries = array_at(entries_buffer, *load_item(all_entries, block, entries_buffer))
+        for number in range(len(starts) - 1):
+            row = part(entries, starts[number], starts[number + 1])
+            product = _dot(row, vector)
+            for entry in row:
+                result[entry.column] += product * entry.value
+
+
+@inlined
+def _dot(row: NDArray[Any], vector: Doubles) -> float:
+    """Return a sparse row's product with a vector. Two sums finish sooner than one."""
+    even, odd = 0.0, row[-1].value * vector[row[-1].column] if len(row) % 2 else 0.0
+    for pair in range(len(row) // 2):
+        even += row[2 * pair].value * vector[row[2 * pair].column]
+        odd += row[2 * pair + 1].value * vector[row[2 * pair + 1].column]
+    return even + odd
 
 
 _CONTEXT_POWER = 0.75
@@ -81,16 +129,21 @@ def ppmi_matrix(corpus: Corpus, window: int, budget: Budget) -> SparseMatrix:
     """Return max(0, ln(P(word, context) / (P(word) P(context)))), with the rows in the order of `context_words`."""
     words = len(corpus.vocabulary)
     counts, totals = SparseMatrix(words, budget), np.zeros(words)
-    for block in map_partitions(lambda partition: _as_block(partition, words), corpus, WindowSpec(window), budget):
-        counts.append(block)
-        totals += block.sum(axis=0)
+
+    def store(partition: Partition) -> _Places:
+        block = _as_block(partition, words)
+        totals[partition_rows(partition.number, words)] = block.sum(axis=1)  # X is symmetric.
+        return counts.store(block)
+
+    for places in map_partitions(store, corpus, WindowSpec(window), budget):
+        counts.append(places)
     shares = totals**_CONTEXT_POWER / (totals**_CONTEXT_POWER).sum()
-    matrix = SparseMatrix(words, budget)
-    for partition, block in enumerate(counts.blocks()):
+
+    def ppmi(partition: int, block: csr_array) -> Doubles:
         expected = totals[block.indices] * shares[partition_rows(partition, words)].repeat(np.diff(block.indptr))
-        block.data = np.log(np.maximum(block.data / expected, 1))
-        matrix.append(block)
-    return matrix
+        return np.asarray(np.log(np.maximum(block.data / expected, 1)))
+
+    return counts.weighted(ppmi)
 
 
 def context_words(words: int) -> Ints:
@@ -102,14 +155,18 @@ def tfidf_matrix(corpus: Corpus, budget: Budget) -> SparseMatrix:
     """Return (1 + ln(a word's count in a line)) * ln(lines / lines that have the word)."""
     words = len(corpus.vocabulary)
     counts, lines_with = SparseMatrix(words, budget), np.zeros(words, np.int64)
-    for block in _line_counts(corpus):
-        counts.append(block)
-        lines_with += np.bincount(block.indices, minlength=words)
-    matrix = SparseMatrix(words, budget)
-    for block in counts.blocks():
-        block.data = (1 + np.log(block.data)) * np.log(counts.rows / lines_with[block.indices])
-        matrix.append(block)
-    return matrix
+
+    def store(tokens: Ids) -> tuple[_Places, Ints]:
+        lines, is_word = np.cumsum(tokens == 0, dtype=np.int32), tokens != 0
+        cells = np.ones(np.count_nonzero(is_word)), (lines[is_word], tokens[is_word])
+        block = csr_array(cells, shape=(lines[-1], words))
+        return counts.store(block), np.bincount(block.indices, minlength=words)
+
+    for places, its_lines in ordered_map(store, _whole_lines(corpus), budget.threads):
+        counts.append(places)
+        lines_with += its_lines
+    idf = np.log(counts.rows / np.maximum(lines_with, 1))
+    return counts.weighted(lambda _, block: (1 + np.log(block.data)) * idf[block.indices])
 
 
 def _as_block(partition: Partition, words: int) -> csr_array:
@@ -117,114 +174,11 @@ def _as_block(partition: Partition, words: int) -> csr_array:
     return csr_array((partition.counts, partition.columns, starts), shape=(len(starts) - 1, words))
 
 
-def _line_counts(corpus: Corpus) -> Iterator[csr_array]:
-    """Yield the counts of the words in each line. A line that runs past a block of tokens goes on in the next."""
-    words = len(corpus.vocabulary)
-    open_words, open_counts = np.zeros(0, np.int32), np.zeros(0)
+def _whole_lines(corpus: Corpus) -> Iterator[Ids]:
+    """Yield the tokens in blocks that end where a line does."""
+    unfinished: list[Ids] = []
     for tokens in corpus.blocks():
-        is_word = tokens != 0
-        lines = np.cumsum(~is_word, dtype=np.int32)
-        rows = np.concatenate([np.zeros_like(open_words), lines[is_word]])
-        columns = np.concatenate([open_words, tokens[is_word]])
-        amounts = np.concatenate([open_counts, np.ones(len(rows) - len(open_words))])
-        block = csr_array((amounts, (rows, columns)), shape=(lines[-1] + 1, words))
-        open_words, open_counts = block.indices[block.indptr[-2] :], block.data[block.indptr[-2] :]
-        yield block[:-1]
-
-
-Product = Callable[[Doubles], Doubles]
-
-_TOLERANCE, _SEARCH_TOLERANCE = 1e-6, 1e-2
-_NOISE = 1e-6
-"""The matrix is stored in float32, so a singular value this far below the largest may be only its rounding."""
-_DENSE_COLUMNS = 500
-
-
-class _Eigen(NamedTuple):
-    """Eigenvalues, and a column of `vectors` for each."""
-
-    values: Doubles
-    vectors: Doubles
-
-    @property
-    def noise(self) -> float:
-        return _NOISE**2 * float(self.values.max())
-
-    def largest(self, size: int) -> "_Eigen":
-        kept = np.argsort(-self.values, kind="stable")[:size]
-        return _Eigen(self.values[kept], self.vectors[:, kept])
-
-
-def require_room(columns: int, size: int, remedy: str) -> None:
-    """Refuse an SVD that memory cannot hold, before the counting."""
-    basis = 3 * columns if _is_dense(columns, size) else 2 * (2 * size + 1)
-    machine.require_memory(
-        8 * columns * (basis + min(size, columns)),
-        f"the SVD for {columns - 1:,} words and size {size:,}",
-        remedy,
-    )
-
-
-def truncated_svd(matrix: SparseMatrix, size: int, seed: int, threads: int) -> tuple[Doubles, Doubles]:
-    """Return the largest `size` singular values, or as many as are not 0, and U with a row for each column of M."""
-    columns, products, generator = matrix.columns, count(1), np.random.default_rng(seed)
-    if not matrix.cells:
-        return np.zeros(0), np.zeros((columns, 0))
-    is_empty = matrix.gram_share(np.ones(columns), 0, 1) == 0  # This also compiles where a signal can interrupt it.
-    size = min(size, columns, matrix.rows)
-    with ThreadPoolExecutor(threads) as pool, report.meter("Factorising", unit="products") as meter:
-
-        def gram(vector: Doubles) -> Doubles:
-            meter.update(next(products))
-            shares = pool.map(lambda share: matrix.gram_share(vector, share, threads), range(threads))
-            return sum(shares, np.zeros(columns))
-
-        found = _dense(gram, columns, size) if _is_dense(columns, size) else _sparse(gram, columns, size, generator)
-    values, vectors = found.largest(int(np.count_nonzero(found.values > found.noise)))
-    vectors *= _signs(vectors)
-    vectors[is_empty] = 0  # They are left with rounding noise, which a cosine would take for a direction.
-    return np.sqrt(values), vectors
-
-
-def _is_dense(columns: int, size: int) -> bool:
-    """Return whether Lanczos would build nearly the whole space anyway."""
-    return columns <= max(_DENSE_COLUMNS, 3 * size)
-
-
-def _dense(gram: Product, columns: int, size: int) -> _Eigen:
-    """Return the largest eigenpairs, from the whole of MᵀM."""
-    whole = np.array([gram(np.eye(1, columns, column)[0]) for column in range(columns)])
-    return _Eigen(*eigh(whole, subset_by_index=(columns - size, columns - 1), overwrite_a=True))
-
-
-def _sparse(gram: Product, columns: int, size: int, generator: np.random.Generator) -> _Eigen:
-    """Return the largest eigenpairs, by the Lanczos method.
-
-    That can miss copies of a repeated eigenvalue, so the rest of the space is searched for one that belongs.
-    """
-
-    def lanczos(product: Product, wanted: int, tolerance: float) -> _Eigen:
-        operator, start = LinearOperator((columns, columns), product, dtype=np.float64), generator.normal(size=columns)
-        # It draws again when it runs out of directions. Before SciPy 1.17 it has a fixed seed for that.
-        seeded = {"rng": generator} if "rng" in inspect.signature(eigsh).parameters else {}
-        return _Eigen(*eigsh(operator, wanted, which="LA", v0=start, tol=tolerance, **seeded))
-
-    def rest(vector: Doubles) -> Doubles:
-        """Apply MᵀM without what has been found. Adding `floor` keeps the operator from being all zeros."""
-        return gram(vector) - found.vectors @ (found.values * (vector @ found.vectors)) + floor * vector
-
-    found = lanczos(gram, size, _TOLERANCE)
-    while True:
-        floor = max(found.values.min(), found.noise)
-        if lanczos(rest, 1, _SEARCH_TOLERANCE).values[0] - floor < floor * (1 + _SEARCH_TOLERANCE):
-            return found
-        more = lanczos(rest, size, _TOLERANCE)
-        both = _Eigen(np.append(found.values, more.values - floor), np.hstack([found.vectors, more.vectors]))
-        found = both.largest(size)
-
-
-def _signs(vectors: Doubles) -> Doubles:
-    """Return the sign of each column's first large entry. Its largest would not do, since rounding decides a tie."""
-    first = [np.argmax(np.abs(column) >= 0.7 * np.abs(column).max()) for column in vectors.T]
-    signs: Doubles = np.sign(vectors[first, np.arange(len(first))])
-    return signs
+        if len(ends := np.flatnonzero(tokens == 0)):
+            yield np.concatenate([*unfinished, tokens[: ends[-1] + 1]])
+            unfinished, tokens = [], tokens[ends[-1] + 1 :]
+        unfinished.append(tokens)

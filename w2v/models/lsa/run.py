@@ -6,11 +6,12 @@ from threadpoolctl import threadpool_limits
 from w2v import report
 from w2v.arrays import Doubles, Floats
 from w2v.corpus.corpus import read_corpus
-from w2v.corpus.scratch import Budget
+from w2v.corpus.spilling import Budget
 from w2v.errors import Error
 from w2v.model import Model
 from w2v.models.lsa.flags import LsaSettings
-from w2v.models.lsa.matrices import SparseMatrix, context_words, ppmi_matrix, require_room, tfidf_matrix, truncated_svd
+from w2v.models.lsa.matrices import SparseMatrix, context_words, ppmi_matrix, tfidf_matrix
+from w2v.models.lsa.svd import require_room, truncated_svd
 from w2v.training.job import VectorJob
 
 _SENTENCE_END_VALUE = 1e-6
@@ -66,5 +67,5 @@ def _context_vectors(matrix: SparseMatrix, values: Doubles, directions: Doubles)
     """Return the contexts' vectors V Σ^½, which are computed as M U Σ^-½."""
     scaled = np.ascontiguousarray(directions / np.sqrt(values))
     vectors = np.zeros(directions.shape, np.float32)
-    vectors[context_words(matrix.columns)] = np.concatenate([block @ scaled for block in matrix.blocks()])
+    vectors[context_words(matrix.columns)] = np.concatenate(list(matrix.map_blocks(lambda _, block: block @ scaled)))
     return vectors

@@ -35,29 +35,24 @@ from w2v.system.files import write_behind
 _FIELD = re.compile(rb"[^ \t\r]+")
 _COUNT = re.compile(rb"ngram\s+(\d{1,2})\s*=\s*(\d{1,15})")
 _MARK = re.compile(rb"\n[ \t]*(\\[^\n]*)")
-_LINES_AT_ONCE = 1 << 16
 
 
-def write_arpa(stream: BinaryIO, estimate: Estimate, workers: int) -> None:
-    """Write a model, whose lines `workers` threads print."""
+def write_arpa(stream: BinaryIO, estimate: Estimate) -> None:
+    """Write a model, whose lines are printed on the threads of the estimate."""
     spellings, sizes = [word.encode() for word in estimate.words], estimate.sizes.tolist()
-    offsets = np.cumsum([0, *map(len, spellings)])
+    lengths = np.fromiter(map(len, spellings), np.int64)
+    offsets = np.append(0, np.cumsum(lengths))
     letters = np.frombuffer(b"".join(spellings) + bytes(PADDING), np.uint8)
 
     def printed(some: NgramBatch) -> memoryview:
-        length = int(np.diff(offsets)[some.words].sum()) + some.words.size + 2 * MAX_NUMBER_BYTES * len(some.words)
+        length = int(lengths[some.words].sum()) + some.words.size + 2 * MAX_NUMBER_BYTES * len(some.words)
         text = np.empty(length + PADDING, np.uint8)
         return text[: print_lines(letters, offsets, *some, text)].data
 
     stream.write(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % each for each in enumerate(sizes, 1)))
     for order in range(1, len(sizes) + 1):
         stream.write(b"\n\\%d-grams:\n" % order)
-        parts = (
-            NgramBatch._make(column[start : start + _LINES_AT_ONCE] for column in some)
-            for some in estimate.ngrams(order)
-            for start in range(0, len(some.words), _LINES_AT_ONCE)
-        )
-        for text in ordered_map(printed, parts, workers):
+        for text in estimate.map_ngrams(printed, order):
             stream.write(text)
             write_behind(stream)
     stream.write(b"\n\\end\\\n")

@@ -6,9 +6,10 @@ to their positions. What does not fit in memory waits in a scratch file. The mod
 split.
 """
 
+import math
 from collections import deque
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,18 +17,20 @@ from w2v import report
 from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.corpus.blocks import SENTENCE_START
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.scratch import Budget, SpillList
+from w2v.corpus.spilling import Budget, SpillList
 from w2v.jit.compiler import kernel
 from w2v.model import Model
 from w2v.models.language.ngram import kneser_ney
 from w2v.models.language.ngram.table import NEVER, NgramTable
 from w2v.parallel import ordered_map
+from w2v.settings.general import Memory
 from w2v.system import machine
 
-_CACHED_RECORDS = 1 << 16
-_MAX_PARTITIONS_FOR_THE_CACHE = 256
-_SEGMENTS = 32
-_MIN_SEGMENT = 1 << 16
+R = TypeVar("R")
+
+_MIN_RECORDS = 1 << 16
+_PIECE_RECORDS = 1 << 10
+"""A segment and a partition have about this many records in common, which are stored and read as one piece."""
 _BYTES_PER_RECORD_WORD = 48
 
 
@@ -43,25 +46,22 @@ class NgramBatch(NamedTuple):
 class Estimate:
     """The Kneser-Ney model of a corpus. `sizes` are its numbers of n-grams, by length."""
 
-    def __init__(self, corpus: Corpus, thresholds: Sequence[int], budget: Budget, with_table: bool) -> None:
+    def __init__(self, corpus: Corpus, thresholds: Sequence[int], memory: Memory, with_table: bool) -> None:
         """The n-grams of each length that occur at most as often as its threshold are dropped.
 
         `with_table` prepares for a call of `model`, whose table then shares one pass with the writing of ARPA.
         """
         self.vocabulary, self.words = corpus.vocabulary, [*corpus.vocabulary.words, SENTENCE_START]
-        self._tokens, self._threads, self._order = corpus.tokens, budget.threads, len(thresholds)
+        self._tokens, self._order = corpus.tokens, len(thresholds)
         self._start, length = len(corpus.vocabulary), len(corpus.tokens)
         counts = np.append(length - corpus.words, corpus.counts[1:])  # What follows word 0 follows <s>.
         record_bytes = _BYTES_PER_RECORD_WORD * self._order
-        affordable = max(budget.kept_bytes // (record_bytes * (budget.threads + 1)), _CACHED_RECORDS)
-        self._segment = min(max(length // _SEGMENTS, _MIN_SEGMENT), affordable)
-        self._segments = -(-length // self._segment)
-        partition = min(max(length // _MAX_PARTITIONS_FOR_THE_CACHE, _CACHED_RECORDS), affordable)
-        self._partition_of = np.unique((np.cumsum(counts) - counts) // partition, return_inverse=True)[1]
-        self._partitions = int(self._partition_of[-1]) + 1
-        self._partition_of = self._partition_of.astype(
-            np.min_scalar_type(self._partitions)
-        )  # A small type is sorted in linear time.
+        self._segment = max(math.isqrt(_PIECE_RECORDS * length), _MIN_RECORDS)  # A partition is about as long.
+        budget = Budget.of(memory, self._segment * record_bytes)
+        self._segments, self._threads = -(-length // self._segment), budget.threads
+        numbers = np.unique((np.cumsum(counts) - counts) // self._segment, return_inverse=True)[1]
+        self._partitions = int(numbers[-1]) + 1
+        self._partition_of = numbers.astype(np.min_scalar_type(self._partitions))  # That is sorted in linear time.
         machine.require_memory(
             int(counts.max()) * record_bytes, "the most frequent word", "lower -order, or use less text"
         )
@@ -82,72 +82,75 @@ class Estimate:
         """Return the model as a table that scores text."""
         assert self._table
         for order in sorted(set(range(1, self._order + 1)) - self._tabled_orders):
-            deque(self.ngrams(order), maxlen=0)
+            deque(self.map_ngrams(len, order), maxlen=0)
         return self._table.model(self.words)
 
-    def ngrams(self, order: int) -> Iterator[NgramBatch]:
-        """Yield the n-grams of one length, in the order in which they first occur."""
-        for batch in self._batches(order):
-            if self._table and order not in self._tabled_orders:
-                self._table.add(*batch)
-            yield batch
+    def map_ngrams(self, function: Callable[[NgramBatch], R], order: int) -> Iterator[R]:
+        """Yield `function` of the n-grams of one length, some at a time and in the order in which they first occur.
+
+        `function` runs on all threads.
+        """
+        table = None if order in self._tabled_orders else self._table
+
+        def apply(segment: int) -> tuple[NgramBatch, R]:
+            batch = self._collect(segment, order) if order > 1 else self._words_as_ngrams()
+            return batch, function(batch)
+
+        for batch, result in ordered_map(apply, range(self._segments if order > 1 else 1), self._threads):
+            if table:
+                table.add(*batch)
+            yield result
         self._tabled_orders.add(order)
 
-    def _batches(self, order: int) -> Iterator[NgramBatch]:
-        if order == 1:
-            probabilities = np.append(np.log10(self._unigrams), NEVER).astype(np.float32)
-            yield NgramBatch(np.arange(self._start + 1, dtype=np.int32)[:, None], probabilities, self._word_backoffs)
-            return
-        # The backoff of a segment's last n-gram was worked out at the next position, which is in the next segment.
-        held = None
-        for found, ends_at_last, first_backoff in ordered_map(
-            lambda at: self._collect(at, order), range(self._segments), self._threads
-        ):
-            if held:
-                held[0].backoffs[len(held[0].backoffs) - held[1] :] = first_backoff
-                yield held[0]
-            held = found, ends_at_last
-        if held:
-            yield held[0]
+    def _words_as_ngrams(self) -> NgramBatch:
+        probabilities = np.append(np.log10(self._unigrams), NEVER).astype(np.float32)
+        return NgramBatch(np.arange(self._start + 1, dtype=np.int32)[:, None], probabilities, self._word_backoffs)
 
     def _count(self, records: SpillList) -> tuple[Ints, Ints]:
         """Partition the records. Return the tallies of the orders from 2 on, and each word's adjusted count."""
+
+        def store(segment: int) -> Ints:
+            tokens, positions, cuts = self._read(segment)
+            return records.store(self._records(tokens, positions, self._order).ravel(), cuts * self._order)
+
+        def tally(partition: int) -> tuple[Ints, Ids]:
+            return kneser_ney.tally(self._partition(records, partition)[0], self._start)
+
         tallies, adjusted = np.zeros((self._order - 1, 1), np.int64), np.zeros(self._start, np.int64)
         with report.meter("Counting n-grams", self._segments + self._partitions, "parts") as meter:
-            for done, pieces in enumerate(ordered_map(self._partitioned, range(self._segments), self._threads), 1):
-                for piece in pieces:
-                    records.append(piece.ravel())
+            for done, places in enumerate(ordered_map(store, range(self._segments), self._threads), 1):
+                records.extend(places)
                 meter.update(done)
-            results = ordered_map(
-                lambda partition: kneser_ney.tally(self._partition(records, partition)[0], self._start),
-                range(self._partitions),
-                self._threads,
-            )
-            for done, (its_tallies, last_words) in enumerate(results, self._segments + 1):
+            for done, (its_tallies, last_words) in enumerate(self._map_partitions(tally), self._segments + 1):
                 tallies = tallies + its_tallies
-                adjusted += np.bincount(last_words, minlength=self._start)
+                np.add.at(adjusted, last_words, 1)
                 meter.update(done)
         return tallies, adjusted
 
     def _estimate(self, records: SpillList, discounts: list[Doubles], thresholds: Sequence[int]) -> None:
         """Store for each partition, each order and each segment the (probability, backoff) of every record."""
 
-        def estimate(partition: int) -> tuple[Floats, Ints, Ints]:
-            own, cuts = self._partition(records, partition)
+        def estimate(partition: int) -> tuple[int, Ints, Ints]:
+            own, ends = self._partition(records, partition)
             results = kneser_ney.estimate(own, self._start, self._unigrams, discounts, thresholds)
             is_first = ~np.isnan(results[0, :, 1])
             self._word_backoffs[own[is_first, 1]] = results[0, is_first, 1]
-            return results, cuts, np.count_nonzero(~np.isnan(results[:, :, 0]), axis=1)
+            cuts = 2 * (ends + len(own) * np.arange(len(results))[:, None]).ravel()[:-1]
+            sizes = np.count_nonzero(~np.isnan(results[:, :, 0]), axis=1)
+            return partition, self._results.store(results.ravel(), cuts), sizes
 
+        stored = {}
         with report.meter("Smoothing", self._partitions, "parts") as meter:
-            for done, (results, cuts, sizes) in enumerate(
-                ordered_map(estimate, range(self._partitions), self._threads), 1
-            ):
+            for partition, places, sizes in self._map_partitions(estimate):
+                stored[partition] = places
                 self.sizes[1:] += sizes
-                for of_order in results:
-                    for piece in np.split(of_order, cuts):
-                        self._results.append(piece.ravel())
-                meter.update(done)
+                meter.update(len(stored))
+        for partition in range(self._partitions):
+            self._results.extend(stored.pop(partition))
+
+    def _map_partitions(self, function: Callable[[int], R]) -> Iterator[R]:
+        """Yield `function` of each partition. The first item runs alone, so that is the last and not the largest."""
+        return ordered_map(function, [self._partitions - 1, *range(self._partitions - 1)], self._threads)
 
     def _read(self, segment: int) -> tuple[Ids, Ints, Ints]:
         """Return a segment's tokens after a margin, its positions sorted by partition, and the cuts between those."""
@@ -155,11 +158,8 @@ class Estimate:
         tokens = self._tokens.read(first - margin, first + self._segment)
         tokens = np.append(np.zeros(max(margin - first, 0), np.int32), tokens)
         partitions = self._partition_of[tokens[margin - 1 : -1]]
-        return (
-            tokens,
-            np.argsort(partitions, kind="stable"),
-            np.cumsum(np.bincount(partitions, minlength=self._partitions))[:-1],
-        )
+        cuts = np.cumsum(np.bincount(partitions, minlength=self._partitions))[:-1]
+        return tokens, np.argsort(partitions, kind="stable"), cuts
 
     def _records(self, tokens: Ids, positions: Ints, length: int) -> Ids:
         """Return the word at each position, and the words before it back to <s>, and then -1."""
@@ -167,37 +167,30 @@ class Estimate:
         _list_words(tokens, positions + self._order - 1, self._start, records)
         return records
 
-    def _partitioned(self, segment: int) -> list[Ids]:
-        tokens, positions, cuts = self._read(segment)
-        return np.split(self._records(tokens, positions, self._order), cuts)
-
     def _partition(self, records: SpillList, partition: int) -> tuple[Ids, Ints]:
-        """Return a partition's records, and where those of each later segment start."""
-        pieces = [records[at].reshape(-1, self._order) for at in range(partition, len(records), self._partitions)]
-        return np.concatenate(pieces), np.cumsum([len(piece) for piece in pieces])[:-1]
+        """Return a partition's records, and where those of each segment end."""
+        words, ends = records.joined(np.arange(partition, len(records), self._partitions))
+        return words.reshape(-1, self._order), ends // self._order
 
-    def _collect(self, segment: int, order: int) -> tuple[NgramBatch, bool, float]:
-        """Return the n-grams that first end in a segment, whether one ends at its very end, and its first backoff."""
+    def _collect(self, segment: int, order: int) -> NgramBatch:
+        """Return the n-grams that first end in a segment."""
         tokens, positions, _ = self._read(segment)
-
-        def gathered(length: int, column: int) -> Floats:
-            values = np.full(len(positions) + 1, np.nan, np.float32)
-            if length <= self._order:
-                places = (
-                    (partition * (self._order - 1) + length - 2) * self._segments + segment
-                    for partition in range(self._partitions)
-                )
-                values[positions] = np.concatenate([self._results[place][column::2] for place in places])
-            return values
-
-        probabilities, backoffs = gathered(order, 0), gathered(order + 1, 1)
+        probabilities, backoffs = np.full((2, len(positions) + 1), np.nan, np.float32)
+        pieces = (np.arange(self._partitions) * (self._order - 1) + order - 2) * self._segments + segment
+        probabilities[positions] = self._results.joined(pieces)[0][0::2]
+        if order < self._order:  # An n-gram's backoff was worked out at the next position, as that of its context.
+            longer = pieces + self._segments
+            backoffs[positions] = self._results.joined(longer)[0][1::2]
+            if segment + 1 < self._segments:
+                backoffs[-1] = self._results[longer[self._partition_of[tokens[-1]]] + 1][1]
         ends = np.flatnonzero(~np.isnan(probabilities))
         words = np.ascontiguousarray(self._records(tokens, ends, order)[:, ::-1])
-        return NgramBatch(words, probabilities[ends], backoffs[ends + 1]), not np.isnan(probabilities[-2]), backoffs[0]
+        return NgramBatch(words, probabilities[ends], backoffs[ends + 1])
 
 
 @kernel
 def _list_words(tokens: Ids, positions: Ints, start: int, records: Ids) -> None:
+    """Fill a record for each position."""
     for row, position in enumerate(positions):
         word = records[row, 0] = tokens[position]
         for back in range(1, records.shape[1]):

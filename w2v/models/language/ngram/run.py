@@ -6,7 +6,6 @@ from typing import BinaryIO
 
 from w2v import report
 from w2v.corpus.corpus import read_corpus
-from w2v.corpus.scratch import Budget
 from w2v.formats.model_file import write_model
 from w2v.models.language.flags import NgramSettings
 from w2v.models.language.ngram.arpa import write_arpa
@@ -27,7 +26,7 @@ def run_ngram(settings: NgramSettings, arguments: Sequence[str]) -> None:
 def train_ngram(settings: NgramSettings, job: Job[Estimate], scores: bool = True) -> Estimate:
     """Estimate a Kneser-Ney model, and write the files that the flags name. A caller that `scores` gets its table."""
     writers: dict[str, Callable[[BinaryIO, Estimate], None]] = {
-        "arpa": lambda stream, estimate: write_arpa(stream, estimate, settings.workers),
+        "arpa": write_arpa,
         "native": lambda stream, estimate: write_model(stream, estimate.model()),
         "text": lambda stream, estimate: estimate.vocabulary.write(stream),
     }
@@ -41,6 +40,6 @@ def train_ngram(settings: NgramSettings, job: Job[Estimate], scores: bool = True
     needs_table = scores or output_format == "native" or bool(settings.save_model)
     min_count = max(settings.min_count, settings.thresholds[0] + 1)
     corpus = read_corpus(job.blocks, replace(settings, min_count=min_count), unknown="map")
-    estimate = Estimate(corpus, settings.thresholds, Budget.of(settings), needs_table)
+    estimate = Estimate(corpus, settings.thresholds, settings, needs_table)
     report.summary("Kept " + ", ".join(f"{size:,} {order}-grams" for order, size in enumerate(estimate.sizes, 1)))
     return job.write(estimate)
