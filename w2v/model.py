@@ -1,7 +1,7 @@
 """A trained model of any kind. Training and every reader return one, and every writer takes one."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
@@ -14,6 +14,8 @@ from w2v.arrays import Floats, Ids, Ints
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.corpus.ngrams import ngram_hash, ngrams
 from w2v.errors import Error
+from w2v.settings.fasttext import LABEL_PREFIX
+from w2v.text.tokenizer import Pipeline, Rules
 from w2v.vectors.search import Rows, blocks
 from w2v.vectors.word_vectors import WordVectors, shortened
 
@@ -146,6 +148,19 @@ class Model:
         if not self.has_vectors:
             raise Error(f"{self.name} has no word vectors, since it is a model of the kind '{self.kind}'")
         return self.arrays["vectors"]
+
+    @cached_property
+    def tokenizer(self) -> Pipeline | None:
+        """What a model that was trained with `-tokenize 1` does to every text that it is given."""
+        if not (stored := self.settings.get("tokenize")):
+            return None
+        if stored.keys() != set(Rules._fields) or stored["language"] not in (None, "zh"):
+            raise Error(f"{self.name} splits text by rules that this w2v does not know; upgrade w2v")
+        return Pipeline(Rules(**stored), self.settings.get("label", LABEL_PREFIX))
+
+    def tokenized(self, texts: Iterable[str]) -> list[str]:
+        """Return each text as a line of words if the model has a `tokenizer`, and otherwise as it is."""
+        return self.tokenizer.lines(texts) if self.tokenizer else list(texts)
 
     def word_vectors(self) -> WordVectors:
         """Return the vectors ready for queries, in which an unknown word gets the vector of its n-grams."""

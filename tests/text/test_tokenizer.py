@@ -16,7 +16,7 @@ from w2v.text import spacing, tokenizer
 
 
 def tokenized(pieces, settings):
-    return tokenizer.Pipeline(settings, tokenizer.read_lists(settings)).run(pieces)
+    return tokenizer.Pipeline(tokenizer.Rules.read(settings)).run(pieces)
 
 
 def tokenize(*pieces, **flags):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from w2v.api.tokenizer import Tokenizer, tokenizer_of
 from w2v.arrays import Doubles, Floats, Ints
 from w2v.corpus.blocks import file_lines, has_fields, require_collection, words_of
 from w2v.errors import Error, UsageError
@@ -27,7 +28,15 @@ from w2v.settings.files import Saving
 from w2v.settings.general import Decoding
 from w2v.settings.queries import Pooling
 from w2v.vectors.alignment import rotation_onto
-from w2v.vectors.evaluation import Pair, Section, accuracy_record, score_analogies, score_pairs, score_sentence_pairs
+from w2v.vectors.evaluation import (
+    Pair,
+    Section,
+    accuracy_record,
+    score_analogies,
+    score_pairs,
+    score_sentence_pairs,
+    with_sentences,
+)
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.terms import Word, as_word, as_words, checked_top, is_collection
 from w2v.vectors.word_vectors import CACHES, Composer, Query, Results, WordVectors, subset
@@ -71,6 +80,11 @@ class Embeddings(WordVectors):
         model = model_of(self)
         return model.arrays.get("outputs") if not model.is_classifier else None
 
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """How a model trained with `tokenize=True` splits texts. It then takes a string for a list of tokens."""
+        return tokenizer_of(self._model) if self._model else None
+
     def recommend(self, words: Word | Iterable[Word], top: int = 20, *, among: Iterable[Word] | None = None) -> Results:
         """Return the `top` (word, probability) pairs that the model predicts beside these words, best first."""
         query, allowed = Query.sum(as_words(words)), None if among is None else subset(self, as_words(among))
@@ -79,9 +93,8 @@ class Embeddings(WordVectors):
     def hits(self, lines: Path | Iterable[Iterable[Word]], top: int = 20) -> dict[str, Any]:
         """Return the JSON of `w2v hits` for a file, or for lists of tokens, that the model has not seen."""
         if isinstance(lines, str | os.PathLike):
-            token_lists = map(words_of, file_lines([file_name(lines)], Decoding()))
-        else:
-            token_lists = map(as_words, _token_lists(lines))
+            lines = map(words_of, file_lines([file_name(lines)], Decoding()))
+        token_lists = map(as_words, self._tokenized(lines))
         return self._recommender.hits(filter(None, token_lists), checked_top(top))._asdict()
 
     def aligned(self, to: "Embeddings | Path") -> "Embeddings":
@@ -92,7 +105,7 @@ class Embeddings(WordVectors):
     def embed(self, token_lists: Iterable[Iterable[Word]], pooling: Literal["mean", "sif"] = "mean") -> Floats:
         """Return a matrix with a vector for each list of tokens, as `w2v vectors -sentences 1` does."""
         pooler = Pooler(self, self._whitening_for(pooling))
-        sentences = _token_lists(token_lists)
+        sentences = self._tokenized(token_lists)
         parts = [pooler.embed(batch) for batch in iter(lambda: list(islice(sentences, _SENTENCES_AT_ONCE)), [])]
         pooler.warn_of_unknown_words()
         return parts[0] if len(parts) == 1 else np.concatenate([self.matrix[:0], *parts])
@@ -123,6 +136,8 @@ class Embeddings(WordVectors):
             if not all(isinstance(row[2], Real) and math.isfinite(row[2]) for row in rows):
                 raise UsageError("the score of each pair has to be a number")
             rated = [Pair(as_word(first), as_word(second), float(score)) for first, second, score in rows]
+        if sentences and self._model:
+            rated = with_sentences(self._model.tokenized, rated)
         found = (
             score_sentence_pairs(self, self._whitening_for(pooling), rated) if sentences else score_pairs(self, rated)
         )
@@ -134,11 +149,11 @@ class Embeddings(WordVectors):
 
     def mixes(self, token_lists: Iterable[Iterable[Word]]) -> Doubles:
         """Return a matrix with each list's shares of a topic model's topics, by topic number."""
-        return self._topic_model.mixes(map(as_words, _token_lists(token_lists)))
+        return self._topic_model.mixes(map(as_words, _token_lists(token_lists, bool(self.tokenizer))))
 
     def attention(self, tokens: Iterable[Word]) -> Floats:
         """Return a square matrix whose row i has the weight of each token in the prediction of token i."""
-        words = as_words(next(_token_lists([tokens])))
+        words = as_words(next(self._tokenized([tokens])))
         matrix = np.zeros((len(words), len(words)), np.float32)
         for center, context, weights in attention_weights(model_of(self), self, words):
             matrix[center, context] = weights
@@ -155,6 +170,12 @@ class Embeddings(WordVectors):
         if self.counts is not None:
             vectors.expandos["count"] = self.counts.copy()
         return vectors
+
+    def _tokenized(self, sentences: Any) -> Iterator[Sequence[Word]]:
+        """Return a caller's sentences as lists of tokens, which are those of the model's tokenizer if it has one."""
+        if not (self._model and self._model.tokenizer):
+            return _token_lists(sentences)
+        return self._model.tokenizer.words(" ".join(as_words(tokens)) for tokens in _token_lists(sentences, True))
 
     @cached_property
     def _recommender(self) -> Recommender:
@@ -177,7 +198,7 @@ class Embeddings(WordVectors):
         with Outputs() as outputs:
             output = VectorOutput(outputs, file_name(path), settings.format)
             output.write(model := model_of(self), Options(pooling=settings.pooling))
-            output.warn_of_lost_ngrams(model, model)
+            output.warn_of_losses(model, model)
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a pickle the model as the bytes of a native file, which every later version opens."""
@@ -235,13 +256,15 @@ def file_name(path: object) -> str:
     return os.fsdecode(path)
 
 
-def _token_lists(sentences: Any) -> Iterator[Sequence[Word]]:
+def _token_lists(sentences: Any, may_be_texts: bool = False) -> Iterator[Sequence[Word]]:
     if not is_collection(sentences) or has_fields(sentences):
         raise UsageError(
             f"the sentences are a {type(sentences).__name__}; pass lists of tokens, such as [line.split()]"
         )
     for number, sentence in enumerate(sentences, 1):
-        if type(sentence) is not list:
+        if may_be_texts and isinstance(sentence, str):
+            sentence = sentence.split()
+        elif type(sentence) is not list:
             require_collection(sentence, number)
             sentence = list(sentence)
         yield sentence

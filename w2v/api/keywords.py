@@ -23,6 +23,7 @@ class Flags(TypedDict, total=False):
     delimiter: str | None
     deterministic: int | None
     device: Literal["cpu", "cuda"] | None
+    dictionary: str | os.PathLike[str] | None
     distance_weighting: int | None
     dropout: float | None
     encoding: str | None
@@ -37,7 +38,9 @@ class Flags(TypedDict, total=False):
     hs: int | None
     iter: int | None
     keep_rare: int | None
+    language: Literal["zh"] | None
     log: str | os.PathLike[str] | None
+    lowercase: int | None
     matrix: Literal["ppmi", "tfidf"] | None
     max_vocab: int | None
     maxn: int | None
@@ -51,6 +54,7 @@ class Flags(TypedDict, total=False):
     order_by: str | None
     order_format: str | None
     output: str | os.PathLike[str] | None
+    phrases: str | os.PathLike[str] | Sequence[str] | None
     preset: Literal["classic", "fast", "best"] | None
     prune: int | Sequence[int] | None
     quoted: int | None
@@ -63,10 +67,12 @@ class Flags(TypedDict, total=False):
     size: int | Literal["auto"] | None
     skip_top: int | None
     softmax: int | None
+    split_sentences: int | None
     stop_words: str | os.PathLike[str] | None
     symmetric: int | None
     temp_dir: str | os.PathLike[str] | None
     threads: int | None
+    tokenize: int | None
     topics: int | None
     vectors: Literal["input", "output", "sum"] | None
     where: str | None

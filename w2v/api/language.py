@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from w2v.api.embeddings import Embeddings, Path, embeddings_of, file_name
+from w2v.api.tokenizer import Tokenizer, tokenizer_of
 from w2v.arrays import Doubles, Ids
 from w2v.corpus.blocks import has_fields, words_of
 from w2v.errors import UsageError
@@ -48,6 +49,11 @@ class LanguageModel:
     def order(self) -> int:
         """The number of words in the longest n-gram."""
         return int(self._model.settings["order"])
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """How a model that was trained with `tokenize=True` splits every text that it is given."""
+        return tokenizer_of(self._model)
 
     def score(self, sentence: str | bytes, bos: bool = True, eos: bool = True) -> float:
         """Return the score of a sentence, which with `bos` follows <s>, and with `eos` includes </s>."""
@@ -101,6 +107,7 @@ class LanguageModel:
     def _scores(self, sentence: str | bytes, bos: bool, eos: bool) -> tuple[Doubles, Ids, Ids]:
         """Return the score, the n-gram's length and the row of each word."""
         model, text, first = self._scorer.models[0], _as_text(sentence), int(bool(bos))
+        text = self._model.tokenized([text])[0]
         if model.is_neural and not bos:
             raise UsageError("a neural model always reads from the start of a sentence; leave out bos=False")
         words = map(bytes.decode, text.encode(errors="replace").split()) if model.is_foreign else words_of(text)

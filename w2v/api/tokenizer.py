@@ -5,8 +5,10 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from w2v.errors import UsageError
+from w2v.formats import migrations
+from w2v.model import Model
 from w2v.settings.corpus import TokenizeSettings
-from w2v.text.tokenizer import Lists, Pipeline, read_lists
+from w2v.text.tokenizer import Pipeline, Rules
 
 Path = str | os.PathLike[str]
 
@@ -35,7 +37,7 @@ class Tokenizer:
             raise UsageError(f"a Tokenizer is given strings, so it takes no {next(iter(others))}=")
         flags = {"lowercase": lowercase, "language": language, "split_sentences": split_sentences}
         files = {"dictionary": dictionary, "stop_words": stop_words, "phrases": phrases}
-        self.__setstate__({"flags": flags, "lists": read_lists(TokenizeSettings.parse(flags | files))._asdict()})
+        self._pipeline = Pipeline(Rules.read(TokenizeSettings.parse(flags | files)))
 
     def __call__(self, text: str) -> list[str]:
         """Return the words of all lines of `text`."""
@@ -44,8 +46,16 @@ class Tokenizer:
         return "".join(self._pipeline.run([text.replace("\r", "\n") + "\n"])).split()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._state
+        return {"rules": self._pipeline.rules._asdict()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._state = state
-        self._pipeline = Pipeline(TokenizeSettings.parse(state["flags"]), Lists(**state["lists"]))
+        self._pipeline = Pipeline(migrations.tokenizer_rules(state))
+
+
+def tokenizer_of(model: Model) -> Tokenizer | None:
+    """Return the `Tokenizer` of a model that was trained with `-tokenize 1`."""
+    if not model.tokenizer:
+        return None
+    tokenizer = object.__new__(Tokenizer)
+    tokenizer._pipeline = model.tokenizer
+    return tokenizer

@@ -89,7 +89,9 @@ def train(
             job.init = model_of(init) if isinstance(init, Embeddings) else None
             job.valid = None if isinstance(valid, str | os.PathLike) else valid
             if on_epoch:
-                job.on_epoch = lambda record, live: _goes_on(on_epoch(record, python_object(copy.deepcopy(live))))
+                job.on_epoch = lambda record, live: _goes_on(
+                    on_epoch(record, python_object(job.with_tokenizer(copy.deepcopy(live))))
+                )
             trained: Model = trainer(settings, job)
             return trained
 

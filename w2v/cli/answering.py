@@ -20,6 +20,7 @@ from w2v.settings.general import Decoding
 from w2v.streams import Input, list_files, open_files, read_text, utf8_only
 from w2v.streams.tables.recognition import require_running_text
 from w2v.streams.text import split_lines, whole_lines
+from w2v.text.tokenizer import Pipeline
 
 SOME_UNKNOWN = 3
 """The exit status when some words were unknown, and the other queries were answered."""
@@ -111,24 +112,34 @@ def split_words(text: str, known: Container[str], level: int = 0) -> list[str]:
 
 
 def query_batches(
-    arguments: list[str], known: Container[str], printer: Printer, prompt: str, single_words: bool = True
+    arguments: list[str],
+    known: Container[str],
+    printer: Printer,
+    prompt: str,
+    single_words: bool = True,
+    tokenizer: Pipeline | None = None,
 ) -> Iterator[list[list[str]]]:
     """Yield the one query in the arguments, or else those on stdin, without blank lines.
 
     The line `EXIT` ends them, as in the C tools. But where it was not typed, is a known word, and `single_words` are
-    queries, it is answered, since it may be anywhere in a list of words.
+    queries, it is answered, since it may be anywhere in a list of words. Texts go through a `tokenizer`.
     """
+
+    def prepared(queries: list[list[str]]) -> list[list[str]]:
+        lines = tokenizer.lines(map(" ".join, queries)) if tokenizer else [""] * len(queries)
+        return [line.split() or query for line, query in zip(lines, queries, strict=True)]
+
     if arguments:
-        yield [argument_words(arguments, known)]
+        yield prepared([argument_words(arguments, known)])
         return
     exit_is_a_query = single_words and _EXIT in known and not sys.stdin.isatty()
     for lines in line_batches(printer, prompt):
         queries = [query for line in lines if line and (query := split_words(line, known))]
         if exit_is_a_query or [_EXIT] not in queries:
-            yield queries
+            yield prepared(queries)
             continue
         end = queries.index([_EXIT])
-        yield queries[:end]
+        yield prepared(queries[:end])
         if queries[end + 1 :]:
             printer.flush()
             raise Error(f"the line {_EXIT} ends the queries, so those after it have no answer; remove it")

@@ -1,5 +1,6 @@
 """Click commands that take their flags from a `Settings` class, and check their arguments."""
 
+import importlib.util
 import re
 from collections import deque
 from collections.abc import Callable
@@ -153,6 +154,12 @@ def write_sections(formatter: click.HelpFormatter, sections: list[tuple[str, dic
     for heading, rows in sections:
         with formatter.section(heading):
             formatter.write_dl([(term.ljust(width), text) for term, text in rows.items()], col_max=width)
+
+
+def require_matplotlib(needs_it: str) -> None:
+    """Refuse to start work that would end in a picture, if Matplotlib is not installed."""
+    if not importlib.util.find_spec("matplotlib"):
+        raise Error(f'{needs_it} needs Matplotlib, the plot extra; in a clone of w2v, run: pip install ".[plot]"')
 
 
 def required(arguments: list[str], *names: str, optional: int | None = 0) -> list[str]:

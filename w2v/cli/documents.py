@@ -39,7 +39,7 @@ def print_documents(settings: Lookup, path: str, arguments: list[str]) -> int:
     with printing(settings.output, [path, settings.input]) as printer:
         model = _read_model(path, settings)
         pooler = Pooler.of(vectors := model.word_vectors(), model.counts, settings.pooling)
-        for ids, sentences in _documents(settings, vectors, arguments, printer):
+        for ids, sentences in _documents(settings, model, vectors, arguments, printer):
             means = pooler.embed(sentences)
             if not settings.json:
                 printer.rows(ids if settings.id_column else None, means)
@@ -63,7 +63,7 @@ def save_documents(settings: Lookup, path: str, arguments: list[str]) -> int:
         pooler = Pooler.of(vectors := model.word_vectors(), model.counts, settings.pooling)
         names, parts, unknown = list[str](), [vectors.matrix[:0]], list[str]()
         with report.meter("Embedding", unit="documents") as meter:
-            for ids, sentences in _documents(settings, vectors, arguments, Printer(io.BytesIO())):
+            for ids, sentences in _documents(settings, model, vectors, arguments, Printer(io.BytesIO())):
                 parts.append(pooler.embed(sentences))
                 unknown += [ids[at] for at in np.flatnonzero(~parts[-1].any(axis=1)) if sentences[at]]
                 names += ids
@@ -95,7 +95,8 @@ def search_documents(style: QueryStyle, settings: Distance, path: str, words: li
             means = pooler.embed([query.words for query in queries])
             return answer(documents, [Query([], [], offsets=[mean]) for mean in means], settings.top, among)
 
-        return answer_queries(printer, style._replace(skips_unknown=True), vectors, ranking, words, settings.json)
+        of_texts = style._replace(skips_unknown=True, tokenizer=model.tokenizer)
+        return answer_queries(printer, of_texts, vectors, ranking, words, settings.json)
 
 
 def _read_model(path: str, settings: Lookup) -> Model:
@@ -104,14 +105,17 @@ def _read_model(path: str, settings: Lookup) -> Model:
         return read_model(path, Decoding() if settings.names_text else settings)
 
 
-def _documents(settings: Lookup, vectors: WordVectors, arguments: list[str], printer: Printer) -> Iterator[Documents]:
+def _documents(
+    settings: Lookup, model: Model, vectors: WordVectors, arguments: list[str], printer: Printer
+) -> Iterator[Documents]:
     """Yield the one document in `arguments`, or else those of the input in batches."""
     refuse_file_names(arguments, vectors, "-input ")
     if arguments:
-        yield ["1"], [argument_words(arguments, vectors)]
+        words = argument_words(arguments, vectors)
+        yield ["1"], [model.tokenized([" ".join(words)])[0].split() if model.tokenizer else words]
         return
     for ids, lines in _named_lines(settings) if settings.id_column else _numbered_lines(settings, printer):
-        yield ids, [split_words(line, vectors) for line in lines]
+        yield ids, [split_words(line, vectors) for line in model.tokenized(lines)]
 
 
 def _numbered_lines(settings: Lookup, printer: Printer) -> Iterator[tuple[list[str], list[str]]]:

@@ -16,6 +16,7 @@ from w2v.errors import UsageError
 from w2v.formats.loading import read_model
 from w2v.model import Model
 from w2v.settings.queries import NeighbourLists, Neighbours
+from w2v.text.tokenizer import Pipeline
 from w2v.text.word_lists import read_word_list
 from w2v.vectors.word_vectors import (
     Query,
@@ -49,6 +50,8 @@ class QueryStyle(NamedTuple):
     """Makes the ranking of a model with these vectors. Without it, words are ranked by cosine."""
     skips_unknown: bool = False
     """Whether a query with some unknown words is answered from the others."""
+    tokenizer: Pipeline | None = None
+    """What a query goes through, if it is a text and its model has one."""
 
     @property
     def score_format(self) -> str:
@@ -107,7 +110,8 @@ def answer_queries(
     """Print what `rank` gives for `words` or for each line of stdin, and return the exit status."""
     refuse_file_names(words, vectors, "< ")
     faults: set[str] = set()
-    for lines in query_batches(words, vectors, printer, "" if as_json else style.prompt, style.single_words):
+    prompt = "" if as_json else style.prompt
+    for lines in query_batches(words, vectors, printer, prompt, style.single_words, style.tokenizer):
         batch = [_parse(style, vectors, line) for line in lines]
         answers = rank([each.query for each in batch if each.query])
         for each in batch:

@@ -1,11 +1,10 @@
 """Inspect, convert and plot."""
 
-import importlib.util
 import os
 from typing import TYPE_CHECKING
 
-from w2v.cli.command import command, required
-from w2v.errors import Error, UsageError
+from w2v.cli.command import command, require_matplotlib, required
+from w2v.errors import UsageError
 from w2v.models import KINDS
 from w2v.settings.files import Conversion, Plotting
 from w2v.settings.flags import spelling
@@ -35,9 +34,10 @@ def info(settings: Answering, arguments: list[str]) -> None:
         if settings.json:
             printer.json(**facts, settings=dict(model.settings))
         else:
+            tokenizing = {"tokenize": 1, **model.tokenizer.rules.described()} if model.tokenizer else {}
             flags = {
                 name if name == "model" else spelling(name): int(value) if isinstance(value, bool) else value
-                for name, value in model.settings.items()
+                for name, value in {**model.settings, **tokenizing}.items()
                 if value is not None
             }
             printer.lines(f"{name}\t{value}" for name, value in (facts | flags).items())
@@ -78,8 +78,7 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
         raise UsageError("-output must name the picture, ending in .png or .svg")
     if (len(arguments) - 1) * (settings.top + 1) > _MAX_LABELS:
         raise UsageError(f"a map holds at most {_MAX_LABELS:,} labels; give fewer words, or lower -top")
-    if not importlib.util.find_spec("matplotlib"):
-        raise Error('plot needs Matplotlib, the plot extra; in a clone of w2v, run: pip install ".[plot]"')
+    require_matplotlib("plot")
 
     from w2v.formats.loss_curves import read_loss_curves
     from w2v.formats.output import Outputs

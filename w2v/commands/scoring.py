@@ -48,7 +48,7 @@ def similarity(settings: Similarity, arguments: list[str]) -> None:
     from w2v.commands.score_reports import print_correlations
     from w2v.formats.loading import read_model
     from w2v.formats.pairs import read_pairs
-    from w2v.vectors.evaluation import score_pairs, score_sentence_pairs
+    from w2v.vectors.evaluation import score_pairs, score_sentence_pairs, with_sentences
     from w2v.vectors.sentences import Whitening
 
     path, *names = required(arguments, "VECTORS", "PAIRS", optional=None)
@@ -57,6 +57,8 @@ def similarity(settings: Similarity, arguments: list[str]) -> None:
         sets = [read_pairs(name, settings.column, settings.sentences) for name in names]
         model = read_model(path, settings)
         vectors = model.word_vectors()
+        if settings.sentences:
+            sets = [with_sentences(model.tokenized, pairs) for pairs in sets]
         whitening = Whitening.of(vectors, model.counts) if settings.pooling == "sif" else None
         results = [
             score_sentence_pairs(vectors, whitening, pairs) if settings.sentences else score_pairs(vectors, pairs)

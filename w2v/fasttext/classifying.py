@@ -6,12 +6,12 @@ import numpy as np
 
 from w2v.api.embeddings import Path
 from w2v.arrays import Doubles
-from w2v.corpus.blocks import file_texts, line_blocks
+from w2v.corpus.blocks import line_blocks
 from w2v.errors import UsageError
 from w2v.fasttext.arguments import Invalid, as_float, as_int, as_line, as_path, as_str, as_value_errors
 from w2v.fasttext.loaded import LoadedModel
 from w2v.parallel import ordered_map
-from w2v.settings.general import Decoding
+from w2v.settings.fasttext import Labelled
 from w2v.system import machine
 
 if TYPE_CHECKING:
@@ -77,28 +77,31 @@ class Classifying:
                 chances += rows
         return named, chances
 
-    def test(self, path: Path, k: int = 1, threshold: float = 0.0) -> tuple[int, float, float]:
-        """Return the number of labelled lines in a file, and the precision and recall on them."""
-        scores = self._scores(path, k, threshold)
+    def test(self, path: Path, k: int = 1, threshold: float = 0.0, **flags: Any) -> tuple[int, float, float]:
+        """Return the number of labelled lines in a file, and the precision and recall on them.
+
+        Here and below, `flags` say how the file is read, as in `column="text", label_column="topic"`.
+        """
+        scores = self._scores(path, k, threshold, flags)
         return scores.lines, scores.precision(), scores.recall()
 
-    def test_label(self, path: Path, k: int = 1, threshold: float = 0.0) -> dict[str, dict[str, float]]:
+    def test_label(self, path: Path, k: int = 1, threshold: float = 0.0, **flags: Any) -> dict[str, dict[str, float]]:
         """Return the precision, recall and F1 score of each label."""
-        scores = self._scores(path, k, threshold)
+        scores = self._scores(path, k, threshold, flags)
         return {
             label: {"precision": scores.precision(row), "recall": scores.recall(row), "f1score": scores.f1(row)}
             for row, label in enumerate(self._loaded.labels)
         }
 
-    def get_meter(self, path: Path, k: int = -1) -> _Meter:
+    def get_meter(self, path: Path, k: int = -1, **flags: Any) -> _Meter:
         """Return the curves of precision and recall on a file."""
-        return _Meter(self._scores(path, k, 0, curves=True), self)
+        return _Meter(self._scores(path, k, 0, flags, curves=True), self)
 
-    def _scores(self, path: Path, k: int, threshold: float, curves: bool = False) -> "Scores":
+    def _scores(self, path: Path, k: int, threshold: float, flags: dict[str, Any], curves: bool = False) -> "Scores":
         from w2v.models.classifier.scores import Scores
 
         predictor, k, threshold = self._loaded.predictor, as_int("k", k), as_float("threshold", threshold)
         with as_value_errors():
-            pieces = map(str.encode, file_texts([as_path("path", path)], Decoding()))
-            blocks = line_blocks(pieces, predictor.block_bytes(k))
-            return Scores(predictor, blocks, k, threshold, machine.default_threads(), curves)
+            path, reading = as_path("path", path), Labelled.parse(flags)
+            reading.refuse_idle(True, "here, where the model says what a label is", "label")
+            return Scores.of_file(predictor, path, reading, k, threshold, machine.default_threads(), curves=curves)

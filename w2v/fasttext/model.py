@@ -184,7 +184,9 @@ class _FastText(Classifying, metaclass=_WithModuleNames):
         loaded, line = self._loaded, as_line(text)
         if loaded.model.is_classifier:
             return loaded.predictor.hidden(line)
-        vectors = np.array(list(map(loaded.word_vector, tokenize(text))), np.float32).reshape(-1, loaded.input_shape[1])
+        vectors = np.array(
+            list(map(loaded.word_vector, tokenize(*loaded.model.tokenized([text])))), np.float32
+        ).reshape(-1, loaded.input_shape[1])
         return np.asarray(unit(vectors).sum(axis=0) / np.float32(max(int(vectors.any(axis=1).sum()), 1)))
 
     def get_line(self, text: str | list[str], on_unicode_error: str = "strict") -> tuple[list[Any], list[Any]]:
@@ -196,7 +198,7 @@ class _FastText(Classifying, metaclass=_WithModuleNames):
 
     def _split_line(self, text: str) -> tuple[list[str], list[str]]:
         as_line(text)
-        tokens, labels = tokenize(text + "\n"), self._loaded.label_rows
+        tokens, labels = tokenize(self._loaded.model.tokenized([text])[0] + "\n"), self._loaded.label_rows
         tokens = tokens[: tokens.index(SENTENCE_END) + 1]
         prefix = self._loaded.model.settings.get("label", LABEL_PREFIX)
         words = [token for token in tokens if token in self or not (token.startswith(prefix) or token in labels)]
@@ -256,9 +258,9 @@ class _FastText(Classifying, metaclass=_WithModuleNames):
     def quantize(
         self, input: Path | None = None, qout: bool = False, cutoff: int = 0, retrain: bool = False,
         epoch: int | None = None, lr: float | None = None, thread: int | None = None, verbose: int | None = None,
-        dsub: int = 2, qnorm: bool = False,
+        dsub: int = 2, qnorm: bool = False, **reading: Any,
     ) -> None:  # fmt: skip
-        """Make the model smaller, in place, as `w2v quantize` does."""
+        """Make the model smaller, in place, as `w2v quantize` does. Further flags say how `input` is read."""
         from w2v.models.classifier.run import run_quantize
 
         flags = {
@@ -267,6 +269,6 @@ class _FastText(Classifying, metaclass=_WithModuleNames):
         }  # fmt: skip
         given = {name: value for name, value in flags.items() if value}  # To fastText, 0 stands for the default too.
         with as_value_errors():
-            settings = Quantize.parse(given | {"dsub": as_int("dsub", dsub), "verbose": verbose or 0})
+            settings = Quantize.parse(given | reading | {"dsub": as_int("dsub", dsub), "verbose": verbose or 0})
         with running(settings.debug):
             self._loaded = LoadedModel(replace(run_quantize(settings, self._loaded.model), mapped=None))

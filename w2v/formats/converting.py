@@ -20,7 +20,7 @@ def convert_file(path: str, output_path: str, settings: Conversion) -> None:
         original = read_model(path, settings, settings.max_vocab and settings.max_vocab + 1)
         model = _edited(original, settings) if settings.max_vocab or settings.align or settings.normalize else original
         output.write(model, Options(classes=settings.classes, pooling=settings.pooling))
-        output.warn_of_lost_ngrams(original, model)
+        output.warn_of_losses(original, model)
     content = f"{len(model.words):,} vectors of size {model.vectors.shape[1]:,}" if model.has_vectors else model.name
     report.summary(f"Converted {content} to {output.format}")
 

@@ -67,7 +67,7 @@ def recorded_pooling(path: str, documents: Floats, model: Model) -> str:
 
 def _checksum(model: Model, pooling: str) -> int:
     """Return a checksum of what a text's vector depends on, which is the same in every format that keeps all that."""
-    checksum = zlib.crc32(json.dumps([model.words, model.has_subwords]).encode())
+    checksum = zlib.crc32(json.dumps([model.words, model.has_subwords, model.settings.get("tokenize")]).encode())
     for rows in blocks(model.vectors):
         checksum = zlib.crc32(np.ascontiguousarray(model.vectors[rows], "<f4").data, checksum)
     return zlib.crc32(model.counts.astype("<i8").data, checksum) if pooling == "sif" else checksum

@@ -6,6 +6,8 @@ from types import ModuleType
 from typing import Any
 
 from w2v.model import Model
+from w2v.settings.corpus import Tokenizing
+from w2v.text.tokenizer import Rules
 from w2v.vectors.word_vectors import UnknownWord
 
 _OFF_BEFORE_THEY_EXISTED = {"deterministic": False, "preset": "classic", "attention": False}
@@ -38,3 +40,10 @@ def pickled_state(state: Mapping[str, Any]) -> tuple[dict[str, Any], Model | Non
     """
     kept = {name: value for name, value in state.items() if name not in _OLD_CACHES}
     return kept, kept.pop("_compose") if isinstance(kept.get("_compose"), Model) else None
+
+
+def tokenizer_rules(state: Mapping[str, Any]) -> Rules:
+    """Return the rules of a pickled `Tokenizer`. The releases kept its flags as they were given, beside its lists."""
+    if "rules" in state:
+        return Rules(**state["rules"])
+    return Rules.read(Tokenizing.parse(state["flags"]))._replace(**state["lists"])

@@ -59,6 +59,12 @@ def read_native(source: OpenFile) -> Model:
     return model
 
 
+def header_end(head: bytes) -> int:
+    """Return where the header ends in a file with these first bytes, or 0 if it is no native model."""
+    is_native = head.startswith(SIGNATURE) and len(head) >= _PREAMBLE.size
+    return _PREAMBLE.size + _PREAMBLE.unpack_from(head)[2] if is_native else 0
+
+
 def settings_in(head: bytes) -> dict[str, Any] | None:
     """Return the settings in the first bytes of a file, or None if those do not hold a whole, sound header."""
     try:

@@ -27,7 +27,7 @@ def stored_model(path: str) -> StoredModel | None:
         return None
     try:
         with open_input(path) as source:
-            head = source.read(_HEAD_BYTES)
+            head = source.peek(max(_HEAD_BYTES, model_file.header_end(source.peek(_HEAD_BYTES))))
     except Error:
         return None
     if head.startswith(model_file.SIGNATURE):

@@ -77,11 +77,17 @@ class VectorOutput:
             require_disk_space({self.output: least}, "choose a format without a row for every bucket")
         FORMATS[self.format].write(model, options, *self._outputs)
 
-    def warn_of_lost_ngrams(self, original: Model, saved: Model) -> None:
-        """Say so if `original` has n-grams and the file has none."""
-        if original.has_subwords and not (saved.has_subwords and self.keeps_model) and self.format != "classes":
-            why = "-max-vocab, -align and -normalize drop them" if self.keeps_model else "a .w2v keeps them"
-            report.warning(f"{self._path} gets no n-grams, so unknown words have no vectors there; {why}")
+    def warn_of_losses(self, original: Model, saved: Model) -> None:
+        """Say so if `original` has n-grams or a tokenizer, and the file has only its vectors."""
+        if self.format == "classes" or (self.keeps_model and saved.settings):
+            return
+        why = "-max-vocab, -align and -normalize drop {}" if self.keeps_model else "a .w2v keeps {}"
+        if original.has_subwords:
+            report.warning(
+                f"{self._path} gets no n-grams, so unknown words have no vectors there; {why.format('them')}"
+            )
+        if "tokenize" in original.settings:
+            report.warning(f"{self._path} gets no tokenizer, so give it text that is tokenized; {why.format('it')}")
 
 
 def _with_words_file(suffix: str, _: Outputs, path: str) -> list[str]:

@@ -22,6 +22,7 @@ _SEPARATORS = {
     "classes": "\r\n",
 }
 """The characters that can end a word in each format. Text holds most words with a space or a tab all the same."""
+_FORMULA = re.compile(r"\s*(?![-+]?\d+(\.\d+)?\Z)[-+=@]")
 _BLANK_LABEL = re.compile(r"[\s\ufeff]*")
 
 
@@ -92,6 +93,11 @@ def projector_labels(words: Sequence[str]) -> list[str]:
     if changes := [(word, label) for word, label in zip(words, labels, strict=True) if word != label]:
         _warn_of_changes("projector", changes)
     return labels
+
+
+def spreadsheet_text(text: str) -> str:
+    """Return text for a cell of CSV or TSV, after an apostrophe if a spreadsheet would run it as a formula."""
+    return "'" + text if _FORMULA.match(text) else text
 
 
 def spans_of_rows(spellings: Sequence[str | None], matrix: Floats) -> list[Span]:

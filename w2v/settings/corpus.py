@@ -127,23 +127,29 @@ class VocabSettings(Counting, Printing, Source):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TokenizeSettings(Messages, Columns, Printing):
-    """The flags of `w2v tokenize`."""
+class Tokenizing(Settings):
+    """The flags that say how raw prose is split into words."""
 
-    lowercase: bool = switch(Group.CHANGES, True, "Turn capitals into small letters.")
+    lowercase: bool = switch(Group.TOKENIZING, True, "Turn capitals into small letters.")
     language: str | None = choice(
-        Group.CHANGES, None, "zh splits Chinese into words and sentences. Languages written with spaces need no flag.",
-        "zh",
+        Group.TOKENIZING, None,
+        "zh splits Chinese into words and sentences. Languages written with spaces need no flag.", "zh",
     )  # fmt: skip
     dictionary: str | None = text(
-        Group.CHANGES, None, "With -language zh: a user dictionary in jieba's format, whose words stay whole."
-    )
+        Group.TOKENIZING, None, "With -language zh: a user dictionary in jieba's format, whose words stay whole.",
+        reads=True,
+    )  # fmt: skip
     split_sentences: bool = switch(
-        Group.CHANGES, True, "With -language zh: 1 ends a line after each sentence, and 0 keeps the lines as they are."
+        Group.TOKENIZING, True,
+        "With -language zh: 1 ends a line after each sentence, and 0 keeps the lines as they are.",
+        default_text="1, but 0 where a line is a document",
+    )  # fmt: skip
+    stop_words: str | None = text(
+        Group.TOKENIZING, None, "Drop the words of this file, which has one on each line.", reads=True
     )
-    stop_words: str | None = text(Group.CHANGES, None, "Drop the words of this file, which has one on each line.")
     phrases: tuple[str, ...] = text(
-        Group.CHANGES, None, "Join the pairs that phrase -save-phrases wrote to this file. Give it once for each pass.",
+        Group.TOKENIZING, None,
+        "Join the pairs that phrase -save-phrases wrote to this file. Give it once for each pass.", reads=True,
         repeats=True,
     )  # fmt: skip
 
@@ -151,6 +157,16 @@ class TokenizeSettings(Messages, Columns, Printing):
         super().check()
         self.refuse_idle(not self.language, "without -language zh", "dictionary")
         self.refuse_idle(not self.language and self.split_sentences, "without -language zh", "split_sentences")
+
+    @property
+    def lines_are_documents(self) -> bool:
+        """Whether the command takes a line for a whole document, which is then not split into sentences unasked."""
+        return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenizeSettings(Tokenizing, Messages, Columns, Printing):
+    """The flags of `w2v tokenize`."""
 
     @property
     def lists(self) -> list[str]:

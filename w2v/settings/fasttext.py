@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, TypeVar
 
 from w2v.errors import UsageError
-from w2v.settings.corpus import Counting
+from w2v.settings.corpus import Columns, Counting
 from w2v.settings.flags import ABOVE_ZERO, Flag, Group, Settings, choice, integer, like, number, switch, text
 from w2v.settings.general import Subwords
 from w2v.settings.training import Epochs, Training, VectorTraining
 
 LABEL_PREFIX = "__label__"
+
+L = TypeVar("L", bound="Labelled")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,13 +58,36 @@ class FastTextTraining(Subwords, Training):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Labelled(Columns):
+    """The flags of a command that reads texts with their labels."""
+
+    label: str = text(Group.INPUT, LABEL_PREFIX, "A token that starts with this is a label.", "PREFIX")
+    label_column: str | None = text(
+        Group.INPUT,
+        None,
+        "Take the labels from this column. A list is several, and spaces in a label become _.",
+        "NAME",
+    )
+
+    def check(self) -> None:
+        super().check()
+        if self.label_column and (not self.column or self.column == self.label_column):
+            raise UsageError("-label-column names the column of the labels; name that of the text with -column")
+        self.refuse_idle(bool(self.group_by), "with -group-by", "label_column")
+
+    def for_model(self: L, settings: Mapping[str, Any]) -> L:
+        """Return these flags with the prefix of labels that a model's `settings` have, unless `-label` is given."""
+        return self if "label" in self.given else replace(self, label=settings.get("label", self.label))
+
+
+@dataclass(frozen=True, kw_only=True)
 class Classifying(Settings):
     """The flags that only `supervised` uses."""
 
     word_ngrams: int = integer(
         Group.MODEL, 1, "Also learn from runs of words, of up to this length.", 1, 100, fasttext="wordNgrams"
     )
-    label: str = text(Group.INPUT, LABEL_PREFIX, "A token that starts with this is a label.", "PREFIX")
+    label: str = like(Labelled, "label")
     min_count_label: int = integer(
         Group.VOCABULARY, 0, "Keep labels seen at least this often.", 0, fasttext="minCountLabel"
     )

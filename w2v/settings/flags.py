@@ -24,6 +24,7 @@ class Group(Enum):
     AUTOTUNE = "Autotune"
     CHANGES = "Changes to make"
     INPUT = "Input"
+    TOKENIZING = "Tokenizing"
     VOCABULARY = "Vocabulary"
     OUTPUT = "Output"
     LONG_RUNS = "Long runs"

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import ClassVar
 
 from w2v.errors import UsageError
-from w2v.settings.corpus import Columns, Reading, Source
+from w2v.settings.corpus import Columns, Reading, Source, Tokenizing
 from w2v.settings.flags import ABOVE_ZERO, Group, choice, integer, number, switch, text
 from w2v.settings.general import LONGEST_WINDOW, STDIN, Messages, Resources, uncompressed_name
 from w2v.settings.suffixes import BY_SUFFIX, VECTOR_FORMATS, format_for, usual_suffix
@@ -22,15 +22,30 @@ def default_path(corpus: str, suffix: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Training(Messages, Columns, Resources, Source):
+class Training(Tokenizing, Messages, Columns, Resources, Source):
     """What every trainer has: a corpus, threads, and settings that its model records."""
 
     model: ClassVar[str]
     """The name by which a model file records the kind of model."""
 
+    tokenize: bool = switch(
+        Group.TOKENIZING, False,
+        "Split raw text as w2v tokenize does. The model remembers how, and does the same to all text that it is given.",
+        default_text="0, or as the model that the run starts from",
+    )  # fmt: skip
+
+    def check(self) -> None:
+        super().check()
+        rules = [name for name in Tokenizing.flags() if self.flags()[name].group is Group.TOKENIZING]
+        self.refuse_idle(not self.tokenize, "without -tokenize 1", *rules)
+        cells_are_words = bool(self.group_by) or (self.is_table and not self.column)
+        self.refuse_idle(self.tokenize and cells_are_words, "where each cell is one word", "tokenize")
+
     def other_inputs(self) -> dict[str, str]:
         """Return the files besides the corpus that the run reads, by the name of their flag."""
-        return {name: path for name, flag in self.flags().items() if flag.reads and (path := getattr(self, name))}
+        files = {name: getattr(self, name) for name, flag in self.flags().items() if flag.reads and not flag.repeats}
+        files |= {f"phrases {number}": path for number, path in enumerate(self.phrases, 1)}
+        return {name: path for name, path in files.items() if path}
 
     def stored(self) -> dict[str, object]:
         """Return the flags that shape the model, which its file records and a checkpoint has to agree with."""

@@ -57,7 +57,7 @@ class Checkpoint:
 
     def __init__(self, job: Job[Model], path: str, settings: Mapping[str, Any], spelled: Callable[[str], str]) -> None:
         """Refuse at once a file that is in use, is damaged, or was left by a run with other settings."""
-        self.path, self._spelled = path, spelled
+        self.path, self._spelled, self._job = path, spelled, job
         self._output = job.outputs.add(path, "native", any_suffix=True)
         if not self._output.file:
             raise UsageError(f"-checkpoint has to be read again, so it needs a regular file and not {path}")
@@ -111,7 +111,7 @@ class Checkpoint:
         run = {**fingerprints, "position": position.stored()}
         try:
             with self._output.open() as stream:
-                write_model(stream, dataclasses.replace(model, run=run))
+                write_model(stream, dataclasses.replace(self._job.with_tokenizer(model), run=run))
             self._output.commit()
         finally:
             self._output.discard()

@@ -4,10 +4,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any, BinaryIO, Generic, TypeVar
+from typing import Any, BinaryIO, Generic, TypeVar, cast
 
 from w2v import report
-from w2v.corpus.blocks import file_blocks, sentence_blocks
+from w2v.corpus.blocks import file_blocks, file_texts, sentence_blocks, whole_word_blocks
+from w2v.corpus.counting import Counter
 from w2v.corpus.vocabulary import Vocabulary, frequent_words, read_vocabulary
 from w2v.errors import UsageError
 from w2v.formats.output import Output, Outputs, require_disk_space
@@ -19,6 +20,7 @@ from w2v.settings.corpus import Counting
 from w2v.settings.general import refuse_shared_stdin
 from w2v.settings.suffixes import format_for
 from w2v.settings.training import ModelTraining, Training, VectorTraining, WithVectors, default_path
+from w2v.text.tokenizer import Pipeline, Rules
 from w2v.training.engines import choose_counter
 
 T = TypeVar("T")
@@ -46,12 +48,50 @@ class Job(ExitStack, Generic[T]):
     ) -> None:
         super().__init__()
         self._results: list[tuple[Output, Callable[[T], None]]] = []
-        self.blocks = self.reading(file_blocks(paths, settings) if paths else sentence_blocks(sentences))
+        self._settings, self._paths = settings, paths
+        self.blocks = self._blocks(paths, sentences)
         other_inputs = settings.other_inputs()
         corpora = {f"corpus {number}" if paths[1:] else "the corpus": path for number, path in enumerate(paths, 1)}
         refuse_shared_stdin(**corpora, **{settings.spelled(name): path for name, path in other_inputs.items()})
         self.outputs = self.enter_context(Outputs([*paths, *other_inputs.values()]))
         self.outputs.after_commit.append(self._summarize)
+        self.tokenizer = Pipeline(Rules.read(settings)) if settings.tokenize else None
+
+    def inherit_tokenizer(self, model: Model) -> None:
+        """Tokenize as `model` does, if it does. A run that starts from a model calls this before it reads its text."""
+        if not model.tokenizer:
+            return
+        settings, theirs = self._settings, model.tokenizer.rules
+        own = {"tokenize": settings.tokenize} | (self.tokenizer.rules._asdict() if self.tokenizer else {})
+        for name, value in {"tokenize": True, **theirs._asdict()}.items():
+            if name in settings.given and own.get(name, value) != value:
+                flag = settings.spelled(name)
+                raise UsageError(f"{model.name} was trained with another {flag}, which cannot change; leave {flag} out")
+        self.tokenizer = Pipeline(
+            theirs._replace(split_sentences=theirs.split_sentences and not settings.lines_are_documents)
+        )
+
+    @property
+    def remembered(self) -> dict[str, Any]:
+        """The settings by which a model of this run remembers how its text was tokenized."""
+        return {"tokenize": self.tokenizer.rules._asdict()} if self.tokenizer else {}
+
+    def with_tokenizer(self, model: Model) -> Model:
+        """Return the model with the settings that are `remembered`."""
+        return replace(model, settings={**model.settings, **self.remembered}) if self.tokenizer else model
+
+    def _blocks(self, paths: Sequence[str], sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
+        """Return the text of `paths`, or else of `sentences`. Until it is read, the tokenizer may still change."""
+        plain = file_blocks(paths, self._settings) if paths else sentence_blocks(sentences)
+
+        def blocks() -> Iterator[bytes]:
+            if self.tokenizer:  # Blocks would cut a long run of Chinese short, as if it were an overlong word.
+                texts = file_texts(paths, self._settings) if paths else map(bytes.decode, plain)
+                yield from whole_word_blocks(self.tokenizer.run(texts))
+            else:
+                yield from plain
+
+        return self.reading(blocks())
 
     def reading(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         """Return `blocks`, and close the file behind them when the run ends, even if that is before their end."""
@@ -59,9 +99,9 @@ class Job(ExitStack, Generic[T]):
             self.callback(blocks.close)
         return blocks
 
-    def valid_blocks(self, path: str, settings: Counting) -> Iterator[bytes]:
+    def valid_blocks(self, path: str) -> Iterator[bytes]:
         """Return the text of `-valid`, whose value is `path`."""
-        return self.reading(file_blocks([path], settings) if self.valid is None else sentence_blocks(self.valid))
+        return self._blocks([path], ()) if self.valid is None else self._blocks([], self.valid)
 
     def add(
         self,
@@ -84,6 +124,8 @@ class Job(ExitStack, Generic[T]):
 
     def write(self, model: T) -> T:
         """Write every result, and return the model. The files appear when the `with` block ends."""
+        if isinstance(model, Model):
+            model = cast(T, self.with_tokenizer(model))
         for output, write in self._results:
             with report.meter(f"Writing {output.name}"):
                 write(model)
@@ -105,7 +147,6 @@ class VectorJob(Job[Model]):
         sentences: Iterable[Iterable[object]] = (),
     ) -> None:
         super().__init__(settings, paths, sentences)
-        self.count = choose_counter(settings, paths)
         self._saved: list[VectorOutput] = []
         self._has_default_name = bool(output and not settings.output)
         self._default_model = default_path(paths[0], "w2v") if self._has_default_name else "-"
@@ -119,6 +160,11 @@ class VectorJob(Job[Model]):
             self.check_results(settings)
 
     @property
+    def count(self) -> Counter:
+        """What counts the words. Under `-mpi 1`, text that is tokenized is read by rank 0 alone."""
+        return choose_counter(cast(Counting, self._settings), () if self.tokenizer else self._paths)
+
+    @property
     def keeps_model(self) -> bool:
         """Whether the whole model outlives the run, in a file or with a Python caller who names no output."""
         return not self._saved or any(saved.keeps_model for saved in self._saved)
@@ -130,11 +176,11 @@ class VectorJob(Job[Model]):
     def check_results(self, settings: WithVectors) -> None:
         """Complete and check the results that depend on `-init`. A run with `-init` calls this once that is read.
 
-        A run with subwords that names no output also writes the model, since the vectors do not hold the n-grams.
+        A run that names no output also writes the model if it has subwords or a tokenizer, which vectors do not hold.
         """
         if self._has_default_name:
             _refuse_lossy_default(self._saved[0], settings)
-        if self._default_model != "-" and settings.buckets and not self.keeps_model:
+        if self._default_model != "-" and (settings.buckets or self.tokenizer) and not self.keeps_model:
             _refuse_lossy_default(self._save(settings, self._default_model, "native"), settings)
         self.require_disk_space(settings, 1)
 
@@ -146,6 +192,11 @@ class VectorJob(Job[Model]):
             require_disk_space(sizes, settings.remedy(["bucket", "size"]))
         else:
             require_disk_space(sizes, settings.remedy(["size", "topics"], ["min_count"]))
+
+    def _summarize(self) -> None:
+        super()._summarize()
+        if self.tokenizer and not self.keeps_model:
+            report.summary("Plain vectors do not remember -tokenize; a model from -save-model does")
 
     def _save(self, settings: WithVectors, path: str, format: str, may_replace: str | None = None) -> VectorOutput:
         saved = VectorOutput(self.outputs, path, format, may_replace)
@@ -182,13 +233,12 @@ def run_model_command(
 
 def _save_vocabulary(settings: WithVectors, paths: Sequence[str], path: str) -> None:
     """Write only the vocabulary, as the C tool does for `-save-vocab` without `-output`."""
-    blocks = file_blocks(paths, settings)
-    with Outputs([*paths, *settings.other_inputs().values()]) as outputs:
-        output = outputs.add(path, "lines", may_replace=settings.read_vocab)
+    with VectorJob(replace(settings, save_vocab=None), paths, None) as job:
+        output = job.outputs.add(path, "lines", may_replace=settings.read_vocab)
         if settings.read_vocab:
             vocabulary = read_vocabulary(settings.read_vocab, settings)
         else:
-            vocabulary = frequent_words(choose_counter(settings, paths)(blocks, settings.workers, None), settings)
+            vocabulary = frequent_words(job.count(job.blocks, settings.workers, None), settings)
         with output.open() as stream:
             vocabulary.write(stream)
     report.warning(f"wrote {output.name} and trained nothing, since -save-vocab is given without -output")

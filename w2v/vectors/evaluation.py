@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -156,6 +156,12 @@ def score_pairs(vectors: WordVectors, pairs: Sequence[Pair]) -> Correlation:
     seen = [pair for pair in respelled if all(vector_of(vectors, word) is not None for word in pair[:2])]
     cosines = np.array([vectors.similarity(first, second) for first, second, _ in seen])
     return _correlation(cosines, np.array([score for _, _, score in seen]), len(pairs))
+
+
+def with_sentences(prepare: Callable[[list[str]], list[str]], pairs: Sequence[Pair]) -> list[Pair]:
+    """Return the pairs with their sentences as `prepare` gives them."""
+    firsts, seconds = prepare([pair.first for pair in pairs]), prepare([pair.second for pair in pairs])
+    return list(map(Pair, firsts, seconds, (pair.score for pair in pairs)))
 
 
 def score_sentence_pairs(vectors: WordVectors, whitening: Whitening | None, pairs: Sequence[Pair]) -> Correlation:

@@ -20,7 +20,9 @@ from w2v.formats.fasttext.parts import (
     SUPERVISED,
     VERSION,
     FastTextHeader,
+    appendix,
     damaged,
+    read_appendix,
     read_dictionary,
     read_header,
     read_kept_buckets,
@@ -56,6 +58,7 @@ def write_fasttext(stream: BinaryIO, model: Model) -> None:
         stream.write(np.column_stack([model.arrays["buckets"], np.arange(header.pruned)]).astype("<i4").tobytes())
     write_matrix(stream, inputs, model.arrays.get("buckets"), header.bucket)
     write_matrix(stream, model.unread("outputs") if "outputs" in model.arrays else output_matrix(model))
+    stream.write(appendix(model.settings))
 
 
 def _with_writable_words(model: Model) -> Model:
@@ -102,14 +105,13 @@ def fasttext_model(content: Content, source: OpenFile | None = None) -> Model:
         outputs, end = read_matrix(content, header, "outputs", end, rows, isinstance(inputs, Quantized))
     except struct.error:
         raise damaged(content, f"it ends early, at byte {content.size:,}") from None
-    if end != content.size:
-        raise damaged(content, f"it goes on after its last matrix, at byte {end:,}")
+    settings = _settings_of(header) | read_appendix(content, end)
     if header.pruned >= 0 and not isinstance(inputs, Quantized):
         raise damaged(content, "it has an index of n-grams, as only a quantized model does")
     labels = header.labels if header.model == SUPERVISED else 0
     spellings, counts = spellings[: header.words + labels], counts[: header.words + labels]
     if source and not labels and isinstance(inputs, StoredArray) and isinstance(outputs, StoredArray):
-        return _word_vectors(source, header, spellings, counts, inputs, outputs)
+        return _word_vectors(source, header, settings, spellings, counts, inputs, outputs)
     if any(b"\n" in spelling for spelling in spellings) or len(set(spellings)) < len(spellings):
         raise damaged(content, "its dictionary has a word twice, or one with a line break")
     arrays: dict[str, Array] = {"inputs": inputs, "outputs": outputs}
@@ -118,12 +120,13 @@ def fasttext_model(content: Content, source: OpenFile | None = None) -> Model:
             "inputs": inputs.reordered(np.append(np.arange(header.words), header.words + places)),
             "buckets": buckets,
         }
-    return replace(new_model(spellings, counts, labels, _settings_of(header), arrays), format="fasttext")
+    return replace(new_model(spellings, counts, labels, settings, arrays), format="fasttext")
 
 
 def _word_vectors(
     source: OpenFile,
     header: FastTextHeader,
+    settings: dict[str, Any],
     spellings: list[bytes],
     counts: Ints,
     inputs: StoredArray,
@@ -137,7 +140,6 @@ def _word_vectors(
         words, spellings, counts = [words[row] for row in kept], [spellings[row] for row in kept], counts[kept]
         inputs.leave_out(unwanted)
         outputs.leave_out(unwanted)
-    settings = _settings_of(header)
 
     def composed() -> Floats:
         matrix = inputs if isinstance(content, FileContent) else inputs.unchecked()  # The second is a view.

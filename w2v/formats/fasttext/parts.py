@@ -1,7 +1,13 @@
-"""The parts of fastText's `.bin` and `.ftz`, in order: header, dictionary, index of kept buckets, two matrices."""
+"""The parts of fastText's `.bin` and `.ftz`, in order: header, dictionary, index of kept buckets, two matrices.
 
+w2v may add an appendix with the settings that fastText has no place for. fastText stops reading before it.
+"""
+
+import json
 import math
 import struct
+import zlib
+from collections.abc import Mapping
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -26,6 +32,8 @@ _MATRIX = struct.Struct("<b2q")  # Whether it is quantized, its rows and its col
 _SHAPE = struct.Struct("<2q")  # The same in 2016, when nothing was quantized.
 _CODES = struct.Struct("<2b2qi")  # Quantized, whether it has norms, its rows and columns, and the number of codes.
 _CODEBOOK = struct.Struct("<4i")  # The columns, the parts, the size of a part, and that of the last one.
+_APPENDIX = struct.Struct("<4s2I")  # Its signature, and the length and the checksum of the JSON that follows.
+_APPENDIX_SIGNATURE = b"\x89W2V"
 HS, NS, SOFTMAX, ONE_VS_ALL = 1, 2, 3, 4
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
 _BLOCK_FLOATS = 1 << 20
@@ -159,6 +167,27 @@ def _values(content: Content, at: int, count: int, dtype: str) -> NDArray[Any]:
     if at + (length := count * np.dtype(dtype).itemsize) > content.size:
         raise damaged(content, f"it ends early, at byte {content.size:,}")
     return content.read(at, length).view(dtype)
+
+
+def read_appendix(content: Content, at: int) -> dict[str, Any]:
+    """Return the settings that follow the last matrix, which ends at byte `at`, and refuse anything else there."""
+    if at == content.size:
+        return {}
+    signature, length, checksum = _APPENDIX.unpack(content.read(at, _APPENDIX.size).tobytes().ljust(_APPENDIX.size))
+    if signature != _APPENDIX_SIGNATURE or at + _APPENDIX.size + length < content.size:
+        raise damaged(content, f"it goes on after its last matrix, at byte {at:,}")
+    text = _values(content, at + _APPENDIX.size, length, "u1").tobytes()
+    if not length or zlib.crc32(text) != checksum:
+        raise damaged(content, "the settings at its end fail their checksum")
+    return dict(json.loads(text))
+
+
+def appendix(settings: Mapping[str, Any]) -> bytes:
+    """Return what follows the last matrix of a model with these settings, which is nothing without `-tokenize`."""
+    if "tokenize" not in settings:
+        return b""
+    text = json.dumps({name: settings[name] for name in ("tokenize", "label") if name in settings}).encode()
+    return _APPENDIX.pack(_APPENDIX_SIGNATURE, len(text), zlib.crc32(text)) + text
 
 
 def write_dictionary(stream: BinaryIO, header: FastTextHeader, spellings: list[bytes], counts: Ints) -> None:

@@ -60,8 +60,10 @@ class Autotune:
         validation: list[bytes],
         train: Callable[[Svm | Network, Callable[[], None]], None],
         log: Callable[[Record], None],
+        appendix_bytes: int = 0,
     ) -> None:
-        """Refuse at once what would make every trial fail."""
+        """Refuse at once what would make every trial fail. The model's file will end in `appendix_bytes` of w2v's."""
+        self._appendix_bytes = appendix_bytes
         self._flags, self._data, self._validation, self._train, self._log = settings, data, validation, train, log
         self._labels = data.dictionary.spellings[data.dictionary.words :]
         self._metric, self._level, label = settings.metric()
@@ -191,7 +193,7 @@ class Autotune:
         """Return the bytes of a quantized file without its input rows."""
         labels, codebook = len(self._labels), 4 * CENTROIDS * (size + 1) + 64
         outputs = labels * (-(-size // 2) + 1) + codebook if labels >= CENTROIDS else 4 * size * labels
-        return 200 + codebook + outputs + sum(len(label) + 10 for label in self._labels)
+        return 200 + self._appendix_bytes + codebook + outputs + sum(len(label) + 10 for label in self._labels)
 
     def _within(self, max_bytes: int, model: Model, trial: _Trial, train: Train) -> Model:
         """Return the model quantized, with as many rows as fit into a file of `max_bytes`."""

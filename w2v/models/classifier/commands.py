@@ -2,7 +2,7 @@
 
 from w2v.cli.command import command, required
 from w2v.errors import UsageError
-from w2v.models.classifier.flags import Predicting, Quantize, Supervised
+from w2v.models.classifier.flags import Predicting, Quantize, Supervised, Testing
 from w2v.settings.fasttext import require_output
 from w2v.settings.general import refuse_shared_stdin
 
@@ -29,8 +29,13 @@ def supervised(settings: Supervised, arguments: list[str]) -> None:
             printer.json(words=len(model.words), labels=len(labels_of(model)), **arguments_of(model))
 
 
-@command(Predicting, _ARGUMENTS, "w2v test model.bin test.txt 5")
-def test(settings: Predicting, arguments: list[str]) -> None:
+@command(
+    Testing,
+    _ARGUMENTS,
+    "w2v test model.bin test.txt 5\n"
+    "w2v test model.bin test.csv -column text -label-column topic -confusion mistakes.png",
+)
+def test(settings: Testing, arguments: list[str]) -> None:
     """Print a classifier's precision and recall on labelled lines.
 
     It predicts the K best labels (1, or all for -1) whose probability is at least THRESHOLD (0).
@@ -40,8 +45,8 @@ def test(settings: Predicting, arguments: list[str]) -> None:
     print_scores(settings, *_arguments(arguments), by_label=False)
 
 
-@command(Predicting, _ARGUMENTS, "w2v test-label model.bin test.txt")
-def test_label(settings: Predicting, arguments: list[str]) -> None:
+@command(Testing, _ARGUMENTS, "w2v test-label model.bin test.txt")
+def test_label(settings: Testing, arguments: list[str]) -> None:
     """Do as test does, and for each label too."""
     from w2v.models.classifier.printing import print_scores
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.corpus import Columns
-from w2v.settings.fasttext import FASTTEXT_FLAGS, Classifying, FastTextTraining, Quantizing, require_prefix
+from w2v.settings.fasttext import FASTTEXT_FLAGS, Classifying, FastTextTraining, Labelled, Quantizing, require_prefix
 from w2v.settings.flags import Flag, Group, choice, like, switch, text
 from w2v.settings.general import Messages, Printing, Resources
 from w2v.settings.suffixes import names_json
@@ -18,7 +18,7 @@ _BYTES = re.compile(r"(?i)(\d+(?:\.\d+)?)([kmg]?)b?")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Supervised(Classifying, FastTextTraining, Epochs):
+class Supervised(Classifying, Labelled, FastTextTraining, Epochs):
     """The flags of `w2v supervised`."""
 
     model: ClassVar[str] = "supervised"
@@ -65,6 +65,10 @@ class Supervised(Classifying, FastTextTraining, Epochs):
         """The number of hash buckets, which is 0 without n-grams of either kind."""
         return self.bucket if self.maxn or self.word_ngrams > 1 else 0
 
+    @property
+    def lines_are_documents(self) -> bool:
+        return True
+
     def ngrams_in(self, tokens: int, length: int) -> int:
         """Return about how many n-grams of either kind a text of `tokens` tokens and `length` bytes has."""
         lengths = min(self.maxn - max(self.minn, 1) + 1, -(-length // tokens)) if self.maxn else 0
@@ -97,6 +101,7 @@ class Supervised(Classifying, FastTextTraining, Epochs):
     def check(self) -> None:
         super().check()
         self.check_lengths()
+        self.refuse_idle(self.split_sentences, "on a classifier, whose labels belong to whole lines", "split_sentences")
         if not self.bucket and self.word_ngrams > 1:
             raise UsageError("-bucket 0 leaves no room for n-grams; raise it, or pass -wordNgrams 1")
         tuning = [name for name in self.flags() if name.startswith("autotune")]
@@ -126,7 +131,7 @@ class Supervised(Classifying, FastTextTraining, Epochs):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Quantize(Quantizing, Training):
+class Quantize(Quantizing, Labelled, Training):
     """The flags of `w2v quantize`."""
 
     speaks_fasttext: ClassVar[bool] = True
@@ -139,7 +144,7 @@ class Quantize(Quantizing, Training):
         FastTextTraining, "alpha", help="Retrain as fastText does, from this learning rate.",
         default_text="0.05, but a linear SVM is retrained as one",
     )  # fmt: skip
-    label: str = like(Supervised, "label")
+    label: str = like(Labelled, "label", default_text="the model's, or else __label__")
     seed: int = like(Supervised, "seed")
 
     def check(self) -> None:
@@ -148,11 +153,10 @@ class Quantize(Quantizing, Training):
         if self.retrain and self.cutoff and not self.train:
             raise UsageError("-retrain needs the labelled text; name it with -input")
 
-    def for_retraining(self, stored_label: str | None) -> Supervised:
-        """Return the settings of `-retrain`, for a model that may have stored the prefix of its labels."""
+    def for_retraining(self) -> Supervised:
+        """Return the settings of `-retrain`."""
         shared = {name: getattr(self, name) for name in ("iter", "alpha", "threads", "seed", "temp_dir", "spellings")}
-        label = self.label if "label" in self.given else stored_label or self.label
-        return Supervised(given=self.given, svm="alpha" not in self.given, label=label, **shared)
+        return Supervised(given=self.given, svm="alpha" not in self.given, label=self.label, **shared)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,9 +179,10 @@ class Predicting(Printing, Messages, Columns):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Testing(Predicting):
+class Testing(Predicting, Labelled):
     """The flags of `w2v test` and `w2v test-label`."""
 
+    label: str = like(Quantize, "label")
     confusion: str | None = text(
         Group.OUTPUT, None, "Also write the confusion matrix: a picture for .png or .svg, and otherwise TSV."
     )
@@ -186,3 +191,9 @@ class Testing(Predicting):
     def check(self) -> None:
         super().check()
         self.refuse_idle(not self.confusion, "without -confusion", "font")
+        self.refuse_idle(self.confusion_format == "tsv", "unless -confusion is a picture", "font")
+
+    @property
+    def confusion_format(self) -> str:
+        """The format of `-confusion`, by its suffix."""
+        return next((each for each in ("png", "svg") if str(self.confusion).lower().endswith(f".{each}")), "tsv")

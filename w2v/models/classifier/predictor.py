@@ -92,7 +92,7 @@ class Predictor:
     """A classifier that is ready to predict, for any number of threads. Rows of zeros take no memory."""
 
     def __init__(self, model: Model) -> None:
-        self.labels = labels_of(model)
+        self.labels, self._tokenizer = labels_of(model), model.tokenizer
         self.prefix: bytes = model.settings.get("label", LABEL_PREFIX).encode(errors="surrogateescape")
         settings, words, self.size = model.settings, len(model.words), model.unread("inputs").shape[1]
         stored = model.unread("inputs")
@@ -131,12 +131,14 @@ class Predictor:
 
     def predict(self, block: bytes, k: int, threshold: float) -> Predictions:
         """Return the `k` best labels of at least the probability `threshold`, for each of some whole lines."""
+        block = self._tokenizer.block(block) if self._tokenizer else block
         found = _empty(block.count(b"\n"), self.checked(k), len(block))
         self._predict(self._classifier, self._buffers(len(block)), _padded(block), float(threshold), found)
         return found
 
     def predict_line(self, line: bytes, k: int, threshold: float) -> tuple[list[int], Floats]:
         """Do as `predict` does for one line, whose probabilities are valid until this thread's next call."""
+        line = self._tokenizer.block(line) if self._tokenizer else line
         buffers, k = self._buffers(len(line)), self.checked(k)
         if getattr(self._own, "shape", None) != (k, len(buffers.tokens)):  # Allocating would take a fifth of the time.
             self._own.shape, self._own.found = (k, len(buffers.tokens)), _empty(1, k, len(buffers.tokens))

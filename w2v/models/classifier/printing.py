@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -9,14 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v import report
-from w2v.cli.answering import input_batches, printing
-from w2v.corpus.blocks import file_texts, line_blocks
+from w2v.cli.answering import Printer, input_batches, printing
+from w2v.cli.command import require_matplotlib
+from w2v.corpus.blocks import line_blocks
 from w2v.formats.loading import read_model
-from w2v.models.classifier.flags import Predicting
+from w2v.formats.output import Outputs
+from w2v.models.classifier.confusion import Confusion
+from w2v.models.classifier.flags import Predicting, Testing
 from w2v.models.classifier.predictor import Predictions, Predictor
 from w2v.models.classifier.scores import Scores
 from w2v.parallel import ordered_map
 from w2v.settings.general import Decoding
+from w2v.streams import list_files
 
 
 def print_predictions(
@@ -57,28 +62,44 @@ def _text(found: Predictions, names: NDArray[Any], with_probabilities: bool) -> 
     return "".join(map(layouts.__getitem__, counts.tolist())) % tuple(fields)
 
 
-def print_scores(settings: Predicting, path: str, file: str, k: int, threshold: float, by_label: bool) -> None:
-    """Print the precision and the recall on the lines of `file`, and if asked those of each label first."""
-    with printing(settings.output, [path, file]) as printer:
-        pieces = map(str.encode, file_texts([file], settings))
-        predictor = Predictor(read_model(path, Decoding()))
-        scores = Scores(predictor, line_blocks(pieces, predictor.block_bytes(k)), k, threshold, settings.workers)
-        names = [label.decode(errors="backslashreplace") for label in predictor.labels] if by_label else []
-        if settings.json:
-            labels = {"labels": [{"label": name, **_record(scores, row)} for row, name in enumerate(names)]}
-            printer.json(lines=scores.lines, k=k, **_record(scores, None), **(labels if by_label else {}))
-            return
-        for row, name in enumerate(names):
-            precision, recall, f1 = (
-                "-" * 8 if value is None else f"{value:.6f}" for value in _record(scores, row).values()
-            )
-            printer.lines([f"F1-Score : {f1}  Precision : {precision}  Recall : {recall}   {name}"])
-        style = ".3f" if by_label else ".3g"
-        printer.lines(
-            [f"N\t{scores.lines}", f"P@{k}\t{scores.precision():{style}}", f"R@{k}\t{scores.recall():{style}}"]
+def print_scores(settings: Testing, path: str, file: str, k: int, threshold: float, by_label: bool) -> None:
+    """Print the precision and the recall on the lines of `file`, and write the matrix of `-confusion`."""
+    format = settings.confusion_format
+    if format != "tsv":
+        require_matplotlib("a picture")
+    with Outputs([path, file, settings.font or "-", "-"]) as outputs:
+        answers = outputs.add(settings.output, "answers")
+        matrix = outputs.add(settings.confusion, format) if settings.confusion else None
+        list_files([file])  # A missing file is refused before a large model is read.
+        model = read_model(path, Decoding())
+        predictor = Predictor(
+            replace(model, settings={**model.settings, "label": settings.for_model(model.settings).label})
         )
+        confusion = Confusion(predictor) if matrix else None
+        scores = Scores.of_file(predictor, file, settings, k, threshold, settings.workers, confusion=confusion)
+        if matrix and confusion:
+            with matrix.open() as stream:
+                confusion.write(stream, format, settings.font)
+        names = [label.decode(errors="backslashreplace") for label in predictor.labels] if by_label else []
+        with answers.open() as stream:
+            _print_scores(Printer(stream), scores, names, k, settings.json)
         if math.isnan(scores.precision()):
             report.warning(f"no label reaches the threshold {threshold:g}, so there is no precision")
+
+
+def _print_scores(printer: Printer, scores: Scores, names: list[str], k: int, as_json: bool) -> None:
+    """Print the scores of the labels with these `names`, if there are any, and then those of all together."""
+    if as_json:
+        labels = [{"label": name, **_record(scores, row)} for row, name in enumerate(names)]
+        printer.json(lines=scores.lines, k=k, **_record(scores, None), **({"labels": labels} if labels else {}))
+        return
+    for row, name in enumerate(names):
+        precision, recall, f1 = (
+            "-" * 8 if value is None else f"{value:.6f}" for value in _record(scores, row).values()
+        )
+        printer.lines([f"F1-Score : {f1}  Precision : {precision}  Recall : {recall}   {name}"])
+    style = ".3f" if names else ".3g"
+    printer.lines([f"N\t{scores.lines}", f"P@{k}\t{scores.precision():{style}}", f"R@{k}\t{scores.recall():{style}}"])
 
 
 def _record(scores: Scores, label: int | None) -> dict[str, float | None]:

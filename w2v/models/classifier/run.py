@@ -11,6 +11,7 @@ from w2v.corpus.blocks import file_texts, line_blocks
 from w2v.errors import Error, UsageError
 from w2v.formats.fasttext.file import output_matrix, write_fasttext
 from w2v.formats.fasttext.model import is_quantized, labels_of, spellings_of, with_arrays
+from w2v.formats.fasttext.parts import appendix
 from w2v.formats.loading import read_model
 from w2v.formats.output import require_disk_space
 from w2v.formats.word2vec import write_vectors
@@ -24,7 +25,9 @@ from w2v.models.classifier.quantizer import pruned, quantized
 from w2v.models.classifier.recipe import CHOSEN, chosen, new_learner, retrained
 from w2v.models.classifier.svm import Svm
 from w2v.models.classifier.text import LabelledText, TrainingSet
+from w2v.parallel import ordered_map
 from w2v.settings.general import Decoding
+from w2v.text.tokenizer import Pipeline
 from w2v.training.job import Job
 from w2v.training.loop import Loop, Monitor
 
@@ -37,21 +40,22 @@ def run_supervised(settings: Supervised, arguments: Sequence[str] = ()) -> Model
     with Job[Model](settings, paths) as job:
         require_room = _add_results(job, settings)
         loop = Loop(settings, job, None, CHOSEN)
-        validation = list(_blocks([settings.autotune_validation], settings)) if settings.autotune_validation else None
-        if pretrained := _pretrained(settings):
+        if pretrained := _pretrained(settings, job):
             settings = replace(settings, size=pretrained.vectors.shape[1], given=settings.given | {"size"})
-        text = LabelledText(job.reading(_blocks(paths, settings)), settings)
+        validation = (
+            list(_blocks([settings.autotune_validation], settings, job)) if settings.autotune_validation else None
+        )
+        text = LabelledText(_blocks(paths, settings, job), settings)
         data = TrainingSet(text, text.dictionary(settings, spellings_of(pretrained) if pretrained else ()), pretrained)
         _summarize(data)
         require_room(chosen(settings, data), data)
         if validation is None:
             model = _train(settings, data, loop)
         else:
-            search = Autotune(
-                settings, data, validation, partial(_train_aside, settings, data.text, "Training"), loop.log
-            )
-            model, interruption = search.run()
-        job.write(model)
+            train = partial(_train_aside, settings, data.text, "Training")
+            appendix_bytes = len(appendix(settings.stored() | job.remembered))
+            model, interruption = Autotune(settings, data, validation, train, loop.log, appendix_bytes).run()
+        model = job.write(model)
     if interruption and settings.output:  # A Python caller without files gets the model, as from fastText.
         raise interruption
     return model
@@ -65,6 +69,10 @@ def run_quantize(settings: Quantize, model: Model | None = None) -> Model:
         model = model or read_model(f"{settings.output}.bin", Decoding())
         if is_quantized(model):
             raise Error(f"{model.name} is quantized already; start from the .bin that it was made from")
+        if settings.tokenize and not model.tokenizer:
+            raise UsageError(f"{model.name} was trained without -tokenize, which cannot change; leave the flag out")
+        settings = settings.for_model(model.settings)
+        job.inherit_tokenizer(model)
         if not model.is_classifier:
             settings.refuse_idle(True, "on word vectors, only on a classifier", "cutoff", "retrain")
             inputs = model.unread("inputs" if model.has_subwords else "vectors")
@@ -72,8 +80,8 @@ def run_quantize(settings: Quantize, model: Model | None = None) -> Model:
         if 0 < settings.cutoff < len(model.words) + model.settings.get("bucket", 0):
             model = pruned(model, settings.cutoff)
             if paths:
-                training = settings.for_retraining(model.settings.get("label"))
-                text = LabelledText(job.reading(_blocks(paths, settings)), training)
+                training = settings.for_retraining()
+                text = LabelledText(_blocks(paths, settings, job), training)
                 model = retrained(model, training, text, partial(_train_aside, training, text, "Training"))
         elif settings.retrain:
             report.summary("No row is cut off, so there is nothing for -retrain to make up for")
@@ -127,8 +135,12 @@ def _train_aside(
             Loop(plain, job).run(learner, text, learner.model, monitor=_AfterEpoch(after_epoch))
 
 
-def _blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
-    return line_blocks(map(str.encode, file_texts(paths, decoding)))
+def _blocks(paths: Sequence[str], settings: Supervised | Quantize, job: Job[Model]) -> Iterator[bytes]:
+    """Return labelled text as blocks of whole lines, which have gone through the job's tokenizer if it has one."""
+    blocks = job.reading(line_blocks(map(str.encode, file_texts(paths, settings))))
+    if not job.tokenizer:
+        return blocks
+    return job.reading(ordered_map(Pipeline(job.tokenizer.rules, settings.label).block, blocks, settings.workers))
 
 
 def _add_results(job: Job[Model], settings: Supervised) -> Callable[[Supervised, TrainingSet], None]:
@@ -146,11 +158,12 @@ def _add_results(job: Job[Model], settings: Supervised) -> Callable[[Supervised,
     return require_room
 
 
-def _pretrained(settings: Supervised) -> Model | None:
+def _pretrained(settings: Supervised, job: Job[Model]) -> Model | None:
     """Return the vectors of `-pretrainedVectors`, without the words that a line cannot hold."""
     if not settings.init:
         return None
     model = read_model(settings.init, Decoding())
+    job.inherit_tokenizer(model)
     if "size" in settings.given and model.vectors.shape[1] != settings.size:
         flag = settings.spelled("size")
         raise UsageError(

@@ -1,14 +1,20 @@
 """Precision and recall of a classifier's predictions, as fastText counts them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from w2v import report
 from w2v.arrays import Doubles
+from w2v.corpus.blocks import file_texts, line_blocks
 from w2v.errors import Error
-from w2v.models.classifier.predictor import Predictor
+from w2v.models.classifier.confusion import Confusion
+from w2v.models.classifier.predictor import Predictions, Predictor
+from w2v.models.classifier.text import with_labels_apart
 from w2v.parallel import ordered_map
+from w2v.settings.fasttext import Labelled
 
 
 class Scores:
@@ -22,16 +28,23 @@ class Scores:
         threshold: float,
         workers: int,
         curves: bool = False,
+        confusion: Confusion | None = None,
     ) -> None:
-        """Predict the lines that have a label. Only with `curves` is each single prediction kept."""
+        """Predict the lines that have a label, and add them to `confusion`. Only `curves` keep each prediction."""
         count = len(predictor.labels) + 1  # The last stands for all labels that the model lacks.
         self.lines = total = 0
         self._predicted, self._true, self._hits = np.zeros((3, count), np.int64)
         singles = []
+
+        def predicted(block: bytes) -> tuple[bytes, Predictions]:
+            block = with_labels_apart(block, predictor.prefix)
+            return block, predictor.predict(block, k, threshold)
+
         with report.meter("Testing", unit="lines") as meter:
-            for labels, probabilities, offsets, answers in ordered_map(
-                lambda block: predictor.predict(block, k, threshold), blocks, workers
-            ):
+            for block, found in ordered_map(predicted, blocks, workers):
+                if confusion:
+                    confusion.add(block, found)
+                labels, probabilities, offsets, answers = found
                 answers, lengths = answers[: offsets[-1]], np.diff(offsets)
                 lines, places = np.nonzero((labels >= 0) & (lengths > 0)[:, None])
                 guesses, true_pairs = (
@@ -51,10 +64,22 @@ class Scores:
                 meter.update(total := total + len(labels))
         if not self._true[:-1].any():
             example = predictor.labels[0].decode(errors="backslashreplace")
-            raise Error(f"none of the {total:,} lines has a label that the model knows, such as {example}")
+            remedy = "" if self.lines else "; for a table, name the column of the labels with -label-column"
+            if not predictor.labels[0].startswith(predictor.prefix):
+                remedy = "; name the prefix of its labels with -label"
+            raise Error(f"none of the {total:,} lines has a label that the model knows, such as {example}{remedy}")
         if unknown := self._true[-1]:
             report.summary(f"{unknown:,} of the {self._true.sum():,} labels are new to the model, and count as misses")
         self._singles = [np.concatenate(column) for column in zip(*singles, strict=True)]
+
+    @classmethod
+    def of_file(
+        cls, predictor: Predictor, path: str, reading: Labelled, k: int, threshold: float, workers: int, **more: Any
+    ) -> "Scores":
+        """Return the scores on a file of labelled lines or a table. `more` are the constructor's last arguments."""
+        reading = replace(reading, label=predictor.prefix.decode(errors="surrogateescape"))
+        blocks = line_blocks(map(str.encode, file_texts([path], reading)), predictor.block_bytes(k))
+        return cls(predictor, blocks, k, threshold, workers, **more)
 
     def precision(self, label: int | None = None) -> float:
         """Return the share of predictions that were right, or NaN if there were none."""

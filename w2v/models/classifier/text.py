@@ -58,7 +58,7 @@ class Lines(NamedTuple):
 
 def with_labels_apart(block: bytes, prefix: bytes) -> bytes:
     """Return some lines with a plain space on either side of a label wherever another white space stands there."""
-    if block.isascii():
+    if block.isascii() or prefix not in block:
         return block
     start = re.escape(prefix)
     block = re.sub(rb"(%s\S*?)(?:%s)" % (start, UNICODE_SPACE.pattern), rb"\1 ", block)
@@ -142,7 +142,8 @@ class LabelledText:
         words, labels = (ids[np.argsort(-counts[ids], kind="stable")] for ids in kept)
         if not counts[is_label].any():
             raise Error(
-                f"no line has a label; start each with one, as in '{settings.label}spam cheap pills', or pass -label"
+                f"no line has a label; start each with one, as in '{settings.label}spam cheap pills', pass -label for "
+                "another prefix, or name a table's column of labels with -label-column"
             )
         if len(labels) < 2:
             has_more = np.count_nonzero(counts[is_label]) > 1

@@ -116,6 +116,9 @@ class Scorer:
         if other:
             _require_same_words(model, other)
         self.models, self._weight = [TokenScorer(each) for each in (model, other) if each], weight
+        self._tokenizer = model.tokenizer or (other.tokenizer if other else None)
+        if other and other.tokenizer and model.tokenizer and other.tokenizer.rules != model.tokenizer.rules:
+            raise Error(f"{model.name} and {other.name} tokenize differently; train both with the same flags")
         self._splits_as_kenlm = all(each.is_foreign for each in self.models)
         self.has_unknown_word = any(each.unknown_row != NO_ROW for each in self.models)
 
@@ -142,6 +145,15 @@ class Scorer:
         return Scores(*(np.add.reduceat(each * (lines.words > 1), firsts) for each in lines))
 
     def _score_block(self, block: bytes) -> Scores:
+        """Return the scores of some lines, each of which the model's tokenizer may split into several sentences."""
+        if not self._tokenizer:
+            return self._score_sentences(block)
+        lines = self._tokenizer.sentences(block.decode(errors="replace").split("\n")[:-1])
+        scores = self._score_sentences("".join([f"{each}\n" for line in lines for each in line]).encode())
+        firsts = np.cumsum([0, *map(len, lines)])[:-1]
+        return Scores(*(np.add.reduceat(each, firsts) for each in scores))
+
+    def _score_sentences(self, block: bytes) -> Scores:
         spans = _kenlm_words(block) if self._splits_as_kenlm else find_words(block)[0]
         line_ends = np.flatnonzero(spans.text == _LF)
         (scores, lines, unknown), *others = (each.score_words(spans, line_ends) for each in self.models)

@@ -33,6 +33,10 @@ class LdaSettings(Epochs, ModelTraining):
         Group.VOCABULARY, None, "Leave out the words of this file, which has one on each line.", reads=True
     )
 
+    @property
+    def lines_are_documents(self) -> bool:
+        return True
+
     def vector_size(self, words: int) -> int:
         return self.topics
 

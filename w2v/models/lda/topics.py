@@ -60,7 +60,7 @@ class TopicModel:
 
         A mix depends on no other text, and is the prior's without a known word.
         """
-        return self._mixer.mixes(texts)
+        return self._mixer.mixes(self._model.tokenized(texts))
 
     @cached_property
     def _mixer(self) -> "Mixer":

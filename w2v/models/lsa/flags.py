@@ -20,6 +20,10 @@ class LsaSettings(VectorTraining, Memory):
         "ppmi", "tfidf",
     )  # fmt: skip
 
+    @property
+    def lines_are_documents(self) -> bool:
+        return self.matrix == "tfidf"
+
     def check(self) -> None:
         super().check()
         self.refuse_idle(self.matrix == "tfidf", "with -matrix tfidf, whose context is the line", "window")

@@ -23,7 +23,8 @@ def print_attention(settings: Answering, path: str, arguments: list[str]) -> int
         model = read_model(path, settings)
         vectors = model.word_vectors()
         attention_weights(model, vectors, [])  # A model without attention is refused before any line is awaited.
-        for words in (words for batch in query_batches(arguments, vectors, printer, "") for words in batch):
+        batches = query_batches(arguments, vectors, printer, "", tokenizer=model.tokenizer)
+        for words in (words for batch in batches for words in batch):
             if unknown := [word for word in words if word not in vectors]:
                 report.warning(f"unknown words are left out, such as '{shortened(unknown[0])}'")
                 status = SOME_UNKNOWN

@@ -66,6 +66,7 @@ def hits(settings: HitRate, arguments: list[str]) -> None:
     path, test = required(arguments, "MODEL", "TEST")
     refuse_shared_stdin(model=path, test=test)
     with printing(settings.output, arguments) as printer:
-        lines, model = filter(None, map(words_of, file_lines([test], settings))), read_model(path, settings)
+        texts, model = file_lines([test], settings), read_model(path, settings)
+        lines = filter(None, model.tokenizer.words(texts) if model.tokenizer else map(words_of, texts))
         found = Recommender(model, model.word_vectors()).hits(lines, settings.top)
         print_hits(printer, found, settings.top, settings.json)

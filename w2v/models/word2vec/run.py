@@ -40,11 +40,12 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     fingerprints = {}
     if start:
         settings, fingerprints["init"] = start.settings(settings), start.fingerprint()
+        job.inherit_tokenizer(start.model)
         job.check_results(settings)
     settings.refuse_idle(settings.keep_rare and not job.keeps_model, "without -save-model", "keep_rare")
     loop = Loop(settings, job, _choose_engine(settings), chosen_later=() if start else ("iter", "sample"))
     job.enter_context(compiling_word2vec(settings))
-    valid_text = job.valid_blocks(settings.valid, settings) if settings.valid else None
+    valid_text = job.valid_blocks(settings.valid) if settings.valid else None
     if settings.maxn and not job.keeps_model:
         report.warning(
             "the n-grams are not kept, so unknown words will have no vectors; add -save-model FILE to keep them"

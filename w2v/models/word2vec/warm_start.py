@@ -39,7 +39,8 @@ class WarmStart:
         with utf8_only("convert it with w2v convert -encoding"):
             self.model = dataclasses.replace(model or read_model(path, Decoding()), run=None)
         if self.model.has_dictionary:  # Of a classifier or a quantised model, only the word vectors carry over.
-            self.model = dataclasses.replace(self.model, settings={}, arrays={"vectors": self.model.vectors})
+            kept = {name: value for name, value in self.model.settings.items() if name == "tokenize"}
+            self.model = dataclasses.replace(self.model, settings=kept, arrays={"vectors": self.model.vectors})
         arrays = self.model.arrays
         self.rare = RareWords(arrays["rare_words"], arrays["rare_counts"]) if "rare_words" in arrays else NO_RARE_WORDS
         self._size = self.model.vectors.shape[1]

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from w2v import report
 from w2v.corpus.corpus import Corpus, encode, forget_start_marks, read_corpus, scan
 from w2v.errors import Error, UsageError
-from w2v.formats.loading import read_vectors
+from w2v.formats.loading import read_model
 from w2v.learner import Record, named_arrays
 from w2v.model import Model
 from w2v.models.language.flags import NeuralSettings
@@ -29,14 +29,16 @@ _POSITIONS_AT_ONCE = 1 << 12
 
 def train_neural(settings: NeuralSettings, job: VectorJob) -> Model:
     """Train the neural language model on the job's text, and write the job's results."""
-    start = read_vectors(settings.init, Decoding()) if settings.init else None
-    if start:
+    old = job.init or (read_model(settings.init, Decoding()) if settings.init else None)
+    start = old.word_vectors() if old else None
+    if old and start:
+        job.inherit_tokenizer(old)
         if "size" in settings.given and settings.size != start.matrix.shape[1]:
             size = f"{settings.spelled('size')} {start.matrix.shape[1]}"
             raise UsageError(f"{settings.init} has {size}, which cannot change; leave the flag out")
         settings = replace(settings, size=start.matrix.shape[1])
     loop = Loop(settings, job)
-    valid_text = job.valid_blocks(settings.valid, settings) if settings.valid else None
+    valid_text = job.valid_blocks(settings.valid) if settings.valid else None
     corpus = read_corpus(job.blocks, settings, unknown="map")
     job.require_disk_space(settings, len(corpus.vocabulary))
     learner, fingerprints, monitor = NeuralLearner(settings, corpus), {}, None

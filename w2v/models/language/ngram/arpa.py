@@ -26,6 +26,7 @@ from w2v.models.language.ngram.arpa_kernels import (
     parse_lines,
     print_lines,
 )
+from w2v.models.language.ngram.dialects import commented_settings, settings_comment
 from w2v.models.language.ngram.estimate import Estimate, NgramBatch
 from w2v.models.language.ngram.table import NgramTable
 from w2v.parallel import ordered_map
@@ -49,6 +50,7 @@ def write_arpa(stream: BinaryIO, estimate: Estimate) -> None:
         text = np.empty(length + PADDING, np.uint8)
         return text[: print_lines(letters, offsets, *some, text)].data
 
+    stream.write(settings_comment(estimate.remembered))
     stream.write(b"\\data\\\n" + b"".join(b"ngram %d=%d\n" % each for each in enumerate(sizes, 1)))
     for order in range(1, len(sizes) + 1):
         stream.write(b"\n\\%d-grams:\n" % order)
@@ -60,14 +62,16 @@ def write_arpa(stream: BinaryIO, estimate: Estimate) -> None:
 
 def read_arpa(source: Input, start: int, workers: int) -> Model:
     """Read a model whose counts begin at the offset `start`, and refuse a damaged or cut-off one with its line."""
-    line = source.read(start).count(b"\n") + 1
+    head = source.read(start)
+    line, remembered = head.count(b"\n") + 1, commented_settings(head, source.name)
     reader = _Reader(source.name)
     with report.meter(f"Reading {source.name}", unit="lines") as meter:
         sections = reader.sections(line_blocks(iter(source.read, b"")), line)
         for order, first_line, block, parsed in ordered_map(reader.parse, sections, workers):
             reader.add(order, first_line, block, parsed)
             meter.update(first_line)
-    return reader.finished()
+    model = reader.finished()
+    return replace(model, settings={**model.settings, **remembered})
 
 
 _Parsed = tuple[NgramBatch, Ids, int]

@@ -1,6 +1,9 @@
 """Telling ARPA by its first bytes from the formats of other language-model tools, which w2v can only name."""
 
+import json
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from w2v.errors import Error
 from w2v.streams import Input
@@ -8,6 +11,7 @@ from w2v.streams import Input
 _HEAD_BYTES = 1 << 16
 """Some tools write a comment before the data. It has to end within this many bytes."""
 _DATA = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*\r?$")
+_OWN_COMMENT = re.compile(rb"(?:\xef\xbb\xbf)?# w2v, (\d{1,9}) bytes of settings: (.*)")
 _BUILT_FROM = "give the ARPA file that it was built from"
 _COMPILE_LM = "convert it with compile-lm --text=yes"
 _FOREIGN = {
@@ -29,4 +33,20 @@ def arpa_start(source: Input) -> int | None:
     for signature, what in _FOREIGN.items():
         if re.match(signature, head, re.DOTALL):
             raise Error(f"{source.name} is {what}")
+    if own := _OWN_COMMENT.match(head):
+        head = source.peek(_HEAD_BYTES + int(own[1]))
     return data.end() if (data := _DATA.search(head)) else None
+
+
+def settings_comment(settings: Mapping[str, Any]) -> bytes:
+    """Return a line that keeps any settings above `\\data\\`, where KenLM and SRILM skip it as a comment."""
+    text = json.dumps(dict(settings)).encode()
+    return b"# w2v, %d bytes of settings: %s\n" % (len(text), text) if settings else b""
+
+
+def commented_settings(head: bytes, name: str) -> dict[str, Any]:
+    """Return the settings that `settings_comment` has put at the start of the file with this `name`."""
+    try:
+        return dict(json.loads(own[2])) if (own := _OWN_COMMENT.match(head)) else {}
+    except (ValueError, TypeError):
+        raise Error(f"{name}, line 1: the settings in this comment are damaged; copy the file again") from None

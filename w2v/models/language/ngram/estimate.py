@@ -8,8 +8,9 @@ split.
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -45,6 +46,9 @@ class NgramBatch(NamedTuple):
 
 class Estimate:
     """The Kneser-Ney model of a corpus. `sizes` are its numbers of n-grams, by length."""
+
+    remembered: Mapping[str, Any] = {}
+    """The settings by which the model remembers `-tokenize`."""
 
     def __init__(self, corpus: Corpus, thresholds: Sequence[int], memory: Memory, with_table: bool) -> None:
         """The n-grams of each length that occur at most as often as its threshold are dropped.
@@ -83,7 +87,8 @@ class Estimate:
         assert self._table
         for order in sorted(set(range(1, self._order + 1)) - self._tabled_orders):
             deque(self.map_ngrams(len, order), maxlen=0)
-        return self._table.model(self.words)
+        model = self._table.model(self.words)
+        return replace(model, settings={**model.settings, **self.remembered})
 
     def map_ngrams(self, function: Callable[[NgramBatch], R], order: int) -> Iterator[R]:
         """Yield `function` of the n-grams of one length, some at a time and in the order in which they first occur.

@@ -41,5 +41,6 @@ def train_ngram(settings: NgramSettings, job: Job[Estimate], scores: bool = True
     min_count = max(settings.min_count, settings.thresholds[0] + 1)
     corpus = read_corpus(job.blocks, replace(settings, min_count=min_count), unknown="map")
     estimate = Estimate(corpus, settings.thresholds, settings, needs_table)
+    estimate.remembered = job.remembered
     report.summary("Kept " + ", ".join(f"{size:,} {order}-grams" for order, size in enumerate(estimate.sizes, 1)))
     return job.write(estimate)
