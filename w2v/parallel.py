@@ -19,13 +19,14 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int, in
     The first item is done on the calling thread, where a signal can interrupt the compiling of its kernels.
     """
     pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(1 if in_turn else workers) as pool:
+    threads, held = (1, 2) if in_turn else (workers, workers)
+    with ThreadPoolExecutor(threads) as pool:
         for number, item in enumerate(items):
             if number == 0 or workers == 1:
                 yield function(item)
                 continue
             pending.append(pool.submit(function, item))
-            if len(pending) > workers:
+            if len(pending) > held:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -8,8 +8,8 @@ from w2v.corpus.table import WordTable
 from w2v.errors import Error
 from w2v.settings.corpus import Columns
 
-_HAN_OR_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
-_CLAUSE_END = re.compile(f"{_HAN_OR_KANA.pattern}[。，！？；,]")
+_HAN_OR_KANA = "[\u3040-\u30ff\u3400-\u9fff]"
+_CLAUSE_END = f"{_HAN_OR_KANA}[。，！？；,]"
 _SAMPLED_TOKENS = 1000
 _LONGEST_MEAN_WORD = 4
 """Segmented text has about two characters in a word, and a clause has ten or more."""
@@ -26,11 +26,11 @@ def require_segmented(table: WordTable, settings: Columns) -> None:
         return
     ids = 1 + np.searchsorted(ends, np.linspace(1, ends[-1], _SAMPLED_TOKENS))
     tokens = table.words(ids)
-    lengths = np.array([len(_HAN_OR_KANA.findall(token)) for token in tokens])
+    lengths = np.array([0 if token.isascii() else len(re.findall(_HAN_OR_KANA, token)) for token in tokens])
     if lengths.sum() <= max(sum(map(len, tokens)) / 4, _LONGEST_MEAN_WORD * np.count_nonzero(lengths)):
         return
     long = np.flatnonzero(lengths > _LONGEST_MEAN_WORD)
-    is_punctuated = np.array([bool(_CLAUSE_END.search(tokens[index])) for index in long])
+    is_punctuated = np.array([bool(re.search(_CLAUSE_END, tokens[index])) for index in long])
     if is_punctuated.mean() > 0.5 or np.mean(table.counts[ids[long]] == 1) > 0.8:
         raise Error(
             f"the text is Chinese or Japanese without spaces, so a clause such as {tokens[long[0]][:20]!r} would be "

@@ -73,10 +73,9 @@ class WordTable:
 
     def look_up(self, spans: Spans) -> LookedUp:
         """Find the ids of words, which is most of the work of `add`. Many threads may do this while one adds."""
-        ids = np.empty(len(spans.starts), np.int32)
-        _look_up(self._table, spans, ids)
-        new = np.flatnonzero(ids == _UNKNOWN)
-        return LookedUp(ids, new, Spans(spans.text, spans.starts[new], spans.stops[new]))
+        ids, new = np.empty(len(spans.starts), np.int32), np.empty((3, len(spans.starts)), np.int64)
+        positions, starts, stops = new[:, : _look_up(self._table, spans, ids, new)]
+        return LookedUp(ids, positions, Spans(spans.text, starts, stops))
 
     def add(self, words: Spans | LookedUp) -> Ids:
         """Count each word once, and return the ids. It does not matter how long ago the words were looked up."""
@@ -156,9 +155,12 @@ def _enlarged(array: NDArray[Any], length: int) -> NDArray[Any]:
 
 
 @kernel
-def _look_up(table: Table, spans: Spans, ids: Ids) -> None:
-    """Write each word's id to `ids`, or `_UNKNOWN` if the table lacks it."""
-    words = np.uint64(len(ids))
+def _look_up(table: Table, spans: Spans, ids: Ids, new: Ints) -> int:
+    """Write each word's id to `ids`, or `_UNKNOWN` if the table lacks it, and return the number of those.
+
+    Each of them also gets a column of `new`, with its position, its start and its stop.
+    """
+    words, unknown = np.uint64(len(ids)), 0
     # Until a word has its id, `ids` holds the slot where its search starts, to be fetched ahead.
     for word in range(words):
         ids[word] = _first_slot(table, *_word(spans, word))
@@ -168,6 +170,10 @@ def _look_up(table: Table, spans: Spans, ids: Ids) -> None:
         address, length = _word(spans, word)
         slot = np.uint64(np.uint32(ids[word]))
         ids[word] = _search(table, table.size, slot, address, length)[0] if length else 0
+        if ids[word] == _UNKNOWN:
+            new[0, unknown], new[1, unknown], new[2, unknown] = word, spans.starts[word], spans.stops[word]
+            unknown += 1
+    return unknown
 
 
 @kernel

@@ -12,8 +12,6 @@ from pathlib import Path
 from types import TracebackType
 from typing import BinaryIO
 
-from xopen import xopen
-
 from w2v.errors import Error, UsageError, reason
 from w2v.report import TerminalWriter
 from w2v.settings.general import compression_of
@@ -273,6 +271,8 @@ def _compressing(stream: BinaryIO, format: str) -> BinaryIO:
     """Wrap `stream` in a compressor that adds a checksum. Only zstd has to be asked for one, and xopen does not ask."""
     if format == "zst":
         return io.BufferedWriter(zstd.ZstdFile(stream, "wb", options={zstd.CompressionParameter.checksum_flag: 1}))
+    from xopen import xopen  # Most outputs are plain, and need not wait for this import.
+
     return xopen(stream, "wb", threads=0, format=format)
 
 

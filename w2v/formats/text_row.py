@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from contextlib import suppress
-from statistics import median_low
 
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.errors import Error
@@ -134,7 +133,7 @@ def _ends_word(field: bytes, values: list[bytes]) -> bool:
 
 def _has_fewer_decimals(number: bytes, values: list[bytes]) -> bool:
     own, *others = (len(each.partition(b".")[2]) for each in (number, *values))
-    return own < median_low(others)
+    return own < sorted(others)[(len(others) - 1) // 2]
 
 
 def _fault(fields: list[bytes], size: int) -> str:

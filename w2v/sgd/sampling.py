@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.jit.compiler import inlined, kernel
-from w2v.jit.operations import either, part, prefetch_shared
+from w2v.jit.operations import array_at, either, part, prefetch_shared
 from w2v.jit.random import below, low_half, next_bits
-from w2v.jit.rows import row_address
+from w2v.jit.rows import address, row_address
 
 _DRAWS_AHEAD = 32
 _EXAMPLES_APART = 32
@@ -67,7 +67,7 @@ def draw_many(table: Thresholds, key: np.uint64, negatives: Ids, uses: int) -> N
     bits = later_bits = key
     for _ in range(_DRAWS_AHEAD):  # A second generator runs ahead through the same numbers, to fetch their slots.
         later_bits = next_bits(later_bits)
-    draws = negatives.reshape(negatives.size)
+    draws = array_at(negatives[0], address(negatives), negatives.size)  # `reshape` would make the kernel slow to load.
     for start in range(0, len(draws), lag):
         block = part(draws, start, min(start + lag, len(draws)))
         if start:

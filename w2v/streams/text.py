@@ -47,16 +47,16 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None, keep
     `span` holds byte offsets, and limits the reading to some whole lines of a plain file. With `keep_ends`, the
     line ends stay as they are, and no piece ends inside a CRLF.
     """
-    return (piece for piece, _ in _decoded(source, decoding, span, keep_ends))
+    return (piece for piece, _ in _decoded(source, decoding, span, TEXT_BYTES, keep_ends))
 
 
 def read_utf8(source: Input, decoding: Decoding, span: range | None = None) -> Iterator[bytes]:
-    """Yield the pieces of `read_text` in UTF-8."""
-    return (stored or piece.encode() for piece, stored in _decoded(source, decoding, span))
+    """Yield the text of `read_text` in UTF-8. Its pieces are larger, since every read gives up the GIL."""
+    return (stored or piece.encode() for piece, stored in _decoded(source, decoding, span, 16 * TEXT_BYTES))
 
 
 def _decoded(
-    source: Input, decoding: Decoding, span: range | None, keep_ends: bool = False
+    source: Input, decoding: Decoding, span: range | None, size: int, keep_ends: bool = False
 ) -> Iterator[tuple[str, bytes]]:
     """Yield each piece of the text, and its bytes as well if they are its UTF-8, which saves encoding it again."""
     require_text(source, decoding.encoding)
@@ -64,10 +64,12 @@ def _decoded(
     decoder = codecs.getincrementaldecoder(decoding.encoding)(decoding.encoding_errors)
     newlines = io.IncrementalNewlineDecoder(None, translate=not keep_ends)
     line, left = 1, len(span) if span else sys.maxsize
+    uncounted = span.start if span else 0  # The lines in this many bytes are counted only if an error needs them.
+    can_reread = source.is_seekable
     if span:
         source.seek(span.start)
     while True:
-        data, state = source.read(min(TEXT_BYTES, left)), decoder.getstate()
+        data, state = source.read(min(size, left)), decoder.getstate()
         left -= len(data)
         is_verbatim = is_verbatim and b"\r" not in data
         try:
@@ -75,18 +77,21 @@ def _decoded(
         except UnicodeError as error:
             decoder.setstate(state)
             line += newlines.decode(_text_before(error, data, decoder), final=True).count("\n")
-            if span and span.start:
+            if uncounted:
                 source.seek(0)
-                line += sum(earlier.count("\n") for earlier in read_text(source, decoding, range(span.start)))
+                line += sum(earlier.count("\n") for earlier in read_text(source, decoding, range(uncounted)))
             source.look_for_damage()
             raise _undecodable(f"{source.name}, line {line}", data, decoding.encoding) from None
         if is_verbatim:
-            data_used = (state[0] + data)[: -len(decoder.getstate()[0]) or None]
+            stored = (state[0] + data)[: -len(decoder.getstate()[0]) or None]
         else:
-            piece, data_used = newlines.decode(piece, final=not data), b""
-        line += piece.count("\n")
+            piece, stored = newlines.decode(piece, final=not data), b""
+        if is_verbatim and can_reread:
+            uncounted += len(stored)
+        else:
+            line += piece.count("\n")
         if piece:
-            yield piece, data_used
+            yield piece, stored
         if not data:
             return
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from w2v.corpus.chunks import Chunks
-from w2v.jit.compiler import specialized
 from w2v.jit.rows import zero_buffers, zero_rows
 from w2v.jit.simd import LANES
 from w2v.jit.strips import width_of
@@ -49,9 +48,12 @@ def new_worker(
         _empty_inputs(chunks.capacity + tables.window + 2 * GROUP, settings, tables, weights),
         *_buffers(settings, tables, weights, matrices),
     )
-    # The kernel is compiled now, while a signal can still interrupt that.
-    compiled = specialized(train, ChunkQueue.of(0, []), epoch(0), *buffers)
-    return lambda queue: compiled(queue, epoch(queue.epoch), *buffers)
+
+    def worker(queue: ChunkQueue) -> None:
+        train(queue, epoch(queue.epoch), *buffers)
+
+    worker(ChunkQueue.of(0, []))  # The kernel is compiled now, while a signal can still interrupt that.
+    return worker
 
 
 def _buffers(
