@@ -9,10 +9,13 @@ from w2v.arrays import Floats
 from w2v.formats.writable import refuse_infinite, spans_of_rows, spellings_for
 from w2v.model import Model
 from w2v.parallel import ordered_map
+from w2v.system.files import write_behind
 from w2v.vectors.search import Rows, blocks
 
 COMPILED_FROM = 1 << 20
 """Python prints fewer values than this in less time than Numba takes to import."""
+_WRITTEN_BEHIND_FROM, _PIECES_AT_ONCE = 1 << 25, 16
+"""A file of this many values goes to the disk while the rest is still being printed."""
 
 
 def write_vectors(stream: BinaryIO, model: Model, format: str, workers: int = 1) -> None:
@@ -24,8 +27,11 @@ def write_vectors(stream: BinaryIO, model: Model, format: str, workers: int = 1)
         stream.write(b"%d %d\n" % (sum(len(rows) for _, rows in spans), matrix.shape[1]))
     end = " \n" if format == "text" else "\n"
     for span in spans:
-        for piece in _binary_rows(*span) if format == "binary" else printed_lines(*span, end=end, workers=workers):
+        pieces = _binary_rows(*span) if format == "binary" else printed_lines(*span, end=end, workers=workers)
+        for number, piece in enumerate(pieces, 1):
             stream.write(piece)
+            if matrix.size >= _WRITTEN_BEHIND_FROM and not number % _PIECES_AT_ONCE:
+                write_behind(stream)
 
 
 def write_classes(stream: BinaryIO, words: Sequence[str], classes: Rows) -> None:
@@ -55,7 +61,7 @@ def printed_lines(
         return compiled or _print_plainly(starts, block, separator, end)
 
     is_large = matrix.size >= COMPILED_FROM
-    return ordered_map(printed, blocks(matrix, 1 << 16), workers if is_large else 1)
+    return ordered_map(printed, blocks(matrix, 1 << 17), workers if is_large else 1)
 
 
 def _print_plainly(starts: list[str], block: Floats, separator: str, end: str) -> bytes:

@@ -18,10 +18,16 @@ from w2v.system import machine
 
 R = TypeVar("R", bound=Replicable)
 
+_NOTICEABLE_WORDS = 5_000_000
+"""A run that sees fewer words is over too soon for its number of threads to matter."""
+
 
 def start_threads(settings: Resources, learner: Learner) -> Engine:
     """Start the default engine, with as many threads as the settings ask for and the learner can use."""
-    return Threads(learner, min(settings.workers, learner.max_workers))
+    threads = min(settings.workers, learner.max_workers)
+    if threads < settings.workers and learner.words * learner.epochs >= _NOTICEABLE_WORDS:
+        report.summary(f"Training on {threads} of {settings.workers} threads; more would harm a run of this size")
+    return Threads(learner, threads)
 
 
 def make_learner(settings: Replicas, make: Callable[[Corpus], R], corpus: Corpus) -> R:
