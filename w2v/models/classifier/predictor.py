@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Bytes, Floats, Ids, Ints
-from w2v.corpus.table import PADDING, Table, WordTable, find
+from w2v.corpus.table import PADDING, WordTable
 from w2v.errors import UsageError
 from w2v.formats.fasttext.model import labels_of, spellings_of
 from w2v.formats.stored import StoredArray
 from w2v.jit.compiler import inlined, kernel, specialized
 from w2v.jit.functions import exp_minus
 from w2v.jit.heap import replace_worst, sort_heap
-from w2v.jit.operations import part
 from w2v.jit.rows import address, round_up, zero_rows
 from w2v.jit.simd import LANES, TILE, load, splat, store, total
 from w2v.jit.strips import Width
@@ -23,14 +22,10 @@ from w2v.models.classifier.features import (
     UNKNOWN_LABEL,
     UNKNOWN_WORD,
     Features,
-    Scratch,
-    list_rows,
-    new_scratch,
     split_line,
-    starts_with,
 )
+from w2v.models.classifier.hidden import ZEROS, Cache, Inputs, Space, new_cache, new_space, take_hidden
 from w2v.settings.fasttext import LABEL_PREFIX
-from w2v.sgd.mean import Rows, take_mean
 from w2v.sgd.step import score
 from w2v.sgd.targets import huffman_paths
 from w2v.system import machine
@@ -41,8 +36,6 @@ _EPSILON = np.float32(1e-5)
 """fastText adds this to a probability before it takes the logarithm, and reports the sum."""
 _RESULTS_AT_ONCE = 1 << 22
 _PADDING = bytes(PADDING)
-_ZEROS = -2
-"""The row of a bucket that a mapped model does not store, and that counts as zeros."""
 
 
 class Predictions(NamedTuple):
@@ -60,15 +53,7 @@ class Predictions(NamedTuple):
 
 
 class _Classifier(NamedTuple):
-    features: Features
-    table: Table
-    entries: Ids
-    """The dictionary's entry for each id of `table`."""
-    prefix: Bytes
-    inputs: tuple[int, int]
-    """The address of the first input row, and the bytes from one row to the next."""
-    mapped_size: int
-    """The size of a row if the inputs are those of a mapped file, and otherwise 0."""
+    inputs: Inputs
     outputs: Ints
     """The address of each output row."""
     children: Ids
@@ -79,9 +64,8 @@ class _Classifier(NamedTuple):
 
 class _Buffers(NamedTuple):
     types: Ints
-    tokens: Ids
-    rows: Ids
-    scratch: Scratch
+    space: Space
+    cache: Cache
     hidden: Floats
     hidden_address: Ints
     scores: Floats
@@ -100,7 +84,7 @@ class Predictor:
         self._inputs, places = (
             (model.arrays["inputs"], np.arange(stored.shape[0], dtype=np.int32)) if is_mapped else _compact(model)
         )
-        row_of = _row_of(model, places, _ZEROS if is_mapped else 0)
+        row_of = _row_of(model, places, ZEROS if is_mapped else 0)
         self._outputs = zero_rows(len(self.labels) + TILE, self.size)
         self._outputs[: len(self.labels), : self.size] = model.unread("outputs")[:]
         table = WordTable()
@@ -108,10 +92,13 @@ class Predictor:
         entries = np.full(len(table), UNKNOWN_WORD, np.int32)
         entries[ids] = np.arange(len(ids))
         loss = {"softmax": _SOFTMAX, "hs": _TREE}.get(settings["loss"], _LOGISTIC)
+        inputs = Inputs(
+            table.view, entries, np.frombuffer(self.prefix, np.uint8), Features.of(settings, words, row_of),
+            np.packbits(row_of != DROPPED, bitorder="little"), self._inputs.ctypes.data, self._inputs.strides[0],
+            self.size,
+        )  # fmt: skip
         self._classifier = _Classifier(
-            Features.of(settings, words, row_of), table.view, entries,
-            np.frombuffer(self.prefix, np.uint8),
-            (self._inputs.ctypes.data, self._inputs.strides[0]), self.size if is_mapped else 0,
+            inputs,
             (self._outputs.ctypes.data + self._outputs.strides[0] * np.arange(len(self._outputs)))[: len(self.labels)],
             _children(model.arrays["label_counts"]) if loss == _TREE else np.zeros((0, 2), np.int32), loss,
             Width(round_up(self.size, LANES), (0,)),  # Strips of one vector let one kernel serve every size.
@@ -140,8 +127,8 @@ class Predictor:
         """Do as `predict` does for one line, whose probabilities are valid until this thread's next call."""
         line = self._tokenizer.block(line) if self._tokenizer else line
         buffers, k = self._buffers(len(line)), self.checked(k)
-        if getattr(self._own, "shape", None) != (k, len(buffers.tokens)):  # Allocating would take a fifth of the time.
-            self._own.shape, self._own.found = (k, len(buffers.tokens)), _empty(1, k, len(buffers.tokens))
+        if getattr(self._own, "shape", None) != (k, len(buffers.types)):  # Allocating would take a fifth of the time.
+            self._own.shape, self._own.found = (k, len(buffers.types)), _empty(1, k, len(buffers.types))
         found = self._own.found
         self._predict(self._classifier, buffers, _padded(line), float(threshold), found)
         labels = found.labels.tolist()[0]
@@ -157,11 +144,11 @@ class Predictor:
     def _buffers(self, length: int) -> _Buffers:
         """Return this thread's space for lines of up to `length` bytes. Only what a line touches takes memory."""
         buffers: _Buffers | None = getattr(self._own, "buffers", None)
-        if buffers is None or len(buffers.tokens) < length:
-            length, hidden = max(2 * length, 1 << 12), zero_rows(1, self.size)
+        if buffers is None or len(buffers.types) < length:
+            length, hidden, inputs = max(2 * length, 1 << 12), zero_rows(1, self.size), self._classifier.inputs
             buffers = self._own.buffers = _Buffers(
-                np.empty((length, 3), np.int64), np.empty(length, np.int32),
-                np.empty(self._classifier.features.max_rows(length), np.int32), new_scratch(length), hidden,
+                np.empty((length, 3), np.int64), new_space(inputs.features, length),
+                buffers.cache if buffers else new_cache(inputs), hidden,
                 np.array([hidden.ctypes.data]), zero_rows(1, len(self.labels) + 2 * LANES),
                 np.empty(len(self.labels) + 1, np.int32),
             )  # fmt: skip
@@ -222,57 +209,25 @@ def _children(counts: Ints) -> Ids:
 @kernel
 def _predict(classifier: _Classifier, buffers: _Buffers, text: Bytes, threshold: float, found: Predictions) -> None:
     """Fill in `found` for the lines of a padded text."""
-    types, words = buffers.types, classifier.features.words
+    types, words = buffers.types, classifier.inputs.features.words
     at = 0
     for line in range(len(found.labels)):
         at, count = split_line(text, at, types, 0)
+        rows = take_hidden(classifier.inputs, text, types[:count], buffers.space, buffers.cache, buffers.hidden[0])
         answers = found.answer_offsets[line]
         for token in range(count):
-            buffers.tokens[token], types[token, 2] = token, _entry(classifier, text, types[token, 0], types[token, 1])
             is_unknown = types[token, 2] == UNKNOWN_LABEL
-            found.answers[answers] = len(classifier.outputs) if is_unknown else types[token, 2] - words
-            answers += is_unknown or types[token, 2] >= words
-        rows = list_rows(
-            classifier.features, text, types, part(buffers.tokens, 0, count), buffers.scratch, buffers.rows, 0
-        )
+            found.answers[np.uint64(answers)] = len(classifier.outputs) if is_unknown else types[token, 2] - words
+            answers += is_unknown | (types[token, 2] >= words)
         found.answer_offsets[line + 1] = answers if rows else found.answer_offsets[line]
         labels, best = found.labels[line], found.probabilities[line]
         labels[:], best[:] = -1, -np.inf
         if not rows:
-            buffers.hidden[:] = 0
             continue
-        _take_hidden(classifier, buffers, rows)
         if classifier.loss == _TREE:
             _search_tree(classifier, buffers, np.float32(threshold), best, labels)
         else:
             _score_all(classifier, buffers, np.float32(threshold), best, labels)
-
-
-@inlined
-def _take_hidden(classifier: _Classifier, buffers: _Buffers, count: int) -> None:
-    """Write the mean of a line's `count` rows. A mapped file has no row of zeros, and no padding after a row."""
-    stored = count
-    if classifier.mapped_size:
-        stored = 0
-        for row in part(buffers.rows, 0, count):
-            buffers.rows[stored] = row
-            stored += row != _ZEROS
-    listed = Rows(part(buffers.rows, 0, stored), classifier.inputs[0], classifier.inputs[1])
-    take_mean(listed, None, buffers.hidden_address[0], classifier.width)
-    if classifier.mapped_size:
-        share = np.float32(stored / count)
-        for column in range(classifier.width.floats):
-            is_value = stored > 0 and column < classifier.mapped_size
-            buffers.hidden[0, column] = buffers.hidden[0, column] * share if is_value else 0
-
-
-@inlined
-def _entry(classifier: _Classifier, text: Bytes, start: int, stop: int) -> int:
-    """Return a token's entry of the dictionary, or which kind of unknown token it is."""
-    id_ = find(classifier.table, address(text) + start, stop - start)
-    if id_ >= 0:
-        return int(classifier.entries[id_])
-    return UNKNOWN_LABEL if starts_with(text, start, stop, classifier.prefix) else UNKNOWN_WORD
 
 
 @inlined
