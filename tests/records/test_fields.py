@@ -36,6 +36,16 @@ def test_every_kind_of_model_adds_what_its_own_command_prints(annotate, cli, tra
         assert math.isclose(second[name], whole["perplexity"], rel_tol=1e-5)
 
 
+def test_a_model_that_remembers_its_tokenizer_takes_raw_text(cli, trained):
+    text, labelled = (trained("labels.bin").with_name(name) for name in ("text", "labelled"))
+    cli("train", text, "-size", 16, "-iter", 1, "-sample", 0, "-tokenize", 1, "-save-model", "v.w2v")
+    cli("supervised", "-input", labelled, "-tokenize", 1, "-output", "c")
+    lines = "".join(json.dumps({"text": each}) + "\n" for each in (PLAIN, PLAIN.upper().replace(" ", "!\n")))
+    clean, raw = parsed(cli("annotate", "-model", "v=v.w2v", "-model", "c=c.bin", stdin=lines).stdout)
+    assert clean["v"]
+    assert raw | {"text": PLAIN} == clean
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

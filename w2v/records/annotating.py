@@ -1,7 +1,6 @@
 """Taking records from some files to one output: one thread reads, all threads score, and one writes."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
@@ -77,12 +76,9 @@ class Pipeline:
             if "parquet" in first.formats and any(stream.isatty() for stream in streams):
                 raise UsageError("Parquet cannot be shown on a terminal; name a file with -output")
             writers = [stack.enter_context(first.writing(stream)) for stream in streams]
-            write: Callable[[list[Any]], None] = partial(_write, writers)
-            if workers > 1 and all(output.file for output in outputs):  # No signal could free a thread from a pipe.
-                write = stack.enter_context(_in_background(write))
-            for counts, parts in ordered_map(self._annotate, self._batches(first, tables), workers):
-                write(parts)
-                yield counts
+            results = ordered_map(self._annotate, self._batches(first, tables), workers)
+            threads = workers if all(output.file for output in outputs) else 1  # No signal frees a thread from a pipe.
+            yield from ordered_map(partial(_write, writers), results, threads, in_turn=True)
 
     def _open(self, source: Input) -> Table | None:
         """Return a file's table, or None if it is empty. The content says what its format is."""
@@ -144,22 +140,9 @@ def _picked(values: Sequence[Any], rows: Sequence[int]) -> list[Any]:
     return list(values if len(rows) == len(values) else map(values.__getitem__, rows))
 
 
-def _write(writers: Sequence[Callable[[Any], object]], parts: list[Any]) -> None:
+def _write(writers: Sequence[Callable[[Any], object]], result: tuple[Counts, list[Any]]) -> Counts:
+    counts, parts = result
     for write, part in zip(writers, parts, strict=True):
         if part is not None:
             write(part)
-
-
-@contextmanager
-def _in_background(write: Callable[[Any], None]) -> Iterator[Callable[[Any], None]]:
-    """Give a function that waits only for its previous call, so that compressing does not hold up the reading."""
-    with ThreadPoolExecutor(1) as thread:
-        last = thread.submit(lambda: None)
-
-        def submit(parts: Any) -> None:
-            nonlocal last
-            last.result()
-            last = thread.submit(write, parts)
-
-        yield submit
-        last.result()
+    return counts

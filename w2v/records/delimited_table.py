@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -10,6 +9,7 @@ from operator import length_hint
 from typing import BinaryIO
 
 from w2v.errors import Error, UsageError
+from w2v.formats.writable import spreadsheet_text
 from w2v.records.table import Column, Records, refuse_taken
 from w2v.settings.corpus import Tables
 from w2v.settings.suffixes import suffix_of
@@ -23,9 +23,6 @@ from w2v.streams.tables.delimited import (
     parsed,
     parsed_rows,
 )
-
-_FORMULA = re.compile(r"\s*(?![-+]?\d+(\.\d+)?\Z)[-+=@]")
-"""A spreadsheet would run a cell that starts like this. A plain number such as -1 is only a number to it."""
 
 
 class DelimitedTable:
@@ -98,7 +95,7 @@ class DelimitedTable:
 
     def _cell(self, text: str) -> str:
         """Return a label or a title as a cell that a spreadsheet keeps as text."""
-        return self._quoted("'" + text if _FORMULA.match(text) else text)
+        return self._quoted(spreadsheet_text(text))
 
     def _quoted(self, text: str) -> str:
         splits = any(each in text for each in (self._delimiter, "\r", "\n"))

@@ -35,12 +35,13 @@ class VectorAnnotator:
     """The `Annotator` of every model that has word vectors and none of its own. It gives each text's vector."""
 
     def __init__(self, model: Model, pooling: str) -> None:
-        self.fields, self._vectors = {"": list}, model.word_vectors()
+        self.fields, self._model, self._vectors = {"": list}, model, model.word_vectors()
         self._whitening = Whitening.of(self._vectors, model.counts) if pooling == "sif" else None
 
     def __call__(self, texts: Sequence[str]) -> list[list[Any]]:
         pooler = Pooler(self._vectors, self._whitening)  # One that was kept would count unknown words without end.
-        means = pooler.embed([split_words(as_line(text), self._vectors) for text in texts])
+        lines = self._model.tokenized(map(as_line, texts))
+        means = pooler.embed([split_words(line, self._vectors) for line in lines])
         return [[mean if is_known else None for mean, is_known in zip(means, means.any(axis=1), strict=True)]]
 
 
