@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from w2v.corpus.ngrams import ngram_hash, ngrams
-from w2v.corpus.subwords import bucket_rows, compose, ngram_buckets
+from w2v.corpus.subwords import compose, ngram_buckets, stored_rows
 
 
 @pytest.mark.parametrize(
@@ -42,11 +42,15 @@ def test_the_kernel_hashes_as_plain_python_does(words, minn, maxn, buckets):
         assert rows[offsets[index] : offsets[index + 1]].tolist() == expected
 
 
-def test_a_word_is_the_mean_of_its_own_row_and_its_ngrams_whether_or_not_all_buckets_are_stored():
-    words, matrix = ["</s>", "ab", "aaaa"], np.random.default_rng(0).random((3 + 50, 4), np.float32)
-    hashed = ngram_buckets(words, 3, 3, 50)
-    used = np.unique(hashed.rows)
-    rows = [[row, *(3 + ngram_hash(ngram) % 50 for ngram in ngrams(word, 3, 3))] for row, word in enumerate(words)]
-    expected = [matrix[each].mean(axis=0) for each in rows]
-    np.testing.assert_allclose(compose(matrix, bucket_rows(hashed, None)), expected, rtol=1e-6)
-    np.testing.assert_allclose(compose(matrix[[0, 1, 2, *used + 3]], bucket_rows(hashed, used)), expected, rtol=1e-6)
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_word_is_the_mean_of_its_own_row_and_its_ngrams(workers):
+    words = ["</s>", "ab", "aaaa", *map(str, range(3000))]
+    matrix = np.random.default_rng(0).random((len(words) + 50_000, 6), np.float32)
+    hashed = ngram_buckets(words, 3, 3, 50_000)
+    used, parts = stored_rows(hashed)
+    np.testing.assert_array_equal(used, np.unique(hashed.rows))
+    rows = [[len(words) + ngram_hash(ngram) % 50_000 for ngram in ngrams(word, 3, 3)] for word in words]
+    expected = np.array([matrix[[row, *each]].mean(axis=0) for row, each in enumerate(rows)])
+    stored = matrix[[*range(len(words)), *used + len(words)]]
+    for columns in (slice(None), slice(4), slice(None, None, 2)):
+        np.testing.assert_allclose(compose(stored[:, columns], parts, workers), expected[:, columns], rtol=1e-6)

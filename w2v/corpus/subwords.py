@@ -11,7 +11,11 @@ import numpy as np
 from w2v.arrays import Bytes, Doubles, Floats, Ids, Ints
 from w2v.corpus.ngrams import FNV_BASIS, FNV_PRIME, wrapped
 from w2v.jit.compiler import inlined, kernel
-from w2v.jit.operations import part
+from w2v.jit.operations import array_at, part
+from w2v.jit.rows import prefetch_row, row_address
+from w2v.parallel import for_each
+
+_WORDS_AT_ONCE = 1 << 10
 
 
 class SubwordRows(NamedTuple):
@@ -41,23 +45,31 @@ def ngram_buckets(words: Sequence[str], minn: int, maxn: int, buckets: int) -> S
     return hashed
 
 
-def bucket_rows(ngrams: SubwordRows, stored: Ids | None) -> SubwordRows:
-    """Return each word's own row and its n-grams' rows.
+def stored_rows(ngrams: SubwordRows) -> tuple[Ids, SubwordRows]:
+    """Return the buckets in use, in rising order, and each word's own row and its n-grams' rows.
 
-    The matrix has the words first, and then the sorted `stored` buckets, or all buckets if that is None.
+    The matrix has a row for each word, and then one for each of those buckets.
     """
     words = len(ngrams.offsets) - 1
-    rows = ngrams.rows if stored is None else np.searchsorted(stored, ngrams.rows).astype(np.int32)
-    with_words = np.insert(rows + np.int32(words), ngrams.offsets[:-1], np.arange(words, dtype=np.int32))
-    return SubwordRows(ngrams.offsets + np.arange(words + 1), with_words)
+    # Sorting each bucket with its position in one number is five times as fast as `np.unique` with its inverse.
+    pairs = np.sort(ngrams.rows.astype(np.int64) << 32 | np.arange(len(ngrams.rows)))
+    buckets, rows = (pairs >> 32).astype(np.int32), np.empty_like(ngrams.rows)
+    is_first = np.diff(buckets, prepend=np.int32(-1)) > 0
+    rows[pairs.astype(np.uint32)] = np.cumsum(is_first, dtype=np.int32) + np.int32(words - 1)
+    with_words = np.insert(rows, ngrams.offsets[:-1], np.arange(words, dtype=np.int32))
+    return buckets[is_first], SubwordRows(ngrams.offsets + np.arange(words + 1), with_words)
 
 
-def compose(matrix: Floats, subwords: SubwordRows) -> Floats:
-    """Return the mean of each word's rows."""
+def compose(matrix: Floats, subwords: SubwordRows, workers: int = 1) -> Floats:
+    """Return the mean of each word's rows. The matrix may be a view of padded rows."""
     means = np.zeros((len(subwords.offsets) - 1, matrix.shape[1]), np.float32)
-    source = np.asarray(matrix).view()
+    source = np.asarray(matrix, np.float32, None if matrix.strides[1] == 4 else "C").view()
     source.flags.writeable = False
-    _add_means(source, subwords, means)
+
+    def compose_from(first: int) -> None:
+        _add_means(source, subwords._replace(offsets=subwords.offsets[first:]), means[first : first + _WORDS_AT_ONCE])
+
+    for_each(compose_from, range(0, len(means), _WORDS_AT_ONCE), workers)
     return means
 
 
@@ -109,9 +121,13 @@ def _continues(byte: int) -> bool:
 @kernel
 def _add_means(matrix: Floats, subwords: SubwordRows, means: Floats) -> None:
     for word in range(len(means)):
-        rows = subwords.rows[subwords.offsets[word] : subwords.offsets[word + 1]]
+        mean = means[word]
+        rows = part(subwords.rows, subwords.offsets[word], subwords.offsets[word + 1])
         for row in rows:
-            for column in range(matrix.shape[1]):
-                means[word, column] += matrix[row, column]
-        for column in range(matrix.shape[1]):
-            means[word, column] /= np.float32(len(rows))
+            prefetch_row(row_address(matrix, row), len(mean))
+        for row in rows:
+            vector = array_at(mean, row_address(matrix, row), len(mean))
+            for column in range(len(mean)):
+                mean[column] += vector[column]
+        for column in range(len(mean)):
+            mean[column] /= np.float32(len(rows))

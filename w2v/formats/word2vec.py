@@ -1,5 +1,6 @@
 """Writing the C tool's text, binary and class files, and GloVe's text."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
@@ -13,7 +14,7 @@ from w2v.system.files import write_behind
 from w2v.vectors.search import Rows, blocks
 
 COMPILED_FROM = 1 << 20
-"""Python prints fewer values than this in less time than Numba takes to import."""
+"""Python prints fewer values than this in less time than Numba takes to import. A trainer has imported it already."""
 _WRITTEN_BEHIND_FROM, _PIECES_AT_ONCE = 1 << 25, 16
 """A file of this many values goes to the disk while the rest is still being printed."""
 
@@ -60,7 +61,7 @@ def printed_lines(
         compiled = _print_compiled(starts, block, separator, end) if is_large else None
         return compiled or _print_plainly(starts, block, separator, end)
 
-    is_large = matrix.size >= COMPILED_FROM
+    is_large = matrix.size >= COMPILED_FROM // (16 if "numba" in sys.modules else 1)
     return ordered_map(printed, blocks(matrix, 1 << 17), workers if is_large else 1)
 
 

@@ -149,7 +149,8 @@ def _snapshot(learner: Word2Vec, extras: Arrays, input_vectors: Floats | None = 
     settings, vocabulary, weights = learner.settings, learner.vocabulary, learner.weights
     arrays = named_arrays(learner.parameters)
     if input_vectors is None:
-        input_vectors = compose(arrays["inputs"], weights.parts) if len(weights.buckets) else arrays["inputs"]
+        inputs = arrays["inputs"]
+        input_vectors = compose(inputs, weights.parts, settings.workers) if len(weights.buckets) else inputs
     arrays |= {"buckets": weights.buckets} if settings.maxn else {}
     return Model(vocabulary.words, vocabulary.counts, settings.stored(), arrays | extras).finished(input_vectors)
 

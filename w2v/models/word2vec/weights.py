@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v.arrays import Floats, Ids
-from w2v.corpus.subwords import SubwordRows, bucket_rows, ngram_buckets, whole_words
+from w2v.corpus.subwords import SubwordRows, ngram_buckets, stored_rows, whole_words
 from w2v.corpus.vocabulary import Vocabulary
 from w2v.jit.rows import copy_rows, randomize, zero_rows
 from w2v.jit.strips import width_of
@@ -69,8 +69,7 @@ def new_weights(settings: Word2VecSettings, vocabulary: Vocabulary) -> Weights:
     parts = whole_words(words)
     if settings.maxn:
         ngrams = ngram_buckets(vocabulary.words, settings.minn, settings.maxn, settings.bucket)
-        buckets = np.unique(ngrams.rows)
-        parts = bucket_rows(ngrams, buckets)
+        buckets, parts = stored_rows(ngrams)
     rows = (words + len(buckets), words if settings.has_output_vectors else 0, words - 1 if settings.uses_tree else 0)
     machine.require_memory(
         4 * sum(rows) * width_of(size).floats,
