@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.records.samples import PLAIN, parsed, records
-from w2v.system.placing import locked
+from w2v.system.drafts import locked
 
 KEEP = "-keep", "kind = 'plain'"
 

@@ -17,8 +17,8 @@ from w2v.report import TerminalWriter
 from w2v.settings.general import compression_of
 from w2v.settings.suffixes import format_for
 from w2v.streams import list_files
+from w2v.system.drafts import Draft, locked
 from w2v.system.files import is_closed_pipe, is_held_open, max_file_bytes
-from w2v.system.placing import Draft, locked
 from w2v.system.signals import deferred_signals
 
 if sys.version_info >= (3, 14):
