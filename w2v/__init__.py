@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from w2v.errors import Error
 
 __version__ = "0.2.0"
-__all__ = ["Embeddings", "Error", "LanguageModel", "NeuralLanguageModel", "Tokenizer", "load", "train"]
+__all__ = ["Embeddings", "Error", "LanguageModel", "NeuralLanguageModel", "Tokenizer", "load", "train", "walks"]
 
 # The command line imports this package for `w2v -help` too, which must not wait for NumPy and Numba.
 _MODULES = {
@@ -16,10 +16,12 @@ _MODULES = {
     "Tokenizer": "w2v.api.tokenizer",
     "load": "w2v.api.loading",
     "train": "w2v.api.training",
+    "walks": "w2v.api.graphs",
 }
 
 if TYPE_CHECKING:
     from w2v.api.embeddings import Embeddings
+    from w2v.api.graphs import walks
     from w2v.api.language import LanguageModel, NeuralLanguageModel
     from w2v.api.loading import load
     from w2v.api.tokenizer import Tokenizer

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import w2v
-from w2v.api.graphs import walks
+from w2v import walks
 from w2v.commands.main import _run
 
 EDGES = [("007", "New_York", 2.5), ("New_York", "北京", 1), ("北京", "007", 1), ("北京", "#7", 1)]
@@ -153,3 +153,10 @@ def test_the_nodes_of_a_community_get_near_vectors():
     edges += [(0, 20), (21, 40), (41, 1)]
     nodes = w2v.train(walks(edges), cbow=0, size=16, iter=3, sample=0, threads=1)
     assert all(int(nodes.nearest(node, 1)[0][0]) // 20 == node // 20 for node in range(60))
+
+
+@pytest.mark.parametrize("name", ["Gene::{}", "Smith, J{}", "a|{}", "a;{}"])
+def test_walks_are_no_table_whatever_the_names_hold(run, tmp_path, name):
+    edges = "".join(f"{name.format(node)}\t{name.format(node + 1)}\n" for node in range(5))
+    (tmp_path / "walks").write_text(run(edges).out)
+    assert len(w2v.train(tmp_path / "walks", size=2, iter=1)) == 7

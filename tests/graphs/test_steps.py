@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2
 
-from w2v.api.graphs import walks
+from w2v import walks
 from w2v.graphs import walks as walking
 from w2v.system import machine
 

@@ -20,6 +20,7 @@ from w2v.streams.tables.records import JSON_START, field_paths, json_objects, pa
 from w2v.streams.text import TEXT_BYTES, require_text
 
 _SAMPLE_ROWS = 50
+_SHORTEST_WALK = 10
 _OTHER_FILES = {
     re.compile(r"\d+ \d+\s*\n\S+( -?\d\.\d+(e-?\d+)?){2}|(\S+( -?\d\.\d+(e-?\d+)?){2,} ?\n){2}"): "a file of vectors",
     re.compile(r'[\s\[]*\[\s*"[^"\n]*"\s*,\s*"'): "JSON",
@@ -71,7 +72,7 @@ def _description(name: str, head: bytes, decoding: Decoding) -> str | None:
         return None
     lines = list(filter(str.strip, io.StringIO(text)))[: -1 if len(head) == TEXT_BYTES else None]
     is_named_table = uncompressed_name(name).suffix.lower() in (".csv", ".tsv")
-    for delimiter in (each for each in DELIMITERS if each in text):
+    for delimiter in (each for each in DELIMITERS if each in text and not _is_in_names(each, lines)):
         bare = lines if is_named_table else (_PUNCTUATION.sub(" ", line) for line in lines)
         every = parsed(bare, delimiter) if delimiter != "\t" else (line.split("\t") for line in lines)
         rows = list(islice(every, _SAMPLE_ROWS))
@@ -86,6 +87,13 @@ def _description(name: str, head: bytes, decoding: Decoding) -> str | None:
     if is_named_table and len(lines) > 2 and " " not in lines[0] and all(" " in line for line in lines[1:3]):
         return f"a table with the one column {listed([lines[0].strip()])}; name it with -column"
     return None
+
+
+def _is_in_names(delimiter: str, lines: list[str]) -> bool:
+    """Return whether the lines are a graph's walks, with names such as `Gene::7`: all equally long, and full of it."""
+    rows = [line.split() for line in lines[:_SAMPLE_ROWS]]
+    with_it = sum(delimiter in word for row in rows for word in row)
+    return len(set(map(len, rows))) == 1 and len(rows[0]) >= _SHORTEST_WALK and 4 * with_it > sum(map(len, rows))
 
 
 def _table_width(rows: list[list[str]], delimiter: str, is_named_table: bool) -> int:
