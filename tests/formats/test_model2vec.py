@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import unicodedata
 
 import numpy as np
 import pytest
@@ -54,6 +55,37 @@ def test_the_tokenizer_splits_where_a_corpus_is_split(vectors, tmp_path):
     tokenizer = tokenizer_in(tmp_path)
     for text in (f"a{chr(code)}b" for code in [*range(0x3001), 0xFEFF]):
         assert len(tokenizer.encode(text).ids) == sum(word in vectors for word in words_of(text)), ascii(text)
+
+
+PROSE = [
+    "Don’t PANIC, it's 3.14 (or 1,000.5) a.m.; new_york_ 'quoted' x,y 5,a",
+    "ΟΔΟΣ, ΣΟΦΟΣ'Σ Σ İstanbul Cafe\u0301 \u0301a col·legi ＡＢｃ１．５ ½ Ⅳ",
+    "soft\xadhyphen zero\u200bwidth ☺\ufe0f می\u200cخواهم क्\u200dष हिन्दी 北京。上海 d\ufffdmaged a</s>b",
+]
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+def test_a_model_with_a_tokenizer_gives_a_folder_that_takes_raw_text(tmp_path, caplog, lowercase):
+    (tmp_path / "raw.txt").write_text("\n".join(PROSE), "utf-8")
+    model = w2v.train(tmp_path / "raw.txt", tokenize=True, lowercase=lowercase, min_count=1, size=4, iter=1)
+    model.save(tmp_path / "m.w2v")
+    folder = tmp_path / "static"
+    assert _run(["convert", str(tmp_path / "m.w2v"), str(folder), "-format", "model2vec", "-max-vocab", "99"]) == 0
+    assert "no tokenizer" not in caplog.text
+    tokenizer = tokenizer_in(folder)
+    between = (f"x{chr(code)}y 5{chr(code)}5" for code in range(0x2100) if unicodedata.category(chr(code)) != "Cn")
+    for text in [*PROSE, "__label__x y", *between]:
+        expected = [f" {word}" for word in model.tokenizer(text) if word in model]
+        assert tokenizer.encode(text).tokens == expected, ascii(text)
+
+
+def test_a_tokenizer_with_phrases_is_left_out_with_a_warning(tmp_path, caplog):
+    (tmp_path / "pairs").write_text("new york\n")
+    (tmp_path / "raw.txt").write_text("In New York\n")
+    model = w2v.train(tmp_path / "raw.txt", tokenize=True, phrases=[tmp_path / "pairs"], min_count=1, size=2, iter=1)
+    model.save(tmp_path / "static", "model2vec")
+    assert "gets no tokenizer" in caplog.text
+    assert tokenizer_in(tmp_path / "static").encode("In new_york").tokens == [" new_york"]
 
 
 def test_a_word_with_a_space_is_skipped_with_a_warning(tmp_path, caplog):

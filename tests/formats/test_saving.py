@@ -96,6 +96,12 @@ def test_convert_keeps_a_model_whole_unless_it_changes_the_vectors(cli, model, t
     np.testing.assert_allclose(np.linalg.norm(w2v.load(tmp_path / "c.w2v").matrix, axis=1), [1, 1, 1], rtol=1e-6)
 
 
+def test_a_cut_model_keeps_its_counts_and_says_that_it_loses_its_labels(tmp_path, capfd):
+    assert _run(["convert", str(RELEASE / "classifier.bin"), str(tmp_path / "cut.w2v"), "-max-vocab", "3"]) == 0
+    assert "no labels" in capfd.readouterr().err
+    assert w2v.load(tmp_path / "cut.w2v").counts.tolist() == w2v.load(RELEASE / "classifier.bin").counts[:4].tolist()
+
+
 @pytest.mark.parametrize("name", ["classifier.bin", "classifier.ftz", "fasttext.bin"])
 def test_a_fasttext_model_stays_one(tmp_path, name):
     for _ in range(2):  # The second time, the outputs exist.

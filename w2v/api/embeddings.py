@@ -197,7 +197,7 @@ class Embeddings(WordVectors):
         settings = Saving.parse({"format": format, "pooling": pooling})
         with Outputs() as outputs:
             output = VectorOutput(outputs, file_name(path), settings.format)
-            output.write(model := model_of(self), Options(pooling=settings.pooling))
+            output.write(model := model_of(self), Options(pooling=settings.pooling, tokenizer=model.tokenizer))
             output.warn_of_losses(model, model)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -236,7 +236,7 @@ def embeddings_of(model: Model) -> Embeddings:
             model, arrays=LazyArrays({name: packed if each is vectors else each for name, each in arrays.items()})
         )
     embeddings = Embeddings(model.words, model.vectors)
-    if model.settings or model.mapped:
+    if model.settings or model.mapped or model.counts.any():
         vars(embeddings).update(_attributes_from(model))
     return embeddings
 

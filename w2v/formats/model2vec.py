@@ -18,8 +18,11 @@ from w2v.errors import Error, UsageError
 from w2v.formats.output import Output, Outputs
 from w2v.formats.writable import encoded, refuse_infinite
 from w2v.model import Model
+from w2v.settings.fasttext import LABEL_PREFIX
+from w2v.text.spacing import FOLDED, NUMBER_JOINERS, WORD_JOINERS
+from w2v.text.tokenizer import Pipeline
 from w2v.vectors.search import blocks
-from w2v.vectors.sentences import Pooler, Whitening
+from w2v.vectors.sentences import Pooler
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -27,8 +30,15 @@ if TYPE_CHECKING:
 _LIBRARIES = ("safetensors", "tokenizers")
 _FILES = ("model.safetensors", "tokenizer.json", "config.json", "modules.json")
 _MODULES = [{"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"}]
-_BETWEEN_WORDS = r"[\s\x{00}\x{1c}-\x{1f}\x{feff}]+"
-"""The characters at which `corpus.blocks.words_of` splits."""
+_SPACED_WORD = r"[^\s\x{00}\x{1c}-\x{1f}\x{feff}]+"
+"""A word as `corpus.blocks.words_of` finds it."""
+
+# These spell out the rules of `text.spacing` for the tokenizers library.
+_NO_TEXT = rf"{SENTENCE_END}|(?<!\S){LABEL_PREFIX}\S*|\x{{387}}"  # NFC would make a joiner of the Greek colon.
+_INVISIBLE = r"[^\P{Cf}\x{200b}-\x{200d}\x{feff}]|[\x{fe00}-\x{fe0f}\x{e0100}-\x{e01ef}]"
+_LETTERS = r"[\p{L}\p{N}\x{fffd}][\p{L}\p{N}\x{fffd}\p{M}\x{200d}]*"
+_WORD_OF_PROSE = rf"{_LETTERS}(?:(?:[{WORD_JOINERS}]|(?<=\p{{Nd}})[{NUMBER_JOINERS}](?=\p{{Nd}})){_LETTERS})*"
+_FINAL_SIGMA = r"(?<=[\p{L}\p{M}]|\p{L}')Σ(?![\p{M}']*\p{L})"
 
 
 def name_files(outputs: Outputs, folder: str) -> list[str]:
@@ -45,13 +55,21 @@ def name_files(outputs: Outputs, folder: str) -> list[str]:
     return [os.path.join(folder, name) for name in _FILES]
 
 
-def write_model2vec(model: Model, pooling: str, outputs: tuple[Output, ...]) -> None:
-    """Write the files that `name_files` has named, with `pooling` folded into the rows."""
+def can_follow(pipeline: Pipeline) -> bool:
+    """Return whether the folder's tokenizer can do what a model's does. It cannot join phrases or split Chinese."""
+    return not (pipeline.rules.language or pipeline.rules.phrases)
+
+
+def write_model2vec(model: Model, pooling: str, pipeline: Pipeline | None, outputs: tuple[Output, ...]) -> None:
+    """Write the files that `name_files` has named, with `pooling` folded into the rows.
+
+    With the `pipeline` of a model that was trained with `-tokenize 1`, the folder takes raw text too.
+    """
     from safetensors.numpy import save
 
     words = _counted_words(model)
     config = {"model_type": "model2vec", "hidden_dim": model.vectors.shape[1], "normalize": False, "max_length": None}
-    texts = (_tokenizer(words).to_str(), json.dumps(config, indent=2), json.dumps(_MODULES, indent=2))
+    texts = (_tokenizer(words, pipeline).to_str(), json.dumps(config, indent=2), json.dumps(_MODULES, indent=2))
     contents = (save({"embeddings": _rows(model, words, pooling)}), *map(str.encode, texts))
     for output, content in zip(outputs, contents, strict=True):
         with output.open() as stream:
@@ -74,15 +92,14 @@ def _counted_words(model: Model) -> list[str]:
 
 def _rows(model: Model, words: list[str], pooling: str) -> Floats:
     """Return for each word the vector of the sentence that holds only that word."""
-    vectors = model.word_vectors()
-    pooler = Pooler(vectors, Whitening.of(vectors, model.counts) if pooling == "sif" else None)
-    rows = np.empty((len(words), vectors.matrix.shape[1]), np.float32)
+    pooler = Pooler.of(model.word_vectors(), model.counts, pooling)
+    rows = np.empty((len(words), model.vectors.shape[1]), np.float32)
     for block in blocks(rows):
         rows[block] = pooler.embed([[word] for word in words[block]])
     return rows
 
 
-def _tokenizer(words: list[str]) -> "Tokenizer":
+def _tokenizer(words: list[str], pipeline: Pipeline | None) -> "Tokenizer":
     """Return a tokenizer that yields the known words of a text, and nothing for the others.
 
     A word-level tokenizer would yield `[UNK]`, which sentence-transformers counts in the mean. This one is BPE without
@@ -92,7 +109,15 @@ def _tokenizer(words: list[str]) -> "Tokenizer":
     from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
     tokenizer = Tokenizer(models.BPE({f" {word}": row for row, word in enumerate(words)}, [], ignore_merges=True))
-    spacing = [normalizers.Replace(Regex(_BETWEEN_WORDS), " "), normalizers.Prepend(" ")]
-    tokenizer.normalizer = normalizers.Sequence(spacing)
-    tokenizer.pre_tokenizer = pre_tokenizers.Split(" ", "merged_with_next")
+    word = _SPACED_WORD
+    if pipeline and can_follow(pipeline):
+        steps = [normalizers.Replace(Regex(_NO_TEXT), " "), normalizers.Replace(Regex(_INVISIBLE), "")]
+        steps += [normalizers.Replace(old, new) for old, new in FOLDED.items()]
+        if pipeline.rules.lowercase:
+            final_sigma, dotted_i = normalizers.Replace(Regex(_FINAL_SIGMA), "ς"), normalizers.Replace("i\u0307", "i")
+            steps += [final_sigma, normalizers.Lowercase(), dotted_i]
+        word, tokenizer.normalizer = _WORD_OF_PROSE, normalizers.Sequence([*steps, normalizers.NFC()])
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(
+        [pre_tokenizers.Split(Regex(word), "removed", invert=True), pre_tokenizers.Metaspace(" ", split=False)]
+    )
     return tokenizer

@@ -20,6 +20,7 @@ from w2v.formats.writable import Span, projector_labels, refuse_infinite, spans_
 from w2v.model import Model
 from w2v.settings.general import compression_of, uncompressed_name
 from w2v.settings.suffixes import VECTOR_FORMATS, format_for, suffix_of
+from w2v.text.tokenizer import Pipeline
 from w2v.vectors.clustering import classes
 from w2v.vectors.search import blocks
 
@@ -30,6 +31,7 @@ class Options(NamedTuple):
     workers: int = 1
     classes: int = 0
     pooling: str = "mean"
+    tokenizer: Pipeline | None = None
 
 
 class Format(NamedTuple):
@@ -78,16 +80,19 @@ class VectorOutput:
         FORMATS[self.format].write(model, options, *self._outputs)
 
     def warn_of_losses(self, original: Model, saved: Model) -> None:
-        """Say so if `original` has n-grams or a tokenizer, and the file has only its vectors."""
+        """Say what the file lacks that a user of `original` would miss. `saved` is what an edit has left of it."""
         if self.format == "classes" or (self.keeps_model and saved.settings):
             return
-        why = "-max-vocab, -align and -normalize drop {}" if self.keeps_model else "a .w2v keeps {}"
-        if original.has_subwords:
-            report.warning(
-                f"{self._path} gets no n-grams, so unknown words have no vectors there; {why.format('them')}"
-            )
-        if "tokenize" in original.settings:
-            report.warning(f"{self._path} gets no tokenizer, so give it text that is tokenized; {why.format('it')}")
+        is_edited, tokenizer = saved is not original, original.tokenizer
+        holds_rules = tokenizer and self.format == "model2vec" and model2vec.can_follow(tokenizer)
+        losses = {
+            "n-grams, so unknown words have no vectors there": original.has_subwords,
+            "tokenizer, so give it text that is tokenized": tokenizer and not holds_rules,
+            "labels, so it is no classifier": original.is_classifier and is_edited,
+        }
+        why = "-max-vocab, -align and -normalize leave only vectors" if is_edited else "a .w2v keeps the whole model"
+        if lost := [loss for loss, applies in losses.items() if applies]:
+            report.warning(f"{self._path} gets no {', and no '.join(lost)}; {why}")
 
 
 def _with_words_file(suffix: str, _: Outputs, path: str) -> list[str]:
@@ -115,7 +120,7 @@ def _write_classes(model: Model, options: Options, output: Output) -> None:
 
 
 def _write_model2vec(model: Model, options: Options, *outputs: Output) -> None:
-    model2vec.write_model2vec(model, options.pooling, outputs)
+    model2vec.write_model2vec(model, options.pooling, options.tokenizer, outputs)
 
 
 def _write_npy(model: Model, _: Options, output: Output, words_output: Output) -> None:

@@ -20,15 +20,16 @@ _UNSEEN, _BREAK, _LINE_END, _INVISIBLE, _MARK, _INSIDE_WORD, _INSIDE_NUMBER, _LE
 
 WORD_JOINERS = "'_·׳״\N{ZERO WIDTH NON-JOINER}"
 """These are part of a word when they stand inside it, as in don't, new_york, col·legi, or Hebrew acronyms."""
+NUMBER_JOINERS = ".,\N{ARABIC DECIMAL SEPARATOR}\N{ARABIC THOUSANDS SEPARATOR}"
 
 _FULL_WIDTH = {chr(point + 0xFEE0): chr(point) for point in range(0x21, 0x7F) if chr(point).isalnum()}
-_FOLDED = _FULL_WIDTH | {"．": ".", "＿": "_", "＇": "'", "’": "'"}
+FOLDED = _FULL_WIDTH | {"．": ".", "＿": "_", "＇": "'", "’": "'"}
 _KIND_OF_CATEGORY = {"Nd": _DIGIT, "Nl": _LETTER, "No": _LETTER, "Cf": _INVISIBLE}
 _KIND_OF_CLASS = {"L": _LETTER, "M": _MARK}
 _VARIATION_SELECTORS = map(chr, [*range(0xFE00, 0xFE10), *range(0xE0100, 0xE01F0)])
 _EXCEPTIONS = {
     **dict.fromkeys(WORD_JOINERS, _INSIDE_WORD),
-    **dict.fromkeys(".,\N{ARABIC DECIMAL SEPARATOR}\N{ARABIC THOUSANDS SEPARATOR}", _INSIDE_NUMBER),
+    **dict.fromkeys(NUMBER_JOINERS, _INSIDE_NUMBER),
     **dict.fromkeys(_VARIATION_SELECTORS, _INVISIBLE),
     "\N{ZERO WIDTH JOINER}": _MARK,  # It selects a letter's form in Indic scripts, even at the end of a word.
     "\N{ZERO WIDTH SPACE}": _BREAK,  # The space of Thai and Khmer.
@@ -75,7 +76,7 @@ class Alphabet:
         return _as_text(self.read(text)[0])
 
     def _learn(self, point: int) -> None:
-        character = _FOLDED.get(chr(point), chr(point))
+        character = FOLDED.get(chr(point), chr(point))
         category = unicodedata.category(character)
         usual = _KIND_OF_CATEGORY.get(category) or _KIND_OF_CLASS.get(category[0], _BREAK)
         kind = self._kinds[point] = self._exceptions.get(character, usual)
