@@ -50,7 +50,7 @@ def test_documents_are_numbered_from_1_in_a_file_that_gensim_opens(run):
 
 
 def test_ids_come_from_a_column_and_stay_text(run, tmp_path):
-    (tmp_path / "t.csv").write_bytes('text,id\n"rain\nsnow",007\ncafé,post 2\n'.encode("latin-1"))
+    (tmp_path / "t.csv").write_bytes('text,id\n"rain\nsnow",007\ncafé,post 2\n,\n'.encode("latin-1"))
     run(f"{TABLE} -encoding latin-1 -output docs.vec")
     assert w2v.load("docs.vec").words == ["007", "post_2"]
     assert run("distance docs.vec -model m.w2v café -top 1").out == "café\tpost_2\t1.000000\n"
@@ -86,6 +86,12 @@ def test_a_query_without_a_known_word_has_no_results_and_among_takes_ids(run, tm
     assert run("distance docs.bin -model m.w2v rare", status=3).out == ""
     (tmp_path / "ids").write_text("4\n")
     assert run("distance docs.bin -model m.w2v rain -among ids").out.split()[:-1] == ["rain", "4"]
+
+
+def test_a_text_without_the_model_is_told_of_the_flag(run):
+    run(f"{EMBED} -input d.txt -output docs.bin")
+    assert "add -model" in run("distance docs.bin rain", status=3).err
+    assert run("distance docs.bin 1 -top 1").out.startswith("1\t")
 
 
 def test_another_model_is_refused_and_another_format_only_if_it_embeds_otherwise(run):

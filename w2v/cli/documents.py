@@ -126,18 +126,22 @@ def _numbered_lines(settings: Lookup, printer: Printer) -> Iterator[tuple[list[s
 
 
 def _named_lines(settings: Lookup) -> Iterator[tuple[list[str], list[str]]]:
-    """Yield the ids and the texts of a table's rows. An id becomes one word, with `_` for its white space."""
+    """Yield the ids and the texts of a table's rows. An id becomes one word, with `_` for its white space.
+
+    A row with neither is no document.
+    """
     assert settings.column
     assert settings.id_column
     seen = set[str]()
     batches = read_columns([settings.input], [settings.id_column, settings.column], settings)
     for file, numbers, (cells, texts) in batches:
-        ids = ["_".join(words_of(cell)) for cell in cells]
-        for number, name in zip(numbers, ids, strict=True):
+        rows = zip(numbers, ["_".join(words_of(cell)) for cell in cells], map(as_line, texts), strict=True)
+        filled = [(number, name, text) for number, name, text in rows if name or text.strip()]
+        for number, name, _ in filled:
             if name in seen:
                 raise Error(f"{file}, row {number:,}: the id '{shortened(name)}' is repeated; {_OWN_ID}")
             if not name or name == SENTENCE_END or len(name.encode()) > LONGEST_WORD_BYTES:
                 cause = f"'{shortened(name)}' cannot name a vector" if name else "is missing"
                 raise Error(f"{file}, row {number:,}: the id {cause}; {_OWN_ID}")
             seen.add(name)
-        yield ids, list(map(as_line, texts))
+        yield [name for _, name, _ in filled], [text for _, _, text in filled]

@@ -1,5 +1,8 @@
 """Query vectors."""
 
+import os
+
+from w2v import report
 from w2v.cli.command import as_word, command, query_arguments, required
 from w2v.errors import UsageError
 from w2v.settings.general import STDIN, refuse_shared_stdin
@@ -19,12 +22,17 @@ def distance(settings: Distance, arguments: list[str]) -> int:
     Without words, each line of stdin is a query. Results are `query<TAB>word<TAB>cosine` lines, or a table on a
     terminal. With -model they are the documents nearest to a text, which is embedded as they were.
     """
+    from w2v.cli.answering import SOME_UNKNOWN
     from w2v.cli.queries import QueryStyle, list_words
+    from w2v.formats.documents import record_path
     from w2v.vectors.word_vectors import Query
 
     style = QueryStyle(Query.sum, "Enter word or sentence (EXIT to break): ", "Cosine distance")
     if not settings.model:
-        return list_words(style, settings, arguments)
+        status = list_words(style, settings, arguments)
+        if status == SOME_UNKNOWN and os.path.exists(record_path(arguments[0])):
+            report.warning(f"{arguments[0]} holds documents, named by their ids; to search by a text, add -model MODEL")
+        return status
 
     from w2v.cli.documents import search_documents
 
