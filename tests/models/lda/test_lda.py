@@ -87,7 +87,7 @@ def test_a_draw_among_many_topics_follows_the_formula(layout):
     assert (np.abs(visits - expected) < 4.5 * np.sqrt(expected)).all()
 
 
-@pytest.mark.parametrize(("threads", "watched"), [(1, False), (1, True), (8, True)])
+@pytest.mark.parametrize(("threads", "watched"), [(1, False), (1, True), (8, False), (8, True)])
 def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_race(threads, watched, layout):
     """With so few words and such long chunks, the threads meet in the same counts all the time."""
     settings = LdaSettings.parse({"topics": 70, "min_count": 1})
@@ -100,7 +100,7 @@ def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_
         for epoch in range(9):
             queue = ChunkQueue.of(epoch, range(learner.chunks))
             list(pool.map(lambda worker, queue=queue: worker(queue), workers))
-            assert queue.stats.words == corpus.words
+            assert queue.stats.words == corpus.words * (1 if watched else 10)
             tallies = learner.tallies()
     tokens, arrays = corpus.tokens.read(0, len(corpus.tokens)), {each.name: each.array for each in learner.parameters}
     topics = arrays["topics"].ravel()[: len(tokens)][tokens > 0] - 1

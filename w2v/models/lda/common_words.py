@@ -24,7 +24,7 @@ def find_common(tokens: ScratchArray, ids: Ids) -> Ints:
         documents += len(counts)
         holding += np.count_nonzero(counts, axis=0)
         uses += counts.sum(axis=0)
-        beside += (counts > 0).T @ counts
+        beside += (counts > 0).T.astype(np.float64) @ counts
     places = np.flatnonzero(holding > _MIN_SHARE * documents)
     # A word that is in all documents would make any two sets of them look alike, so it gets no weight.
     weights = (1 - np.eye(len(places))) * (1 - holding[places] / documents)

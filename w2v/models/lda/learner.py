@@ -1,29 +1,29 @@
-"""LDA as a `Learner`, whose epoch is one sweep. The tokens' topics live in a scratch file."""
+"""LDA as a `Learner`. The tokens' topics live in a scratch file.
 
+A sweep of a small corpus takes milliseconds on many threads, and they would spend much of that waiting for each other
+at its end. So unless something has to see each sweep, an epoch is several sweeps that run into one another.
+"""
+
+import math
 from collections import Counter
-from typing import NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Doubles, Ids, Ints
-from w2v.corpus.chunks import LineChunks, LineOrder, read_lines
+from w2v.arrays import Ids, Ints
+from w2v.corpus.chunks import LineChunks
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.scratch import ScratchArray
-from w2v.jit.atomic import fetch_add
-from w2v.jit.compiler import kernel, specialized
-from w2v.jit.files import OpenFile, read_at, write_at
-from w2v.jit.operations import part
-from w2v.jit.random import random_bits
-from w2v.jit.rows import round_up, row_address
-from w2v.learner import ChunkQueue, Parameter, TrainStats, Worker, add_stats, take_chunk
+from w2v.jit.compiler import specialized
+from w2v.jit.rows import round_up
+from w2v.learner import ChunkQueue, Parameter, TrainStats, Worker
 from w2v.models.lda import dense, sparse
 from w2v.models.lda.dirichlet import Tally
 from w2v.models.lda.flags import LdaSettings
-from w2v.models.lda.sampler import sweep
+from w2v.models.lda.kernel import Buffers, Epoch, Shared, train
 from w2v.models.lda.sparse import Lists
-from w2v.models.lda.state import State, Topics, enter_chunk, new_state
+from w2v.models.lda.state import new_state
 from w2v.models.lda.tallies import Histogram, count_documents, take_tally, tally_words
-from w2v.parallel import WorkerPool
+from w2v.parallel import WorkerPool, once_per_epoch
 from w2v.system import machine
 
 _CHUNK_TOKENS = 1 << 15
@@ -33,25 +33,6 @@ _FIRST_ALPHA_SUM, _FIRST_ETA = 5.0, 0.01
 _BYTES_PER_COUNT = 16
 """What the sampler, the saved counts and the vectors take for one word and one topic, at most."""
 SWEEPS_BETWEEN_FITS = 10
-
-
-class _Shared(NamedTuple):
-    """What all threads share besides n_wk."""
-
-    alpha: Doubles
-    totals: Ints
-    topics: OpenFile
-
-
-class _Buffers(NamedTuple):
-    """One thread's space for a chunk."""
-
-    tokens: Ids
-    offsets: Ints
-    topics: Topics
-    totals_before: Ints
-    counts: Ints
-    documents: Histogram
 
 
 class Lda:
@@ -64,8 +45,10 @@ class Lda:
         needed = _BYTES_PER_COUNT * self._vocabulary * topics
         machine.require_memory(needed, model, settings.remedy(["topics", "max_vocab"], ["min_count"]))
         self.chunking = LineChunks(corpus, topics, settings.seed, _CHUNK_TOKENS)
-        self.epochs, self.words = settings.iter, corpus.words
-        self.chunks = self.max_workers = self.chunking.count
+        self.sweeps_in_epoch = 1 if watched or settings.checkpoint else math.gcd(settings.iter, SWEEPS_BETWEEN_FITS)
+        self.epochs, self.max_workers = settings.iter // self.sweeps_in_epoch, self.chunking.count
+        self.chunks, self.words = self.chunking.count * self.sweeps_in_epoch, corpus.words * self.sweeps_in_epoch
+        self._tokens, self._epoch = corpus.words, once_per_epoch(self._new_epoch)
         self.alpha = np.full(topics, settings.alpha or _FIRST_ALPHA_SUM / topics)
         self.eta, self._totals = np.array([settings.eta or _FIRST_ETA]), np.zeros(topics, np.int64)
         self._counts: Ids | Lists = (
@@ -77,7 +60,8 @@ class Lda:
         for start in range(0, length := round_up(len(corpus.tokens), _ROW_TOKENS), _ROW_TOKENS**2):
             self._topics.append(np.zeros(min(_ROW_TOKENS**2, length - start), np.int16))
         self._watched, self._lengths = watched, _document_lengths(self.chunking)
-        self._documents, self._pool = [Histogram.new(topics, self.words)], WorkerPool(settings.workers)
+        self._documents, self._pool = [Histogram.new(topics, self._tokens)], WorkerPool(settings.workers)
+        self._shared = Shared(self.alpha, self._totals, self._topics.opened, *np.zeros((2, self.max_workers), np.int64))
 
     @property
     def parameters(self) -> list[Parameter]:
@@ -103,29 +87,35 @@ class Lda:
 
     def is_measured(self, sweeps: int) -> bool:
         """Return whether `tallies` are to be taken after this number of sweeps."""
-        return self._watched or not sweeps % SWEEPS_BETWEEN_FITS or sweeps == self.epochs
+        return self._watched or not sweeps % SWEEPS_BETWEEN_FITS or sweeps == self._settings.iter
 
     def worker(self, workers: int) -> Worker:
-        """Return a worker that calls `_train` with a state and buffers of its own."""
-        topics, shared = self._settings.topics, _Shared(self.alpha, self._totals, self._topics.opened)
+        """Return a worker that calls `train` with a state and buffers of its own."""
+        topics = self._settings.topics
         counts = (None, self._counts) if isinstance(self._counts, Lists) else (self._counts, None)
         self._documents.append(self._documents[0].for_another_thread())
-        state, buffers = new_state(topics), _Buffers(
+        state, buffers = new_state(topics), Buffers(
             *self.chunking.new_buffers(), np.zeros(self.chunking.capacity, np.int16), np.zeros(topics, np.int64),
             np.zeros(topics + 1, np.int64), self._documents[-1],
         )  # fmt: skip
-        train = specialized(_train, ChunkQueue.of(0, []), self.chunking.order(0), *counts, shared, state, buffers, True)
+        compiled = specialized(train, ChunkQueue.of(0, []), self._epoch(0), *counts, self._shared, state, buffers)
 
         def worker(queue: ChunkQueue) -> None:
-            order, current = self.chunking.order(queue.epoch), state.with_eta(self.eta.item(), self._vocabulary)
-            train(queue, order, *counts, shared, current, buffers, self.is_measured(queue.epoch + 1))
+            current = state.with_eta(self.eta.item(), self._vocabulary)
+            compiled(queue, self._epoch(queue.epoch), *counts, self._shared, current, buffers)
 
         return worker
+
+    def _new_epoch(self, epoch: int) -> Epoch:
+        sweeps = range(epoch * self.sweeps_in_epoch, (epoch + 1) * self.sweeps_in_epoch)
+        orders = [self.chunking.order(each) for each in sweeps]
+        order = orders[0]._replace(numbers=np.concatenate([each.numbers for each in orders]))
+        return Epoch(order, np.array([each.key for each in orders]), self.is_measured(sweeps.stop))
 
     def tallies(self) -> tuple[Tally, Tally]:
         """Return the tallies of the documents' topics and of the topics' words, at the end of a sweep."""
         documents = take_tally(self._documents, *self._lengths)
-        if documents.counts @ documents.times != self.words:  # The run was resumed within this sweep.
+        if documents.counts @ documents.times != self._tokens:  # The run was resumed within this sweep.
             for chunk in self.chunking.in_order():
                 topics = self._topics.read(chunk.offset, chunk.offset + len(chunk.tokens))
                 count_documents(chunk.offsets, topics, np.zeros(len(self.alpha) + 1, np.int64), self._documents[0])
@@ -134,7 +124,8 @@ class Lda:
 
     def log_likelihood(self, documents: Tally, words: Tally) -> float:
         """Return ln p(words, topics) over the number of tokens."""
-        return (documents.log_likelihood(self.alpha) + words.log_likelihood(self.eta, self._vocabulary)) / self.words
+        whole = documents.log_likelihood(self.alpha) + words.log_likelihood(self.eta, self._vocabulary)
+        return whole / self._tokens
 
     def fit_priors(self, documents: Tally, words: Tally) -> None:
         """Learn those priors that the user did not give."""
@@ -148,34 +139,6 @@ class Lda:
         if isinstance(self._counts, Lists):
             return sparse.as_matrix(self._counts, self._settings.topics)
         return self._counts[:, : self._settings.topics].copy()
-
-
-@kernel
-def _train(
-    queue: ChunkQueue, order: LineOrder, matrix: Ids | None, lists: Lists | None, shared: _Shared, state: State,
-    buffers: _Buffers, is_measured: bool,
-) -> None:  # fmt: skip
-    """Sweep chunks from the queue. A thread exchanges its changes of n_k with the others only between chunks."""
-    while True:
-        index = take_chunk(queue)
-        if index < 0:
-            return
-        chunk = read_lines(order, index, buffers.tokens, buffers.offsets)
-        topics, before = part(buffers.topics, 0, len(chunk.tokens)), buffers.totals_before
-        read_at(shared.topics, chunk.offset, topics)
-        for topic, count in enumerate(shared.totals):
-            before[topic] = count
-        enter_chunk(state, shared.alpha, before)
-        sweep(matrix, lists, state, chunk.tokens, chunk.offsets, topics, random_bits(chunk.key, index))
-        write_at(shared.topics, chunk.offset, topics)
-        for topic, count in enumerate(state.totals):
-            fetch_add(row_address(shared.totals, topic), count - before[topic])
-        if is_measured:
-            count_documents(chunk.offsets, topics, buffers.counts, buffers.documents)
-        words = 0
-        for token in chunk.tokens:
-            words += token > 0
-        add_stats(queue, words, words, 0.0)
 
 
 def _document_lengths(chunks: LineChunks) -> tuple[Ints, Ints]:

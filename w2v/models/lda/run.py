@@ -99,7 +99,7 @@ class _Sweeps(Monitor):
 
     def measure(self, record: Record) -> Record:
         learner, likelihood = self._learner, None
-        if learner.is_measured(record["epoch"]):
+        if learner.is_measured(record["epoch"] * learner.sweeps_in_epoch):
             self._tallies = learner.tallies()
             likelihood = round(learner.log_likelihood(*self._tallies), 6)
             self._text = f"log-likelihood {likelihood:.4f}"
@@ -107,11 +107,13 @@ class _Sweeps(Monitor):
         return {**record, "loss": likelihood and -likelihood, **priors, "log_likelihood": likelihood}
 
     def adapt(self, record: Record) -> bool:
-        if not record["epoch"] % SWEEPS_BETWEEN_FITS and record["epoch"] > SWEEPS_BETWEEN_FITS:
+        sweeps = record["epoch"] * self._learner.sweeps_in_epoch
+        if not sweeps % SWEEPS_BETWEEN_FITS and sweeps > SWEEPS_BETWEEN_FITS:
             self._learner.fit_priors(*self._tallies)
         return True
 
     def summary(self, record: Record, epochs: int, words_per_second: float) -> str | None:
-        if record["epoch"] % _SWEEPS_BETWEEN_SUMMARIES and record["epoch"] < epochs:
+        sweeps, last = (each * self._learner.sweeps_in_epoch for each in (record["epoch"], epochs))
+        if sweeps % _SWEEPS_BETWEEN_SUMMARIES and sweeps < last:
             return None
-        return f"Sweep {record['epoch']}/{epochs}: {self._text}, {words_per_second / 1e6:.2f}M words/s"
+        return f"Sweep {sweeps}/{last}: {self._text}, {words_per_second / 1e6:.2f}M words/s"
