@@ -43,6 +43,12 @@ def test_tfidf_vectors_agree_with_a_dense_svd(sentences):
     assert_factorises(model, tfidf(sentences, model.words))
 
 
+def test_lanczos_finds_many_close_values_with_a_matrix_that_threads_read_from_a_file():
+    model = lsa(MANY_WORDS, size=150, threads=2, memory=0.0001)
+    assert len(model.words) > 500
+    assert_factorises(model, ppmi(MANY_WORDS, model.words, 5))
+
+
 def test_a_line_may_span_several_blocks_of_tokens(monkeypatch):
     monkeypatch.setattr("w2v.corpus.corpus._BLOCK_TOKENS", 5)
     model = lsa(FEW_WORDS[:30], matrix="tfidf")

@@ -5,19 +5,16 @@ al. 1990), and PPMI by context word is that of Levy and Goldberg (2014).
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from w2v.arrays import Doubles, Ids, Ints
 from w2v.corpus.cooccurrence import Partition, WindowSpec, map_partitions, partition_count, partition_rows
 from w2v.corpus.corpus import Corpus
-from w2v.corpus.spilling import Budget, SpillIndex, SpillList, load_item
-from w2v.jit.compiler import inlined, kernel, specialized
-from w2v.jit.operations import array_at, part
-from w2v.parallel import WorkerPool, ordered_map
+from w2v.corpus.spilling import Budget, SpillList
+from w2v.parallel import ordered_map
 
 R = TypeVar("R")
 _Places = tuple[Ints, Ints]
@@ -77,48 +74,10 @@ class SparseMatrix:
             matrix.append(places)
         return matrix
 
-    def gram_product(self, pool: WorkerPool) -> Callable[[Doubles], Doubles]:
-        """Return the function that multiplies by MᵀM. Each thread sums the terms of its own share of the blocks."""
-        lists, shares = (self._starts, self._entries), np.zeros((min(pool.size, len(self._entries)), self.columns))
-        arguments = [
-            (*(each.index for each in lists), *(each.new_buffer() for each in lists), first, len(shares), share)
-            for first, share in enumerate(shares)
-        ]
-        compiled = specialized(_gram_share, shares[0], *arguments[0])
-
-        def multiply(vector: Doubles) -> Doubles:
-            vector = np.ascontiguousarray(vector)
-            pool.map(lambda _, own: compiled(vector, *own), arguments)
-            return np.asarray(np.ones(len(shares)) @ shares)  # BLAS adds them up on all threads.
-
-        return multiply
-
-
-@kernel
-def _gram_share(
-    vector: Doubles, all_starts: SpillIndex, all_entries: SpillIndex, starts_buffer: Ints, entries_buffer: NDArray[Any],
-    first: int, step: int, result: Doubles,
-) -> None:  # fmt: skip
-    """Set `result` to MᵀM x for some blocks. That is Σ (r · x) r over their rows r, so each is used twice in cache."""
-    result[:] = 0
-    for block in range(first, len(all_starts.places), step):
-        starts = array_at(starts_buffer, *load_item(all_starts, block, starts_buffer))
-        entries = array_at(entries_buffer, *load_item(all_entries, block, entries_buffer))
-        for number in range(len(starts) - 1):
-            row = part(entries, starts[number], starts[number + 1])
-            product = _dot(row, vector)
-            for entry in row:
-                result[entry.column] += product * entry.value
-
-
-@inlined
-def _dot(row: NDArray[Any], vector: Doubles) -> float:
-    """Return a sparse row's product with a vector. Two sums finish sooner than one."""
-    even, odd = 0.0, row[-1].value * vector[row[-1].column] if len(row) % 2 else 0.0
-    for pair in range(len(row) // 2):
-        even += row[2 * pair].value * vector[row[2 * pair].column]
-        odd += row[2 * pair + 1].value * vector[row[2 * pair + 1].column]
-    return even + odd
+    @property
+    def lists(self) -> tuple[SpillList, SpillList]:
+        """For each block, where each of its rows starts, and its entries."""
+        return self._starts, self._entries
 
 
 _CONTEXT_POWER = 0.75

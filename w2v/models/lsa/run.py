@@ -29,7 +29,7 @@ def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
     corpus.require_pairs(settings)
     vocabulary, budget = corpus.vocabulary, Budget.of(settings)
     size = settings.vector_size(len(vocabulary) - 1)
-    require_room(len(vocabulary), size, settings.remedy(["size", "max_vocab"], ["min_count"]))
+    require_room(len(vocabulary), size, settings.workers, settings.remedy(["size", "max_vocab"], ["min_count"]))
     job.require_disk_space(settings, len(vocabulary) - 1)
     is_ppmi = settings.matrix == "ppmi"
     matrix = ppmi_matrix(corpus, settings.window, budget) if is_ppmi else tfidf_matrix(corpus, budget)

@@ -3,7 +3,6 @@
 In M ≈ V Σ Uᵀ, the columns of U are the eigenvectors of MᵀM, and Σ holds the roots of its eigenvalues.
 """
 
-import inspect
 from collections.abc import Callable
 from contextlib import closing
 from itertools import count
@@ -11,17 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.sparse.linalg import LinearOperator, eigsh
 
 from w2v import report
 from w2v.arrays import Doubles
+from w2v.jit.rows import round_up
 from w2v.models.lsa.matrices import SparseMatrix
+from w2v.models.lsa.product import WIDTH, GramProduct
 from w2v.parallel import WorkerPool
 from w2v.system import machine
 
 Product = Callable[[Doubles], Doubles]
 
 _TOLERANCE, _SEARCH_TOLERANCE = 1e-6, 1e-2
+_SPARE_VECTORS = 96
+"""The basis holds twice as many vectors as are wanted, and this many more."""
+_CHECKS = 6
+"""How often convergence is checked while the basis grows to its full size."""
 _NOISE = 1e-6
 """The matrix is stored in float32, so a singular value this far below the largest may be only its rounding."""
 _DENSE_COLUMNS = 500
@@ -42,11 +46,11 @@ class _Eigen(NamedTuple):
         return _Eigen(self.values[kept], self.vectors[:, kept])
 
 
-def require_room(columns: int, size: int, remedy: str) -> None:
+def require_room(columns: int, size: int, threads: int, remedy: str) -> None:
     """Refuse an SVD that memory cannot hold, before the counting."""
-    basis = 3 * columns if _is_dense(columns, size) else 2 * (2 * size + 1)
+    basis = 3 * columns if _is_dense(columns, size) else 3 * size + 2 * _SPARE_VECTORS
     machine.require_memory(
-        8 * columns * (basis + min(size, columns)),
+        8 * columns * (basis + min(size, columns) + WIDTH * threads),
         f"the SVD for {columns - 1:,} words and size {size:,}",
         remedy,
     )
@@ -59,13 +63,13 @@ def truncated_svd(matrix: SparseMatrix, size: int, seed: int, threads: int) -> t
         return np.zeros(0), np.zeros((columns, 0))
     size = min(size, columns, matrix.rows)
     with closing(WorkerPool(threads)) as pool, report.meter("Factorising", unit="products") as meter:
-        multiply = matrix.gram_product(pool)
+        multiply = GramProduct(matrix, pool)
 
-        def gram(vector: Doubles) -> Doubles:
+        def gram(vectors: Doubles) -> Doubles:
             meter.update(next(products))
-            return multiply(vector)
+            return multiply(vectors)
 
-        is_empty = multiply(np.ones(columns)) == 0
+        is_empty = multiply(np.ones((columns, WIDTH)))[:, 0] == 0
         found = _dense(gram, columns, size) if _is_dense(columns, size) else _sparse(gram, columns, size, generator)
     values, vectors = found.largest(int(np.count_nonzero(found.values > found.noise)))
     vectors *= _signs(vectors)
@@ -80,34 +84,71 @@ def _is_dense(columns: int, size: int) -> bool:
 
 def _dense(gram: Product, columns: int, size: int) -> _Eigen:
     """Return the largest eigenpairs, from the whole of MᵀM."""
-    whole = np.array([gram(np.eye(1, columns, column)[0]) for column in range(columns)])
-    return _Eigen(*eigh(whole, subset_by_index=(columns - size, columns - 1), overwrite_a=True))
+    whole = np.hstack([gram(np.eye(columns, WIDTH, -first)) for first in range(0, columns, WIDTH)])
+    return _Eigen(*eigh(whole[:, :columns], subset_by_index=(columns - size, columns - 1)))
 
 
 def _sparse(gram: Product, columns: int, size: int, generator: np.random.Generator) -> _Eigen:
     """Return the largest eigenpairs, by the Lanczos method.
 
-    That can miss copies of a repeated eigenvalue, so the rest of the space is searched for one that belongs.
+    That is only sure to find `WIDTH` copies of a repeated eigenvalue, so if it finds as many, the rest of the space is
+    searched for more.
     """
 
-    def lanczos(product: Product, wanted: int, tolerance: float) -> _Eigen:
-        operator, start = LinearOperator((columns, columns), product, dtype=np.float64), generator.normal(size=columns)
-        # It draws again when it runs out of directions. Before SciPy 1.17 it has a fixed seed for that.
-        seeded = {"rng": generator} if "rng" in inspect.signature(eigsh).parameters else {}
-        return _Eigen(*eigsh(operator, wanted, which="LA", v0=start, tol=tolerance, **seeded))
-
-    def rest(vector: Doubles) -> Doubles:
+    def rest(vectors: Doubles) -> Doubles:
         """Apply MᵀM without what has been found. Adding `floor` keeps the operator from being all zeros."""
-        return gram(vector) - found.vectors @ (found.values * (vector @ found.vectors)) + floor * vector
+        return gram(vectors) - found.vectors @ (found.values[:, None] * (found.vectors.T @ vectors)) + floor * vectors
 
-    found = lanczos(gram, size, _TOLERANCE)
-    while True:
+    found = _lanczos(gram, columns, size, _TOLERANCE, generator)
+    while (found.values[WIDTH - 1 :] > found.values[: 1 - WIDTH] * (1 - 1e3 * _TOLERANCE)).any():
         floor = max(found.values.min(), found.noise)
-        if lanczos(rest, 1, _SEARCH_TOLERANCE).values[0] - floor < floor * (1 + _SEARCH_TOLERANCE):
-            return found
-        more = lanczos(rest, size, _TOLERANCE)
+        if _lanczos(rest, columns, 1, _SEARCH_TOLERANCE, generator).values[0] < floor * (2 + _SEARCH_TOLERANCE):
+            break
+        more = _lanczos(rest, columns, size, _TOLERANCE, generator)
         both = _Eigen(np.append(found.values, more.values - floor), np.hstack([found.vectors, more.vectors]))
         found = both.largest(size)
+    return found
+
+
+def _lanczos(product: Product, columns: int, wanted: int, tolerance: float, generator: np.random.Generator) -> _Eigen:
+    """Return the largest eigenpairs of a symmetric operator, largest first, by block Lanczos with thick restarts.
+
+    An orthonormal basis grows by the operator's image of its last `WIDTH` vectors. `projected` is the operator within
+    that basis, and its eigenpairs approach the true ones. A full basis shrinks to the best of them.
+    """
+    capacity = round_up(2 * wanted + _SPARE_VECTORS, WIDTH)
+    basis, projected, used, recent = np.empty((capacity, columns)), np.zeros((capacity, capacity)), 0, 0
+    newest = _orthonormal(generator.normal(size=(columns, WIDTH)), basis[:0], generator)
+    while True:
+        basis[used : used + WIDTH], used = newest.T, used + WIDTH
+        image = product(newest)
+        weights = basis[recent:used] @ image  # It is already at right angles to the older vectors, but for rounding.
+        image -= basis[recent:used].T @ weights
+        projected[used - WIDTH : used, recent:used], recent = weights.T, used - WIDTH
+        newest = _orthonormal(image, basis[:used], generator)
+        if used <= wanted or (capacity - used) % round_up(capacity // _CHECKS, WIDTH):
+            continue
+        values, mixes = _Eigen(*np.linalg.eigh(projected[:used, :used])).largest(used)
+        residuals = np.linalg.norm(newest.T @ image @ mixes[-WIDTH:, :wanted], axis=0)
+        if (residuals <= tolerance * np.maximum(values[:wanted], _NOISE * values[0])).all():
+            return _Eigen(values[:wanted], basis[:used].T @ mixes[:, :wanted])
+        if used == capacity:
+            used, recent = round_up(wanted + (capacity - wanted) // 4, WIDTH), 0
+            basis[:used] = mixes[:, :used].T @ basis
+            projected.fill(0)
+            np.fill_diagonal(projected[:used, :used], values[:used])
+
+
+def _orthonormal(vectors: Doubles, basis: Doubles, generator: np.random.Generator) -> Doubles:
+    """Return orthonormal columns that span what `vectors` add to the rows of `basis`, with random ones to fill up."""
+    while True:
+        before = np.vdot(vectors, vectors)
+        vectors = vectors - basis.T @ (basis @ vectors)
+        squares, rotation = np.linalg.eigh(vectors.T @ vectors)
+        vectors = vectors @ (rotation / np.sqrt(np.maximum(squares, 1e-16 * before + 1e-200)))
+        if squares[0] > 1e-5 * before:  # Otherwise, rounding has been magnified too.
+            return vectors
+        vectors += generator.normal(scale=1e-14 / np.sqrt(len(vectors)), size=vectors.shape)
 
 
 def _signs(vectors: Doubles) -> Doubles:
