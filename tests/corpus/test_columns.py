@@ -109,7 +109,8 @@ def test_a_broken_table_is_refused_with_its_row(read, content, message):
      ('"Tue, 05 Mar 2024 10:00:00 GMT"', '"Mon, 01 Apr 2024 09:00:00 GMT"'), ("Sept 2023", "Feb 2024"),
      ("2024-01-01T12:00:00+02:00", "2024-01-01T11:00:00Z"), ('"2024-01-01 10:00:00,09"', '"2024-01-01 10:00:00,1"'),
      ("2024-01-01T10:00:00.000000001", "2024-01-01T10:00:00.000000002"), ("15-Jan-24", "1-Feb-24"),
-     ("1700000000.000000001", "1700000000.000000002"), ("-5", "")],
+     ("1700000000.000000001", "1700000000.000000002"), ("-5", ""), ("20240101T230000+0200", "20240101T220000Z"),
+     ("20231231 23:59", "20240101 00:00")],
 )  # fmt: skip
 def test_events_become_a_line_for_each_group_in_their_order(read, times):
     early, late = times
@@ -148,6 +149,16 @@ def test_a_delimiter_alone_makes_a_word_of_each_cell(read):
     baskets = 'whole milk,brown bread,jam\njam,,"salt, fine"\njam\n'
     assert read(baskets, None, delimiter=",") == "whole_milk brown_bread jam\njam salt,_fine\njam\n"
     assert read("items\n" + baskets, None, delimiter=",", header=1) == read(baskets, None, delimiter=",")
+
+
+def test_ids_that_pandas_made_floats_are_whole_in_a_csv_file_too(read):
+    assert read("user,item\n1,10.0\n1,\n1,2.5\n1,v1.0\n", "item", group_by="user") == "10 2.5 v1.0\n"
+
+
+@pytest.mark.parametrize("table", ['{"text": {"0": "a", "1": "b"}}', '{"data": [{"text": "a"}]}'])
+def test_a_table_that_is_one_json_object_is_refused_with_the_way_to_write_it(read, table):
+    with pytest.raises(Error, match="orient='records'"):
+        read(table)
 
 
 def test_a_row_is_always_one_line(read):

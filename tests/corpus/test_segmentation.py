@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.corpora import as_text, settings_and_corpus
-from w2v import Error
+from w2v import Error, train
 
 RANDOM = np.random.default_rng(0)
 NAMES = ["".join(map(chr, RANDOM.integers(0x4E00, 0x5000, 9))) for _ in range(600)]
@@ -21,6 +21,16 @@ def test_unsegmented_text_is_refused(text):
     with pytest.raises(Error, match=r"w2v tokenize -language zh.*-as-text 1"):
         settings_and_corpus(text)
     assert settings_and_corpus(text, as_text=1)[1].words == len(text.split())
+
+
+def test_the_remedies_work_on_a_column(tmp_path):
+    (tmp_path / "t.csv").write_text("id,text\n" + "1,我们今天在北京学习。 明天我们去上海。\n" * 20, "utf-8")
+    flags = {"column": "text", "model": "lm", "order": 2}
+    with pytest.raises(Error, match="-tokenize 1 -language zh"):
+        train(tmp_path / "t.csv", **flags)
+    assert "明天我们去上海。" in train(tmp_path / "t.csv", as_text=True, **flags)
+    pytest.importorskip("rjieba")
+    assert "上海" in train(tmp_path / "t.csv", tokenize=True, language="zh", **flags)
 
 
 @pytest.mark.parametrize(

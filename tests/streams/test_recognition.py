@@ -39,12 +39,14 @@ def read(path, data, **flags):
         ("196\t242\t3\t881250949\n186\t302\t3\t891717742\n22\t377\t1\t878887116\n", "-header 0"),
         ("1::1193::5::978300760\n1::661::3::978302109\n", "-header 0"),
         (BASKETS, "-delimiter ,"),
+        (BASKETS.replace(",", ";"), "-delimiter ';'"),
+        ("{'id': 1, 'text': 'a b'}\n", "Python dicts"),
         ("2 2\ncat 0.5 -1.5e-05\ndog 0.1 0.2\n", "vectors"),
         ("cat 0.5 -1.5e-05\ndog 0.1 0.2\n", "vectors"),
         ("\\data\\\nngram 1=2\n", "ARPA"),
         ("t\0h\0e\0 \0c\0a\0t\0\n", "UTF-16"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_what_is_no_running_text_is_refused_unless_it_is_asked_for(tmp_path, text, message):
     for data in (text, gzip.compress(text.replace("\n", "\r\n").encode())):

@@ -89,7 +89,7 @@ def _words(cells: list[str]) -> list[str]:
     text = "".join(cells)
     return (
         cells
-        if text.split() == [text] and "</s>" not in text
+        if text.split() == [text] and "</s>" not in text and ".0" not in text
         else [as_words(type(cell)(as_line(cell))) for cell in cells]
     )
 

@@ -21,8 +21,7 @@ def require_segmented(table: WordTable, settings: Columns) -> None:
     Names of products and titles are long too. But they hold no punctuation that ends a clause, and they recur.
     """
     ends = np.cumsum(table.counts[1:])
-    cells_are_words = settings.group_by or (settings.is_table and not settings.column)
-    if settings.as_text or cells_are_words or not ends.any():
+    if settings.as_text or settings.cells_are_words or not ends.any():
         return
     ids = 1 + np.searchsorted(ends, np.linspace(1, ends[-1], _SAMPLED_TOKENS))
     tokens = table.words(ids)
@@ -32,7 +31,8 @@ def require_segmented(table: WordTable, settings: Columns) -> None:
     long = np.flatnonzero(lengths > _LONGEST_MEAN_WORD)
     is_punctuated = np.array([bool(re.search(_CLAUSE_END, tokens[index])) for index in long])
     if is_punctuated.mean() > 0.5 or np.mean(table.counts[ids[long]] == 1) > 0.8:
+        trainer_s = ", or here with -tokenize 1 -language zh" if hasattr(settings, "tokenize") else ""
         raise Error(
             f"the text is Chinese or Japanese without spaces, so a clause such as {tokens[long[0]][:20]!r} would be "
-            "one word; segment it first, for Chinese with w2v tokenize -language zh, or else pass -as-text 1"
+            f"one word; segment Chinese with w2v tokenize -language zh{trainer_s}, or else pass -as-text 1"
         )

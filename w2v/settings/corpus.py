@@ -76,13 +76,17 @@ class Columns(Tables):
         Group.INPUT, None, "The strptime pattern of -order-by, such as %d/%m/%y, or text to sort by the characters.",
         "PATTERN", default_text="numbers, or the one spelling of times that fits",
     )  # fmt: skip
-    as_text: bool = switch(Group.INPUT, False, "Read the input as running text, even if it looks like JSON or a table.")
+    as_text: bool = switch(
+        Group.INPUT,
+        False,
+        "Read the input as running text, even if it looks like JSON, a table or unsegmented Chinese.",
+    )
 
     def check(self) -> None:
         super().check()
         self.refuse_idle(not self.column, "without -column", "group_by", "order_by", "where")
         self.refuse_idle(not self.is_table, "without -column or -delimiter", "header", "quoted")
-        self.refuse_idle(self.is_table and self.as_text, "with -column or -delimiter", "as_text")
+        self.refuse_idle(self.cells_are_words and self.as_text, "where each cell is one word", "as_text")
         self.refuse_idle(not self.group_by, "without -group-by", "order_by")
         self.refuse_idle(not self.order_by, "without -order-by", "order_format")
         if self.order_format and self.order_format != "text" and "%" not in self.order_format:
@@ -92,6 +96,11 @@ class Columns(Tables):
     def is_table(self) -> bool:
         """Whether the text is read from the cells of a table."""
         return bool(self.column or self.delimiter)
+
+    @property
+    def cells_are_words(self) -> bool:
+        """Whether each cell is one word, as an item of a log or of a basket is."""
+        return bool(self.group_by) or (self.is_table and not self.column)
 
 
 @dataclass(frozen=True, kw_only=True)

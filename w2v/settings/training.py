@@ -38,8 +38,7 @@ class Training(Tokenizing, Messages, Columns, Resources, Source):
         super().check()
         rules = [name for name in Tokenizing.flags() if self.flags()[name].group is Group.TOKENIZING]
         self.refuse_idle(not self.tokenize, "without -tokenize 1", *rules)
-        cells_are_words = bool(self.group_by) or (self.is_table and not self.column)
-        self.refuse_idle(self.tokenize and cells_are_words, "where each cell is one word", "tokenize")
+        self.refuse_idle(self.tokenize and self.cells_are_words, "where each cell is one word", "tokenize")
 
     def other_inputs(self) -> dict[str, str]:
         """Return the files besides the corpus that the run reads, by the name of their flag."""

@@ -120,7 +120,7 @@ class Pipeline:
     def sentences(self, lines: Iterable[str]) -> list[list[str]]:
         """Return the sentences that training would make of each line. A line without a word gives one empty one."""
         if self._chinese and self.rules.split_sentences:
-            return ["".join(self.run([line + "\n"])).splitlines() or [""] for line in lines]
+            return ["".join(self.run([line + "\n"])).split("\n")[:-1] or [""] for line in lines]
         return [[line] for line in self.lines(lines)]
 
     def _tokenized(self, pieces: Iterable[str], splits: bool) -> Iterator[str]:

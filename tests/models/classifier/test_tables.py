@@ -35,7 +35,8 @@ def model(tmp_path):
 @pytest.mark.parametrize(
     ("cell", "labels"),
     [
-        (" Hot\xa0drinks\n", ["Hot_drinks"]), ("007", ["007"]), ("a, b", ["a,_b"]), ("", []), ("[]", []),
+        (" Hot\xa0drinks\n", ["Hot_drinks"]), ("007", ["007"]), ("5.0", ["5"]),
+        ("a, b", ["a,_b"]), ("", []), ("[]", []),
         ("__label__a __label__b", ["a", "b"]), ("[deleted]", ["[deleted]"]), ("[1, 20]", ["1", "20"]),
         ("['a b', \"it's\"]", ["a_b", "it's"]), ("['a' 'b'\n 'a']", ["a", "b"]), (json.dumps(["é/😀"]), ["é/😀"]),
     ],
@@ -60,6 +61,12 @@ def test_labels_may_be_nested_lists_or_numbers(tmp_path):
 def test_a_text_cannot_bring_a_label_of_its_own(tmp_path):
     write_table(tmp_path / "t.csv", [("ham", "__label__spam buy\xa0__label__x now")])
     assert read(tmp_path / "t.csv")[0].split() == ["__label__ham", "buy", "now"]
+
+
+def test_swapped_columns_are_refused(tmp_path):
+    write_table(tmp_path / "t.csv", [("ab"[number % 2], f"text {number}") for number in range(20)])
+    with pytest.raises(ValueError, match="swapped"):
+        ours.train_supervised(tmp_path / "t.csv", column="topic", label_column="text", verbose=0)
 
 
 def test_python_tests_and_retrains_on_a_table(tmp_path, model):

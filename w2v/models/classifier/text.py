@@ -149,6 +149,11 @@ class LabelledText:
             has_more = np.count_nonzero(counts[is_label]) > 1
             remedy = settings.remedy(["min_count_label"]) if has_more else "add lines with another"
             raise Error(f"a classifier needs at least two labels, and this text gives {len(labels)}; {remedy}")
+        if settings.label_column and len(labels) > max(len(words), self.lines / 2):
+            raise Error(
+                f"nearly every row has a label of its own in {settings.label_column!r}, and the texts have only "
+                f"{len(words):,} words; check that -column and -label-column are not swapped"
+            )
         if not counts[1:][~is_label[1:]].any():
             raise Error("the text has labels and no word; put each text on the line of its label")
         if len(words) == 1 and not settings.buckets:

@@ -24,8 +24,14 @@ class Words(str):
 
 
 def as_words(cell: str) -> str:
-    """Return a cell as one word, with `_` for its white space. A list stays a word for each item."""
-    return cell if isinstance(cell, Words) else "_".join(cell.split())
+    """Return a cell as one word, with `_` for its white space. A list stays a word for each item.
+
+    A whole number loses its `.0`, which pandas gives all ids of a column in which one is missing.
+    """
+    if isinstance(cell, Words):
+        return cell
+    word = "_".join(cell.split())
+    return word[:-2] if word.endswith(".0") and word[:-2].removeprefix("-").isdecimal() else word
 
 
 def matching(name: str, titles: Sequence[str]) -> list[int]:

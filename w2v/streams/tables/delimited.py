@@ -18,7 +18,7 @@ NO_DELIMITER = "\0"
 _STAND_IN = "\x1f"
 FIRST_LINES = 50
 _UNCLOSED = (
-    "is broken: a quote opens a cell and does not close it; "
+    'is broken: a quote opens a cell and does not close it, or one inside is not written as ""; '
     "mend or remove the row, or pass -quoted 0 if quotes are a part of the text"
 )
 _AMBIGUOUS = (

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
+from shlex import quote
 
 from w2v.errors import Error
 from w2v.settings.corpus import Tables
@@ -24,6 +25,7 @@ _SHORTEST_WALK = 10
 _OTHER_FILES = {
     re.compile(r"\d+ \d+\s*\n\S+( -?\d\.\d+(e-?\d+)?){2}|(\S+( -?\d\.\d+(e-?\d+)?){2,} ?\n){2}"): "a file of vectors",
     re.compile(r'[\s\[]*\[\s*"[^"\n]*"\s*,\s*"'): "JSON",
+    re.compile(r"\s*\[?\{'[^'\n]*': "): "printed Python dicts",
     re.compile(r"\s*\\data\\\s+ngram +1 *="): "an ARPA language model",
 }
 _UNSPACED = "[\u0e00-\u0eff\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]"
@@ -82,8 +84,8 @@ def _description(name: str, head: bytes, decoding: Decoding) -> str | None:
                 f"a table whose first row is {listed(titles)}; name the column of the text with -column, "
                 "or if that row is data, pass -header 0 and the column's number"
             )
-        if delimiter == "," and _are_lists(rows, lines, is_named_table):
-            return "lists with commas between their items; pass -delimiter , to make a word of each item"
+        if delimiter in ",;|" and _are_lists(rows, lines, delimiter, is_named_table):
+            return f"lists of items; pass -delimiter {quote(delimiter)} to make a word of each"
     if is_named_table and len(lines) > 2 and " " not in lines[0] and all(" " in line for line in lines[1:3]):
         return f"a table with the one column {listed([lines[0].strip()])}; name it with -column"
     return None
@@ -116,8 +118,8 @@ def _kind(cell: str) -> str:
     return "time" if _TIME.fullmatch(cell) else "number" if _NUMBER.fullmatch(cell) else "word"
 
 
-def _are_lists(rows: list[list[str]], lines: list[str], is_named_table: bool) -> bool:
-    """Return whether most lines are short items with bare commas between them, as in a file of baskets."""
+def _are_lists(rows: list[list[str]], lines: list[str], delimiter: str, is_named_table: bool) -> bool:
+    """Return whether most lines are short items with a bare `delimiter` between them, as in a file of baskets."""
     is_short = all(len(cell.split()) <= 6 for row in rows for cell in row)
-    has_prose = not is_named_table and any(", " in line for line in lines)
+    has_prose = not is_named_table and any(f"{delimiter} " in line for line in lines)
     return len(rows) > 2 and is_short and not has_prose and sum(filled(row) > 1 for row in rows) > 0.6 * len(rows)

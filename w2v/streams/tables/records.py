@@ -18,6 +18,7 @@ JSON_START = re.compile(r'[\s\[]*\{\s*("[^"\n]*"\s*:|\}\s*([,\]{]|$))')
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff]*")
 _WHOLE_NUMBER = re.compile(r"(?<=\d)\.0+$")
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_ONE_FOR_EACH_ROW = "a table needs an object for each row, as pandas writes with orient='records'"
 _READ_AS_JSON = ("struct", "map", "list", "array", "float", "double", "decimal")
 """The types of Parquet columns that go through JSON, so that both formats give them the same text."""
 
@@ -37,7 +38,8 @@ def json_batches(file: str, pieces: Iterable[str], names: Sequence[str], setting
     for objects, _ in json_objects(file, pieces):
         if not done:
             fields = field_paths(objects)
-            paths = [fields[column_index(name, list(map(".".join, fields)), file)] for name in names]
+            remedy = f", in its first {len(objects):,} rows" if objects[1:] else f"; {_ONE_FOR_EACH_ROW}"
+            paths = [fields[column_index(name, list(map(".".join, fields)), file, remedy)] for name in names]
         rows, done = range(done + 1, done + len(objects) + 1), done + len(objects)
         yield Batch(file, rows, [as_cells(file, rows, field_values(objects, path), settings) for path in paths])
 
@@ -93,7 +95,8 @@ def as_cells(file: str, rows: Sequence[int], values: Sequence[Any], settings: Ta
         if isinstance(value, list) and not is_item:
             return Words(" ".join(filter(None, (as_words(cell(item, row, True)) for item in value))))
         if isinstance(value, dict | list):
-            raise Error(f"{file}, row {row} has an object where text or a list is expected; name a field, as in a.b")
+            remedy = "name a field, as in a.b" + ("" if rows[1:] else f"; {_ONE_FOR_EACH_ROW}")
+            raise Error(f"{file}, row {row} has an object where text or a list is expected; {remedy}")
         if isinstance(value, _Real):  # pandas makes floats of a column of integers if one of them is missing.
             return _WHOLE_NUMBER.sub("", value)
         if not isinstance(value, str):

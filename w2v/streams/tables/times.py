@@ -26,6 +26,7 @@ _CLOCK = re.compile(
     r"(?i)(?:(?<=\d)T|(?<=\d{4}):|\bat |(?<![\d:]))(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?|(?=\s?[ap]\.?m\b))"
     r"(?:\s?([ap])\.?m\b\.?)?\s?(Z\b|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?"
 )
+_COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)[T _-](\d\d):?(\d\d)(?::?(\d\d))?(.*)")
 _DECORATION = re.compile(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|[\W年月日]|(?<=\bsep)t\b")
 _DATES = [
     "", "%Y %m %d", "%d %m %Y", "%m %d %Y", "%y %m %d", "%d %m %y", "%m %d %y", "%Y %m", "%m %Y",
@@ -101,6 +102,8 @@ def _by_order(order: str, cell: str) -> int:
 
 def _parts(cell: str) -> tuple[str, int, bool]:
     """Return what a cell has besides a time of day, that time in nanoseconds of UTC, and whether it has a zone."""
+    if compact := _COMPACT.fullmatch(cell):
+        cell = "{}-{}-{} {}:{}:{}{}".format(*compact.groups("00"))
     if not (clock := _CLOCK.search(cell)):
         return cell, 0, False
     hour, minute, second, fraction, half, utc, sign, zone_hours, zone_minutes = clock.groups("")
