@@ -7,6 +7,7 @@ from itertools import cycle, islice
 
 import pytest
 from hypothesis import given
+from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 import w2v
@@ -212,3 +213,15 @@ def test_a_dictionary_may_come_from_a_spreadsheet(tmp_path, line):
 def test_a_line_of_a_list_that_could_have_no_effect_is_refused(tmp_path, flag, line):
     with pytest.raises(Error, match=f"line 2: .*{line}"):
         with_lists(tmp_path, "", {flag: f"a\n{line}\n"}, language="zh")
+
+
+ASCII_LINES = st.lists(st.text(st.sampled_from("aaB19'_.,- \t\r") | st.characters(max_codepoint=127), max_size=20))
+
+
+@hypothesis_settings(max_examples=500)
+@given(ASCII_LINES, st.booleans(), st.booleans())
+def test_short_lines_get_the_words_that_a_stream_gets(lines, lowercase, has_lists):
+    lists = (["1"], [[["a", "B"]]]) if has_lists else ([], [])
+    pipeline = tokenizer.Pipeline(tokenizer.Rules(lowercase, None, True, {}, *lists))
+    text = "".join(f"{line}\n" for line in [*lines, "a 1 B"])
+    assert pipeline.block(text.encode()).decode() == "".join(pipeline.run([text], keep_lines=True))

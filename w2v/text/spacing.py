@@ -3,6 +3,7 @@
 Each character has a kind, by its Unicode category, and the kinds decide where words end.
 """
 
+import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -36,6 +37,8 @@ _EXCEPTIONS = {
     "\N{ZERO WIDTH NO-BREAK SPACE}": _BREAK,
     "\N{REPLACEMENT CHARACTER}": _LETTER,  # A damaged word must not fall into two that look sound.
 }
+
+_ASCII_WORD_OR_LINE_END = re.compile(r"[a-zA-Z0-9]+(?:(?:['_]|(?<=\d)[.,](?=\d))[a-zA-Z0-9]+)*|\n")
 
 STEP_CHARACTERS = 1 << 15
 """The characters that are tokenized at once. They are few enough for their arrays to stay in the CPU's cache."""
@@ -95,6 +98,11 @@ def spaced_words(pieces: Iterable[str], alphabet: Alphabet) -> Iterator[str]:
             done, rest = _step(rest + piece[start : start + STEP_CHARACTERS], alphabet, final=False)
             yield done
     yield _step(rest, alphabet, final=True)[0]
+
+
+def spaced_ascii(lines: str) -> str:
+    """Return what `spaced_words` gives for whole lines of ASCII without `</s>`. On one line it is far quicker."""
+    return " ".join(_ASCII_WORD_OR_LINE_END.findall(lines)).replace("\n ", "\n")
 
 
 def _step(text: str, alphabet: Alphabet, final: bool) -> tuple[str, str]:

@@ -11,16 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v import report
-from w2v.corpus.blocks import file_texts
+from w2v.corpus.blocks import SENTENCE_END, file_texts
 from w2v.errors import Error
 from w2v.settings.corpus import TokenizeSettings, Tokenizing
 from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.text.chinese import SENTENCE_ENDS, Segmenter
 from w2v.text.labels import STAND_IN, Labels
-from w2v.text.spacing import Alphabet, normalized, spaced_words
+from w2v.text.spacing import Alphabet, normalized, spaced_ascii, spaced_words
 from w2v.text.word_lists import read_dictionary, read_phrases, read_stop_words
 
 _TEXTS_AT_ONCE = 1024
+_SHORT_TEXT = 2000
 
 
 class Rules(NamedTuple):
@@ -104,12 +105,11 @@ class Pipeline:
 
     def block(self, lines: bytes) -> bytes:
         """Return some whole lines of UTF-8 tokenized, each still one line."""
-        return "".join(self.run([lines.decode(errors="replace")], keep_lines=True)).encode() if lines else b""
+        return self._line_by_line(lines.decode(errors="replace")).encode()
 
     def lines(self, texts: Iterable[str]) -> list[str]:
         """Return each text as one line of words. Many texts in one call are much quicker than a call for each."""
-        text = "".join([text.replace("\n", " ") + "\n" for text in texts])
-        return "".join(self.run([text], keep_lines=True)).split("\n")[:-1] if text else []
+        return self._line_by_line("".join([text.replace("\n", " ") + "\n" for text in texts])).split("\n")[:-1]
 
     def words(self, texts: Iterable[str]) -> Iterator[list[str]]:
         """Yield the words of each of any number of texts."""
@@ -123,6 +123,13 @@ class Pipeline:
             return ["".join(self.run([line + "\n"])).split("\n")[:-1] or [""] for line in lines]
         return [[line] for line in self.lines(lines)]
 
+    def _line_by_line(self, text: str) -> str:
+        """Return whole lines tokenized. A server's one short text would spend most of its time on setting up arrays."""
+        is_plain = text.isascii() and not self._chinese and self._label_prefix not in text and SENTENCE_END not in text
+        if not text or (is_plain and len(text) < _SHORT_TEXT):
+            return "".join(self._with_lists([spaced_ascii(text.lower() if self.rules.lowercase else text)]))
+        return "".join(self.run([text], keep_lines=True))
+
     def _tokenized(self, pieces: Iterable[str], splits: bool) -> Iterator[str]:
         if self._chinese:
             pieces = self._chinese.protected(pieces)
@@ -130,6 +137,10 @@ class Pipeline:
         texts: Iterable[str] = (normalized(text, self.rules.lowercase) for text in spaced)
         if self._chinese:
             texts = self._chinese.segmented(texts, not splits)
+        return self._with_lists(texts)
+
+    def _with_lists(self, texts: Iterable[str]) -> Iterator[str]:
+        """Return spaced text without its stop words, with its phrases joined, and with no space before a line end."""
         if self._stop_words or self._phrases:
             words: Iterable[list[str]] = (
                 [word for word in batch if word not in self._stop_words] for batch in _words(texts)

@@ -108,6 +108,11 @@ def mistakes(tmp_path, model):
     return "test", "m.bin", "test.csv", *COLUMNS
 
 
+def test_python_counts_new_labels_as_misses_and_says_so(tmp_path, model, mistakes, caplog):
+    assert model.test(tmp_path / "test.csv", column="text", label_column="topic") == (5, 0.6, 0.5)
+    assert "1 of the 6 labels are new" in caplog.text
+
+
 def test_the_matrix_has_a_row_for_each_true_label_and_no_formula(tmp_path, cli, mistakes):
     done = cli(*mistakes, "-confusion", "c.tsv")
     assert done.stdout == "N\t5\nP@1\t0.6\nR@1\t0.5\n"

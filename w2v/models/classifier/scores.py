@@ -68,8 +68,6 @@ class Scores:
             if not predictor.labels[0].startswith(predictor.prefix):
                 remedy = "; name the prefix of its labels with -label"
             raise Error(f"none of the {total:,} lines has a label that the model knows, such as {example}{remedy}")
-        if unknown := self._true[-1]:
-            report.summary(f"{unknown:,} of the {self._true.sum():,} labels are new to the model, and count as misses")
         self._singles = [np.concatenate(column) for column in zip(*singles, strict=True)]
 
     @classmethod
@@ -79,7 +77,10 @@ class Scores:
         """Return the scores on a file of labelled lines or a table. `more` are the constructor's last arguments."""
         reading = replace(reading, label=predictor.prefix.decode(errors="surrogateescape"))
         blocks = line_blocks(map(str.encode, file_texts([path], reading)), predictor.block_bytes(k))
-        return cls(predictor, blocks, k, threshold, workers, **more)
+        scores = cls(predictor, blocks, k, threshold, workers, **more)
+        if new := scores._true[-1]:
+            report.warning(f"{new:,} of the {scores._true.sum():,} labels are new to the model, and count as misses")
+        return scores
 
     def precision(self, label: int | None = None) -> float:
         """Return the share of predictions that were right, or NaN if there were none."""
