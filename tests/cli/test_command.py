@@ -77,7 +77,7 @@ def test_both_spellings_give_the_same_settings():
 def test_a_remedy_has_the_typed_spelling_and_only_flags_that_the_command_has():
     advice = (["size", "max_vocab"], ["min_count"])
     assert parsed("train -dim 3")["settings"].remedy(*advice) == "lower -dim or -max-vocab, or raise -min-count"
-    assert parsed("lda")["settings"].remedy(*advice) == "lower -max-vocab, or raise -min-count"
+    assert parsed("vocab")["settings"].remedy(*advice) == "lower -max-vocab, or raise -min-count"
     assert parsed("cbow")["settings"].for_training(True).remedy(*advice) == "lower -dim, or raise -minCount"
 
 
@@ -120,7 +120,7 @@ def test_fasttexts_flags_translate_to_the_trainers():
         ("supervised -size 0", "-size takes a whole number"),
         ("train c -size 3 -dim 4", "-size and -dim are one flag"),
         ("train c -save-vocab v -pretrainedVectors m", "-pretrainedVectors has no effect"),
-        ("lda c -lr 1", "unknown flag -lr"),
+        ("vocab c -lr 1", "unknown flag -lr"),
         ("train c -cbow 2", "-cbow takes 0 or 1"),
         ("train c -binary false", "-binary takes 0 or 1"),
         ("trian c", "did you mean train?"),
