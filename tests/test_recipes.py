@@ -87,7 +87,8 @@ def test_an_event_log_becomes_a_table_of_recommendations_that_beat_popularity(re
 @pytest.mark.parametrize("page", ["classifier.md", "topics.md", "language-models.md"])
 def test_a_model_s_page_runs_as_printed(recipe, page):
     lines = [[f"__label__{GROUP_OF[line[0]]}", *line] for line in SENTENCES]
-    Path("train.txt").write_text(as_text(lines[100:]))
+    Path("train.txt").write_text(as_text(lines[200:]))
+    Path("valid.txt").write_text(as_text(lines[100:200]))
     Path("test.txt").write_text(as_text(lines[:100]))
     commands = blocks_of(page, "sh")[0].replace("-wordNgrams 2", "-wordNgrams 2 -bucket 20000")
     output_of("bash", "-eo", "pipefail", "-c", commands)

@@ -14,13 +14,10 @@ KENLM = """import kenlm, sys, time
 model, start, lines = kenlm.Model(sys.argv[1]), time.perf_counter(), open(sys.argv[2]).readlines()
 log10 = sum(map(model.score, lines))
 print(f"log10 {log10:.0f}, after {time.perf_counter() - start:.1f} s of scoring")"""
-OURS = """import sys, time
-from w2v.corpus.blocks import line_blocks
-from w2v.perplexity import LanguageModel, read_language_model
-model, start = LanguageModel(read_language_model(sys.argv[1], 2)), time.perf_counter()
-blocks = line_blocks([open(sys.argv[2], "rb").read()], model.block_bytes)
-log10 = sum(model.score(block).log10.sum() for block in blocks)
-print(f"log10 {log10:.0f}, after {time.perf_counter() - start:.1f} s of scoring on one thread")"""
+OURS = """import numpy, sys, time, w2v
+model, start, lines = w2v.LanguageModel(sys.argv[1]), time.perf_counter(), open(sys.argv[2]).readlines()
+log10 = -numpy.nansum(numpy.log10(model.perplexities(lines)) * [len(line.split()) + 1 for line in lines])
+print(f"log10 {log10:.0f}, after {time.perf_counter() - start:.1f} s of scoring")"""
 
 
 def main() -> None:

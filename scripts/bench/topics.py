@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import w2v
-from scripts.bench.measure import W2V, print_header, print_row, run
+from scripts.bench.measure import W2V, Cost, print_header, print_row, run
 from w2v.corpus.blocks import file_blocks
 from w2v.corpus.chunks import LineChunks
 from w2v.corpus.corpus import read_corpus
@@ -47,58 +47,28 @@ def main() -> None:
         text, model, log, printed = (Path(name, each) for each in ("text", "model", "log", "printed"))
         kept = set(w2v.train(options.corpus, model="lda", topics=2, iter=1, skip_top=SKIPPED).words)
         with options.corpus.open(encoding="utf-8") as lines:
-            text.write_text(
-                "".join(" ".join(filter(kept.__contains__, line.split())) + "\n" for line in lines), "utf-8"
-            )
+            shortened = (" ".join(word for word in line.split() if word in kept) + "\n" for line in lines)
+            text.write_text("".join(shortened), "utf-8")
         corpus = read_corpus(file_blocks([str(text)], LdaSettings()), LdaSettings(), keep_lines=True)
         rows = {word: row for row, word in enumerate(corpus.vocabulary.words)}
-        print_header(
-            "Topics", "Program", "Seconds", "Peak MB", "Log-likelihood", "NPMI", "Seconds to w2v's reaching it"
-        )
+        print_header("Topics", "Program", "Seconds", "Peak MB", "Log-likelihood", "NPMI")
         for topics in options.topics:
-            flags = [
-                "-topics",
-                topics,
-                "-alpha",
-                ALPHA,
-                "-eta",
-                ETA,
-                "-iter",
-                SWEEPS,
-                "-threads",
-                2,
-                "-save-model",
-                model,
-            ]
-            cost = run([*W2V, "lda", text, *flags, "-log", log])
-            curve = np.array([json.loads(line)["log_likelihood"] for line in log.read_text().splitlines()])
+            flags = f"-topics {topics} -alpha {ALPHA} -eta {ETA} -iter {SWEEPS} -skip-top 0 -threads 2".split()
+            cost = run([*W2V, "lda", text, *flags, "-save-model", model, "-log", log])
+            likelihood = json.loads(log.read_text().splitlines()[-1])["log_likelihood"]
             npmi = np.mean([topic["coherence"] for topic in w2v.load(model).topics()])
-            print_row(
-                topics,
-                "w2v -log",
-                f"{cost.seconds:.1f}",
-                f"{cost.megabytes:.0f}",
-                f"{curve[-1]:.3f}",
-                f"{npmi:.3f}",
-                "",
-            )
+            _print(topics, "w2v with `-log`", cost, likelihood, npmi)
             for peer in options.peers:
                 cost = run([sys.executable, "-c", START + PEERS[peer], text, topics], stdout=printed)
                 likelihood, words = json.loads(printed.read_text())
                 top = np.array([[rows[word] for word in topic] for topic in words])
-                npmi, reached = coherence(LineChunks(corpus, 1, 1).in_order(), top, len(rows)).mean(), ""
-                if likelihood and (sweeps := np.flatnonzero(curve >= likelihood) + 1).size:
-                    flags[flags.index("-iter") + 1] = sweeps[0]
-                    reached = f"{run([*W2V, 'lda', text, *flags]).seconds:.1f}, in {sweeps[0]} sweeps"
-                print_row(
-                    topics,
-                    peer,
-                    f"{cost.seconds:.1f}",
-                    f"{cost.megabytes:.0f}",
-                    f"{likelihood or np.nan:.3f}",
-                    f"{npmi:.3f}",
-                    reached,
-                )
+                npmi = coherence(LineChunks(corpus, 1, 1).in_order(), top, len(rows)).mean()
+                _print(topics, peer, cost, likelihood, npmi)
+
+
+def _print(topics: int, program: str, cost: Cost, likelihood: float | None, npmi: float) -> None:
+    scores = f"{likelihood:.3f}" if likelihood else "", f"{npmi:.3f}"
+    print_row(topics, program, f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}", *scores)
 
 
 if __name__ == "__main__":

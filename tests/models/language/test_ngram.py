@@ -147,6 +147,8 @@ def test_a_damaged_file_is_refused_with_its_line(tmp_path, old, new, message):
         (ARPA.replace("2=", "2~").encode(), "HTK"),
         (b"\xd6\xfd\xb2\x7e\6\0\0\0vector", "OpenFst"),
         (ARPA.encode("utf-16"), "UTF-16"),
+        (ARPA.replace("\n", "\r").encode(), "CR alone"),
+        (b"", "is empty"),
         (ARPA.replace("\\a", "é").encode("latin-1"), "not UTF-8"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
@@ -179,6 +181,14 @@ def test_a_model_without_unk_is_judged_by_the_words_that_it_has(tmp_path, caplog
     expected = {"perplexity": 10 ** ((0.5 + 2 + 1) / 2), "words": 3, "unknown": 1}
     assert json.loads((tmp_path / "out").read_text()) == pytest.approx(expected)
     assert "leaves out the 1 unknown" in caplog.text
+
+
+def test_a_text_without_a_known_word_has_no_perplexity(tmp_path):
+    (tmp_path / "m").write_text(ARPA)
+    (tmp_path / "t").write_text("\\A NEW\n\nNEW\n")
+    with pytest.raises(Error, match=r"knows no word of .* letter case"):
+        print_perplexity(PerplexitySettings.parse({"output": tmp_path / "o"}), str(tmp_path / "m"), str(tmp_path / "t"))
+    assert not (tmp_path / "o").exists()
 
 
 def test_models_with_different_words_are_not_mixed_until_they_share_a_vocabulary(estimate, tmp_path):

@@ -205,6 +205,12 @@ def test_words_that_tell_no_documents_apart_are_left_out_unless_skip_top_is_give
     assert set(w2v.train(lines, model="lda", iter=1, skip_top=0).words) > {"the", "of", "a", "was"}
 
 
+def test_no_output_holds_a_word_under_min_count_or_depends_on_its_spelling(tmp_path):
+    for word in ("hunter2", "swordfish"):
+        w2v.train([*SENTENCES, [word]], model="lda", iter=2, threads=1, save_model=tmp_path / word)
+    assert (tmp_path / "hunter2").read_bytes() == (tmp_path / "swordfish").read_bytes()
+
+
 def test_words_that_all_documents_consist_of_are_kept():
     assert len(w2v.train([list("abc")] * 6, model="lda", iter=1)) == 4
 
@@ -273,6 +279,7 @@ def test_the_commands_train_list_mix_and_draw(cli, tmp_path):
     assert sum(float(share) for _, share, _ in listed) == pytest.approx(1, abs=1e-5)
     mixes = cli("topics", "c.lda.w2v", "-", stdin=f"{SENTENCES[0][0]}\n\nunknown").stdout.splitlines()
     assert [round(sum(map(float, line.split())), 5) for line in mixes] == [1, 1, 1]
+    assert "have no word of" in cli("topics", "c.lda.w2v", "-", stdin="unknown\n", status=1).stderr
     cli("plot", "c.lda.w2v", "-output", "t.svg")
     assert listed[0][2].split()[0] in (tmp_path / "t.svg").read_text()
 

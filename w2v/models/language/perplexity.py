@@ -40,11 +40,11 @@ def read_language_model(path: str, workers: int) -> Model:
         if input.peek(len(model_file.SIGNATURE)) != model_file.SIGNATURE:
             if start := arpa_start(input):
                 return read_arpa(input, start, workers)
-            raise Error(f"{input.name} is no language model; {remedy}")
+            raise Error(f"{input.name} is {'no language model' if input.peek(1) else 'empty'}; {remedy}")
         with OpenFile(input, Decoding(), None) as source:
             model = replace(model_file.read_native(source), name=input.name)
     if model.kind not in (table.KIND, "nnlm"):
-        raise Error(f"{model.name} is a {model.kind} model, and no language model; {remedy}")
+        raise Error(f"{model.name} is a model of the kind {model.kind}, and no language model; {remedy}")
     return model
 
 

@@ -22,15 +22,22 @@ def print_perplexity(settings: PerplexitySettings, path: str, file: str) -> None
         model = read_language_model(path, settings.workers)
         other = read_language_model(settings.mix, settings.workers) if settings.mix else None
         scorer, sums = Scorer(model, other, settings.weight), np.zeros(len(Scores._fields))
+        sentences = 0
         with report.meter("Scoring") as meter:
             for pieces in input_batches(file, settings, printer):
                 for scores in scorer.score_lines(pieces, settings.workers):
                     if settings.lines:
                         _print_lines(printer, scores, settings.json)
                     sums += np.array(scores)[:, scores.words > 1].sum(axis=1)  # Training skips blank lines too.
+                    sentences += int(np.count_nonzero(scores.words > 1))
                     meter.update(int(Scores(*sums).words))
         total = Scores(*sums)
         if not settings.lines:
+            if total.unknown and total.unknown == total.words - sentences:
+                raise Error(
+                    f"{model.name} knows no word of {display_name(file)}, so the perplexity would say nothing of it; "
+                    "give text in the model's language and letter case"
+                )
             _print_total(printer, total, scorer, display_name(file), settings.json)
         elif total.unknown and not scorer.has_unknown_word:
             report.warning(f"the model has no <unk>, so as in KenLM each unknown word got 10^{UNKNOWN_LOG10:g}")

@@ -24,6 +24,7 @@ _FOREIGN = {
     rb"\xd6\xfd\xb2\x7e|\0B<ConstArpaLm>": f"a compiled model of Kaldi or OpenFst; {_BUILT_FROM}",
     rb".{0,4096}\\data\\\s+ngram 1=\d+\s+ngram 2~": "a binary model of HTK; convert it with LNorm -f text",
     rb"(\xff\xfe|\xfe\xff).{0,4096}\\\0d\0a\0t\0a\0\\": "an ARPA file in UTF-16; save it as UTF-8",
+    rb"[^\n]{0,4096}\\data\\\r+ngram": "an ARPA file whose lines end in CR alone; convert it with tr '\\r' '\\n'",
 }
 
 
