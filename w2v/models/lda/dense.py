@@ -9,7 +9,7 @@ import numpy as np
 from w2v.arrays import Ids
 from w2v.jit.compiler import inlined
 from w2v.jit.integers import add_int32, lanes_up_to, load_as_floats, load_int32, running_sums
-from w2v.jit.operations import keep_rolled, prefetch_shared
+from w2v.jit.operations import keep_rolled, prefetch, prefetch_shared
 from w2v.jit.rows import LINE_FLOATS, address, round_up, zero_rows
 from w2v.jit.simd import LANES, Vector, load, load_splat, splat, store, total
 from w2v.models.lda.state import State, draw_point, find_by_factors
@@ -25,15 +25,40 @@ def empty_matrix(words: int, topics: int) -> Ids:
     return zero_rows(words, round_up(topics, _STEP)).view(np.int32)
 
 
+Move = tuple[int, int, int]
+"""The address of a word's row, a token's old topic, and its new one."""
+NO_MOVE = 0, 0, 0
+
+
 @inlined
-def resample(row: int, upcoming: int, state: State, old: int, all_factors: float, uniform: np.float32) -> int:
-    """Draw a token's topic, and move its count in the row at an address. `old` is -1 in the first sweep."""
+def resample(
+    row: int, upcoming: int, pending: Move, state: State, old: int, all_factors: float, uniform: np.float32
+) -> tuple[int, Move]:
+    """Draw a token's topic, and return it with the move that is now pending. `old` is -1 in the first sweep.
+
+    An atomic addition stalls until the other cores have given up the count's cache line. So a move only asks for its
+    lines, and is applied when the next one comes, or when its word does.
+    """
+    if row == pending[0]:
+        apply(pending)
+        pending = NO_MOVE
     new = _draw(row, upcoming, state, old, all_factors, uniform) if old >= 0 else int(uniform * len(state.totals))
-    if new != old:
+    if new == old:
+        return old, pending
+    apply(pending)
+    prefetch(row + 4 * old)
+    prefetch(row + 4 * new)
+    return new, (row, old, new)
+
+
+@inlined
+def apply(move: Move) -> None:
+    """Change the counts of a move."""
+    row, old, new = move
+    if row:
         add_int32(row + 4 * new, 1)
         if old >= 0:
             add_int32(row + 4 * old, -1)
-    return new
 
 
 @inlined

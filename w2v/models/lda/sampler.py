@@ -30,6 +30,7 @@ def sweep(
     matrix: Ids | None, lists: Lists | None, state: State, tokens: Ids, offsets: Ints, topics: Topics, bits: np.uint64
 ) -> None:
     """Draw new `topics` for the documents at `offsets`. Either `matrix` or `lists` is None."""
+    pending = dense.NO_MOVE
     for document in range(len(offsets) - 1):
         all_factors = enter_document(state, part(topics, offsets[document], offsets[document + 1]))
         for at in range(offsets[document], offsets[document + 1]):
@@ -40,13 +41,14 @@ def sweep(
             new, uniform = old, np.float32(np.int32(bits >> np.uint64(40))) * np.float32(2.0**-24)
             if matrix is not None:
                 row, upcoming = row_address(matrix, word), row_address(matrix, _word_at(tokens, at + _TOKENS_AHEAD))
-                new = dense.resample(row, upcoming, state, old, all_factors, uniform)
+                new, pending = dense.resample(row, upcoming, pending, state, old, all_factors, uniform)
             if lists is not None:
                 _prefetch_list(lists, tokens, at)
                 new = sparse.resample(row_address(lists.entries, lists.starts[word]), state, old, all_factors, uniform)
             if new != old:
                 all_factors += (add_token(state, old, -1) if old >= 0 else 0.0) + add_token(state, new, 1)
                 topics[np.uint64(at)] = new + 1
+    dense.apply(pending)
 
 
 @inlined
