@@ -46,6 +46,20 @@ def test_hidden_items_leave_their_lines_and_nothing_else_changes():
         (item, *sorted(set(now) - {0})) for then, now in zip(old, new, strict=True) for item in set(then) - set(now)
     ]
     assert len(hidden) == 40
-    assert Counter(lost) == Counter((item, *others) for item, others in hidden)
+    assert Counter(lost) == Counter((item, *others) for item, _, others in hidden)
     assert rest.counts[1:].tolist() == np.bincount(new.ravel())[1:].tolist()
     assert corpus.fingerprint() == before
+
+
+def test_an_item_is_not_hidden_if_the_vocabulary_would_lack_it_then():
+    _, corpus = settings_and_corpus("".join(f"bread milk rare{number // 5}\n" for number in range(200)))
+    assert {corpus.vocabulary.words[each.item] for each in hold_out(corpus, 40, seed=1).hidden} == {"bread", "milk"}
+
+
+def test_where_items_repeat_one_item_does_as_well_as_the_most_frequent():
+    """The songs that are played again and again are in no more playlists than the others."""
+    random, plays = np.random.default_rng(0), np.where(np.arange(200) < 10, 12, 1)
+    lines = [random.permutation(songs.repeat(plays[songs])) for songs in random.integers(200, size=(4000, 6))]
+    trained = w2v.train(lines[:3000], context="line", size=16, iter=1, threads=1)
+    found = trained.hits([line[-2:] for line in lines[3000:]], 10)
+    assert found["hit_rate"] >= found["popular"] - 0.01 > found["neighbours"]

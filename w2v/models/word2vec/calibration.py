@@ -21,21 +21,32 @@ from w2v.models.word2vec.companions import Companions
 from w2v.models.word2vec.recommending import Recommender, blend
 
 _MAX_HIDDEN, _MAX_HIDDEN_SHARE = 2000, 0.02
+_MAX_HIDDEN_OCCURRENCES = 0.05
+"""An item is hidden with all its repeats in the line, and together they take at most this share of the text."""
 _MIN_HIDDEN_TO_REFIT = 500
 """An update that is too short to spare this many items keeps the weights that the model has."""
-_PRIOR = np.array([[0.3, 0.6, 0.3, 0.5, 0.0, 0.5], [0.6, 0.2, 1.0, 0.4, 0.4, 0.5]])
+_PRIOR = np.array([[0.3, 0.6, 0.5, 0.3, 0.5, 0.0, 0.5], [0.6, 0.2, 0.0, 1.0, 0.4, 0.4, 0.5]])
 """The weights before anything is fitted: a row for one item and a row for very many, as `blend` mixes them."""
 _PRIOR_PRECISION = 10.0
 _SAMPLED_ITEMS = 200
 _MAX_STEPS, _TOLERANCE = 50, 1e-2
 
 
+class Hidden(NamedTuple):
+    """An item that was taken out of a line."""
+
+    item: int
+    repeats: int
+    """How often it stood there."""
+    rest: Ids
+    """The distinct items that are left in the line."""
+
+
 class HeldOut(NamedTuple):
     """A corpus without some of its items."""
 
     corpus: Corpus
-    hidden: list[tuple[int, Ids]]
-    """Each hidden item, with the distinct items that are left in its line."""
+    hidden: list[Hidden]
 
 
 def items_to_hide(corpus: Corpus, old: Model | None) -> int:
@@ -45,24 +56,33 @@ def items_to_hide(corpus: Corpus, old: Model | None) -> int:
 
 
 def hold_out(corpus: Corpus, count: int, seed: int) -> HeldOut:
-    """Return a copy of the corpus without about `count` items of random lines. Sentence ends take their places."""
+    """Return a copy of the corpus without about `count` items of random lines. Sentence ends take their places.
+
+    An item that would not be in the vocabulary without its line stays. New text has fewer of those than this one.
+    """
     if not count:
         return HeldOut(corpus, [])
     random, tokens = np.random.default_rng(seed), ScratchArray(np.int32, corpus.tokens.folder)
     counts, hidden = corpus.counts.copy(), []
+    spare = corpus.vocabulary.counts - corpus.vocabulary.counts[1:].min()
     for block in corpus.blocks():
         ends = np.flatnonzero(block == 0)
         lines = np.flatnonzero(np.diff(ends) > 2)
         quota = count * (len(tokens) + len(block)) // len(corpus.tokens) - count * len(tokens) // len(corpus.tokens)
-        chosen = []
+        chosen, allowance = [], _MAX_HIDDEN_OCCURRENCES * len(block)
         for number in random.choice(lines, quota if len(lines) else 0):
             line = block[ends[number] + 1 : ends[number + 1]]
-            if len(items := np.unique(line[line > 0])) > 1:
-                item = int(random.choice(items))
-                counts[item] -= np.count_nonzero(line == item)
-                line[:] = np.append(line[line != item], np.zeros(np.count_nonzero(line == item)))
-                chosen.append((item, line))
-        hidden += [(item, np.unique(line[line > 0])) for item, line in chosen]
+            items, repeats = np.unique(line[line > 0], return_counts=True)
+            if len(items) > 1 and len(places := np.flatnonzero(repeats <= spare[items])):
+                place = random.choice(places.repeat(repeats[places]))
+                if (allowance := allowance - repeats[place]) < 0:
+                    break
+                item = int(items[place])
+                counts[item] -= repeats[place]
+                spare[item] -= repeats[place]
+                line[:] = np.append(line[line != item], np.zeros(repeats[place]))
+                chosen.append((item, int(repeats[place]), line))
+        hidden += [Hidden(item, times, np.unique(line[line > 0])) for item, times, line in chosen]
         tokens.append(block)
     return HeldOut(replace(corpus, tokens=tokens, counts=counts), hidden)
 
@@ -74,7 +94,8 @@ def with_recommender(model: Model, corpus: Corpus, old: Model | None, seed: int,
 
     def with_counts(text: Corpus) -> Model:
         counted = count_companions(text, earlier, workers)._asdict()
-        return replace(model, arrays={**model.arrays, **counted, "term_weights": weights})
+        counts = model.counts - corpus.counts + text.counts
+        return replace(model, counts=counts, arrays={**model.arrays, **counted, "term_weights": weights})
 
     held_out = hold_out(corpus, items_to_hide(corpus, old), seed)
     if held_out.hidden:
@@ -95,12 +116,15 @@ class _Examples(NamedTuple):
 
 
 def _examples(model: Model, held_out: HeldOut, seed: int) -> _Examples:
-    """Ask for each hidden item with one item of its line, and with all of them."""
+    """Ask for each hidden item with one item of its line, and with all of them.
+
+    Beside one item, another is as likely as it is frequent in the line. To a whole line, an item is new only once.
+    """
     random, recommender = np.random.default_rng(seed), Recommender(model, model.word_vectors())
     asked = [
         (item, [model.words[row] for row in random.permutation(rest)[:size]])
-        for item, rest in held_out.hidden
-        for size in sorted({1, len(rest)})
+        for item, repeats, rest in held_out.hidden
+        for size in sorted({1, len(rest) if random.random() < 1 / repeats else 1})
     ]
     tables, log_items = [], []
     with report.meter("Calibrating", len(asked), "queries") as meter:

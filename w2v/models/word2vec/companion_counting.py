@@ -50,10 +50,12 @@ class _Sums(NamedTuple):
 
 
 class _Best(NamedTuple):
-    """Scratch space for the companions with the highest scores, best first."""
+    """Scratch space for the companions with the highest scores, best first, and how many of them are kept."""
 
     items: Ids
     scores: Doubles
+    kept: int
+    kept_of_an_update: int
 
 
 def count_companions(corpus: Corpus, old: Companions | None, workers: int) -> Companions:
@@ -89,7 +91,8 @@ def _rows(index: _Index, old: Companions, item_lines: Ints, first: int) -> tuple
         item_lines, np.zeros(count + 1, np.int64), np.empty(room, np.int32), *np.empty((2, room), np.float32)
     )
     sums = _Sums(np.zeros(items), np.zeros(items), np.full(items, -1), np.zeros(items, bool), np.empty(items, np.int32))
-    _count_rows(index, old, first, rows, sums, _Best(np.empty(KEPT + 1, np.int32), np.empty(KEPT + 1)))
+    best = _Best(np.empty(KEPT + 1, np.int32), np.empty(KEPT + 1), KEPT, KEPT_OF_AN_UPDATE)
+    _count_rows(index, old, first, rows, sums, best)
     used = rows.companion_starts[-1]
     return (
         np.diff(rows.companion_starts),
@@ -129,12 +132,12 @@ def _count_rows(index: _Index, old: Companions, first: int, rows: Companions, su
                     sums.last_line[other] = entry
                     touched = _add(sums, touched, other, 1.0, share)
         if item < len(old.item_lines):
-            _keep_best(sums, touched, rows.item_lines, False, KEPT_OF_AN_UPDATE, best)
+            _keep_best(sums, touched, rows.item_lines, False, best.kept_of_an_update, best)
             for entry in range(old.companion_starts[item], old.companion_starts[item + 1]):
                 lines, share = old.companion_lines[entry], old.companion_shares[entry]
                 touched = _add(sums, touched, old.companions[entry], lines, share)
         for by_cosine in (False, True):
-            _keep_best(sums, touched, rows.item_lines, by_cosine, len(best.items) - 1, best)
+            _keep_best(sums, touched, rows.item_lines, by_cosine, best.kept, best)
         for other in sums.touched[:touched]:
             if sums.is_kept[other]:
                 rows.companions[filled] = other

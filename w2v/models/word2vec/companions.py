@@ -43,8 +43,17 @@ class Companions(NamedTuple):
         starts = self.companion_starts[rows]
         lengths = self.companion_starts[rows + 1] - starts
         entries = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
-        found, index = np.unique(self.companions[entries], return_inverse=True)
+        found, index = _distinct(self.companions[entries], len(self.item_lines))
         lines = np.repeat(self.item_lines[rows], lengths)
         probabilities = np.bincount(index, self.companion_shares[entries] / (lines + _PRIOR_LINES)) / max(len(rows), 1)
         cosines = np.bincount(index, self.companion_lines[entries] / np.sqrt(lines)) / np.sqrt(self.item_lines[found])
         return found, probabilities, cosines
+
+
+def _distinct(items: Ids, limit: int) -> tuple[Ids, Ints]:
+    """Return what `np.unique` does with `return_inverse`, for items below `limit`. Sorting is slow for a long query."""
+    is_present, places = np.zeros(limit, np.bool_), np.empty(limit, np.int64)
+    is_present[items] = True
+    found = np.flatnonzero(is_present).astype(np.int32)
+    places[found] = np.arange(len(found))
+    return found, places[items]

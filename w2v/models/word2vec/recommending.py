@@ -28,6 +28,8 @@ from w2v.vectors.word_vectors import Results, WordVectors, known_rows, unknown_w
 _SCORES_AT_ONCE = 1 << 23
 _PRIOR_ITEMS = 2
 """The vectors of a query are averaged with this many zero vectors. CBOW is trained on means, which are short."""
+_PRIOR_REPEATS = 5
+"""An item is taken to stand once in this many more lines, so that a rare one's repeats prove little."""
 _ROUNDING = 1e-4
 
 
@@ -83,8 +85,10 @@ class Recommender:
             biases -= np.log(keep_probabilities(counts, model.settings["sample"]))
             popularity += companions.item_lines
         self._biases, self._popularity = biases.astype(np.float32), popularity / popularity[1:].sum()
-        self._log_popularity = np.log(self._popularity).astype(np.float32)
-        self._weights = model.arrays["term_weights"] if companions else np.array([[1.0, 0.0]] * 2)
+        repeats = (counts + _PRIOR_REPEATS) / ((companions.item_lines if companions else counts) + _PRIOR_REPEATS)
+        self._item_terms = np.log([self._popularity, repeats]).astype(np.float32)
+        """The terms that no query changes: the logs of an item's share of the lines, and of its count in one."""
+        self._weights = model.arrays["term_weights"] if companions else np.array([[1.0, 0.0, 0.0]] * 2)
 
     def recommend(
         self, queries: Sequence[Sequence[str]], top: int, among: Iterable[str] | None = None
@@ -135,8 +139,8 @@ class Recommender:
     def scores(self, terms: Terms) -> tuple[Floats, float]:
         """Return every item's log probability plus a constant, and that constant. The query's own items get -∞."""
         weights = self._weights_for(terms).astype(np.float32)
-        scores = (terms.products + self._biases) * weights[0] + self._log_popularity * weights[1]
-        scores[terms.companions] += terms.counted @ weights[2:]
+        scores = (terms.products + self._biases) * weights[0] + weights[1:3] @ self._item_terms
+        scores[terms.companions] += terms.counted @ weights[3:]
         scores[self._never] = -np.inf
         if self._companions:  # Without them, the probability is that of word2vec, in which a word may recur.
             scores[terms.query_rows] = -np.inf
@@ -146,15 +150,15 @@ class Recommender:
         return scores, float(normalizer)
 
     def table(self, terms: Terms, rows: Rows) -> Doubles:
-        """Return a row of terms for each of some items: the vectors' score, the log popularity, and `Terms.counted`.
+        """Return a row of terms for each of some items: the vectors' score, the item's own two, and `Terms.counted`.
 
         BLAS rounds differently for each size of batch, so the products are worked out again in float64.
         """
         table = np.zeros((len(rows), self._weights.shape[1]))
         table[:, 0] = np.einsum("ij,j", self._outputs[rows], terms.hidden, dtype=np.float64) + self._biases[rows]
-        table[:, 1] = self._log_popularity[rows]
+        table[:, 1:3] = self._item_terms[:, rows].T
         _, counted, entries = np.intersect1d(rows, terms.companions, assume_unique=True, return_indices=True)
-        table[counted, 2:] = terms.counted[entries]
+        table[counted, 3:] = terms.counted[entries]
         return table
 
     def _counted(self, rows: list[int]) -> tuple[Ids, Doubles]:
