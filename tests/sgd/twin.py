@@ -20,6 +20,7 @@ class Twin:
     input_rates: np.ndarray | None = None
     """Each word's factor on the rate."""
     output_rates: np.ndarray | None = None
+    depth_rates: np.ndarray | None = None
     keys: np.ndarray | None = None
     """For attention: each word's score at each offset, with those that all words share in row 0."""
     in_turn: bool = True
@@ -76,11 +77,12 @@ class Twin:
                     np.exp(self.outputs[self.first_output :] @ hidden)
                     / np.exp(self.outputs[self.first_output :] @ hidden).sum()
                 )
-            for (matrix, row, label), probability in zip(decisions, predicted, strict=True):
+            for depth, ((matrix, row, label), probability) in enumerate(zip(decisions, predicted, strict=True)):
                 earlier = changes if self.in_turn and len(hiddens) == 1 else []
                 moved = sum(step for other, at, step in earlier if other is matrix and at == row)
                 error += rate * (label - probability) * (matrix[row] + moved)
                 own = self.output_rates[row] if matrix is self.outputs and self.output_rates is not None else 1
+                own *= self.depth_rates[depth] if matrix is self.nodes and self.depth_rates is not None else 1
                 changes.append((matrix, row, own * rate * (label - probability) * hidden))
         # Every row that went into a mean gets `share` of its error: all of it in the C tool.
         shares = share * (np.ones(len(context)) if self.input_rates is None else self.input_rates[context])

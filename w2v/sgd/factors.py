@@ -36,13 +36,6 @@ def look_up(table: Factors, row: int, factors: Factors, index: int) -> None:
 
 
 @inlined
-def set_ones(factors: Factors, start: int) -> None:
-    """Set a whole vector of factors to 1."""
-    if factors is not None:
-        store(address(factors), start, splat(1))
-
-
-@inlined
 def copy_factors(source: Factors, start: int, target: Factors, at: int) -> None:
     """Copy a whole vector of factors."""
     if source is not None and target is not None:

@@ -14,7 +14,7 @@ from w2v.jit.compiler import inlined, kernel
 from w2v.jit.operations import keep_rolled, part
 from w2v.jit.rows import address, row_address, zero_buffers
 from w2v.jit.simd import LANES, bit_signs, store, store_row_addresses
-from w2v.sgd.factors import Factors, look_up, set_ones
+from w2v.sgd.factors import Factors, copy_factors, look_up
 from w2v.sgd.private import Matrix, worker_row
 
 
@@ -35,6 +35,8 @@ class Objective(NamedTuple):
     """A row of zeros, for the entries of a list that hold no target yet."""
     rates: Factors
     """Each output's factor on the learning rate. The last one also serves all later outputs."""
+    depth_rates: Factors = None
+    """The factor for the nodes at each depth of the tree, and a vector more. It is None only if `rates` is."""
 
 
 class Targets(NamedTuple):
@@ -73,7 +75,7 @@ def target_capacity(objective: Objective) -> int:
 def list_targets(objective: Objective, output: int, negatives: Ids, targets: Targets, at: int) -> int:
     """Write the targets for predicting `output` from entry `at` on, and return where they end."""
     if len(objective.paths):
-        at = _list_path(objective.nodes, objective.paths[np.uint64(output)], targets, at)
+        at = _list_path(objective, objective.paths[np.uint64(output)], targets, at)
     if len(negatives):
         at = _put(objective, output, np.float32(1), targets, at)
         for index in range(len(negatives)):
@@ -88,14 +90,15 @@ def list_targets(objective: Objective, output: int, negatives: Ids, targets: Tar
 
 
 @inlined
-def _list_path(nodes: Matrix, path: Ids, targets: Targets, at: int) -> int:
+def _list_path(objective: Objective, path: Ids, targets: Targets, at: int) -> int:
     """List the nodes of a path, and return where they end. It works in whole vectors, and so writes a few more."""
+    nodes = objective.nodes
     layout = (len(nodes.copies), address(nodes.copies), address(nodes.shared), nodes.shared.strides[0])
     for first in range(0, path[0], LANES):
         keep_rolled()
         store_row_addresses(row_address(targets.rows, at + first), row_address(path, 1 + first), layout)
         store(address(targets.signs), at + first, bit_signs(row_address(path, 1 + first)))
-        set_ones(targets.rates, at + first)
+        copy_factors(objective.depth_rates, first, targets.rates, at + first)
     return int(at + path[0])
 
 

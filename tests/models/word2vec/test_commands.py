@@ -190,8 +190,15 @@ def test_a_fasttext_command_line_leaves_fasttexts_files(tmp_path, capfd):
     assert abs(w2v.load("again.vec").matrix - text.matrix).max() < 1e-5
     assert _run(["cbow", "-input", "corpus.txt", "-output", "no", "-minCount", "9999"]) == 1
     assert "lower -minCount" in capfd.readouterr().err
-    assert _run(["skipgram", "-input", "corpus.txt", "-output", "no", "-lr", "0.5"]) == 2
-    assert "pass -lr 0.2 or less" in capfd.readouterr().err
+
+
+def test_skipgram_trains_at_fasttexts_highest_rate_and_names_one_that_diverges(capfd):
+    line = "skipgram -input corpus.txt -output model -dim 16 -epoch 5 -t 1 -bucket 9000 -lr"
+    assert _run([*line.split(), "0.25"]) == 0
+    trained = w2v.load("model.vec")
+    assert share_in_own_group(trained.words, trained.matrix, GROUP_OF) == 1
+    assert _run([*line.split(), "5"]) == 1
+    assert "-lr below 5" in capfd.readouterr().err
 
 
 @pytest.mark.parametrize("saved", ["m.w2v", "m.bin"])

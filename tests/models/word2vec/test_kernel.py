@@ -39,6 +39,7 @@ def compare_with_twin(text=TEXT, alpha=2e-4, tolerance=0.01, **flags):
         None if table is None else table[np.minimum(np.arange(len(parts)), len(table) - 1)]
         for table in (learner.tables.input_rates, learner.tables.output_rates)
     )
+    twin.depth_rates = learner.tables.depth_rates
     keys = weights.keys[:, : 2 * settings.window]
     keys[:] = keys_before = random.normal(size=keys.shape).astype(np.float32)
     twin.keys = keys_before.astype(np.float64) if settings.attention else None
@@ -88,7 +89,9 @@ def test_any_window_and_number_of_negatives_agrees_with_the_twin(cbow, flags):
     compare_with_twin(size=12, cbow=cbow, alpha=1e-4, **flags)
 
 
-@pytest.mark.parametrize("flags", [{}, {"negative": 8}, {"share_negatives": 0}, {"maxn": 3, "bucket": 200}], ids=str)
+@pytest.mark.parametrize(
+    "flags", [{}, {"negative": 8}, {"share_negatives": 0}, {"maxn": 3, "bucket": 200}, {"hs": 1}], ids=str
+)
 @pytest.mark.parametrize("cbow", [0, 1])
 def test_a_preset_s_rate_for_each_row_agrees_with_the_twin(cbow, flags):
     compare_with_twin(size=12, cbow=cbow, preset="best", alpha=2e-5, tolerance=0.02, **flags)

@@ -28,6 +28,15 @@ def test_planted_groups_are_recovered(mode, maxn):
     assert share_in_own_group(trained.words, trained.matrix, GROUP_OF) == 1
 
 
+@pytest.mark.parametrize("preset", ["fast", "best"])
+@pytest.mark.parametrize("negative", [0, 5])
+@pytest.mark.parametrize("cbow", [0, 1])
+def test_the_presets_work_with_a_tree(cbow, negative, preset):
+    trained = w2v.train(SENTENCES, size=16, iter=5, cbow=cbow, hs=1, negative=negative, preset=preset)
+    assert share_in_own_group(trained.words, trained.matrix, GROUP_OF) == 1
+    assert model_of(trained).settings["vectors"] == ("sum" if negative else "input")
+
+
 @pytest.mark.parametrize(
     "flags", [{"window": 1000}, {"context": "line"}, {"context": "line", "maxn": 5}, {"negative": 1000}], ids=str
 )
@@ -36,6 +45,15 @@ def test_the_widest_settings_stay_stable_on_a_small_vocabulary(cbow, flags):
     sentences, group_of = planted_groups(lines=100, length=60)
     trained = w2v.train(sentences, size=16, iter=5, sample=0, cbow=cbow, **flags)
     assert share_in_own_group(trained.words, trained.matrix, group_of) > 0.95
+
+
+def test_a_line_of_any_length_is_a_context_whatever_its_order():
+    """A word stands 25 times in a window and moves as often, hence the low rate."""
+    lines = [[f"{group}{part}" for part in "abcd" for _ in range(300)] for group in range(5)] * 4
+    trained = w2v.train(lines, context="line", size=16, iter=2, sample=0, alpha=0.005, threads=1)
+    for group in range(5):
+        assert trained.similarity(f"{group}a", f"{group}d") > 0.95
+        assert {word for word, _ in trained.recommend(f"{group}a", 3)} == {f"{group}{part}" for part in "bcd"}
 
 
 def test_one_thread_and_one_seed_give_the_same_bytes():
@@ -116,7 +134,6 @@ def test_a_diverging_rate_stops_the_run_and_is_named(tmp_path, mode, alpha):
         ([["a"], ["b"]] * 5, {}, "no pair to train on"),
         (SENTENCES[:100], {"sample": 1e-12}, "nothing was learned; pass -sample 0"),
         (SENTENCES[:100], {"minn": 9, "maxn": 9}, "no word is long enough"),
-        ([["a"] * 1001], {"context": "line"}, "at most 1,000 words"),
         ([range(10_000)], {"min_count": 1, "size": 10_000, "hs": 1}, "needs 1.2 GB of memory, and there is 1.0 GB"),
     ],
 )
@@ -126,10 +143,18 @@ def test_unusable_input_is_refused(monkeypatch, sentences, flags, message):
         w2v.train(sentences, **flags)
 
 
-def test_six_short_lines_are_learned():
+@pytest.mark.parametrize("flags", [{}, {"context": "line"}], ids=str)
+def test_six_short_lines_are_learned(flags):
     losses = []
-    w2v.train([["a", "b", "c"]] * 6, on_epoch=lambda record, _: losses.append(record["loss"]))
+    w2v.train([["a", "b", "c"]] * 6, on_epoch=lambda record, _: losses.append(record["loss"]), **flags)
     assert np.mean(losses[-10:]) < 0.5 * losses[0]
+
+
+def test_skip_gram_learns_of_six_short_lines_all_that_it_can():
+    """Each of a word's two neighbours is the answer 1/2 times in a prediction, and noise 5/6 times."""
+    losses = []
+    w2v.train([["a", "b", "c"]] * 6, cbow=0, on_epoch=lambda record, _: losses.append(record["loss"]))
+    assert np.mean(losses[-10:]) == pytest.approx(-2 * (math.log(3 / 8) / 2 + math.log(5 / 8) * 5 / 6), abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -156,10 +181,12 @@ def test_a_listed_word_that_the_corpus_lacks_keeps_its_row_with_zeros(tmp_path, 
     assert "lacks 1 of the words" in caplog.text
 
 
-@pytest.mark.parametrize("flags", [{}, {"maxn": 5, "bucket": 99_999}], ids=str)
+@pytest.mark.parametrize("flags", [{}, {"maxn": 5, "bucket": 99_999}, {"context": "line"}], ids=str)
 def test_no_result_depends_on_the_spelling_of_a_rare_word_unless_it_is_asked_for(flags):
     def pickled(secret, **more):
-        return pickle.dumps(w2v.train([*SENTENCES[:100], [secret]], size=8, iter=1, threads=1, **flags, **more))
+        return pickle.dumps(
+            w2v.train([*SENTENCES[:99], [*SENTENCES[99], secret]], size=8, iter=1, threads=1, **flags, **more)
+        )
 
     assert pickled("hunter2") == pickled("swordfish")
     assert b"hunter2" in pickled("hunter2", keep_rare=1)

@@ -12,7 +12,8 @@ from w2v.settings.general import LONGEST_WINDOW, Subwords
 from w2v.settings.training import Epochs, Replicas, VectorTraining
 
 _EPOCHS_HELP = "Number of epochs, which are passes over the corpus. A small corpus gets more than the default."
-_MAX_SKIPGRAM_RATE = 0.2
+_MAX_RATE_OF_SHARED_NEGATIVES = 0.15
+"""Shared negatives take larger steps, so skip-gram with them diverges at rates at which fastText still trains."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +31,7 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
         help="Greatest distance to a context word. Each word draws its own window at random, from 1 to this.",
     )  # fmt: skip
     context: str = choice(
-        Group.MODEL, "both", "Which side of a word is its context. line takes the whole line, up to 1,000 words.",
+        Group.MODEL, "both", "Which side of a word is its context. line takes all of its line, as for baskets.",
         "both", "left", "right", "line",
     )  # fmt: skip
     iter: int = like(Epochs, "iter", help=_EPOCHS_HELP)
@@ -89,14 +90,15 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
 
     def with_preset(self, inherited: Iterable[str] = ()) -> "Word2VecSettings":
         """Return these settings with the preset's defaults for the flags that were neither given nor `inherited`."""
-        kept = {*self.given, *inherited} | ({"vectors"} if self.freeze or self.layout == "fasttext" else set())
+        needs_inputs = self.freeze or self.layout == "fasttext" or not self.has_output_vectors
+        kept = {*self.given, *inherited} | ({"vectors"} if needs_inputs else set())
         defaults: dict[str, Any] = {name: value for name, value in self.recipe.flags.items() if name not in kept}
         return replace(self, **defaults)
 
     @property
     def recipe(self) -> Recipe:
         """What `-preset` stands for."""
-        return RECIPES.get((self.preset, self.cbow), CLASSIC)
+        return RECIPES.get((self.preset, self.cbow, self.uses_tree), CLASSIC)
 
     def check(self) -> None:
         super().check()
@@ -114,10 +116,8 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
         self.check_lengths()
         if not (self.hs or self.negative or self.softmax):
             raise UsageError("-hs 0 -negative 0 leaves nothing to learn from; pass -hs 1, or -negative above 0")
-        if self.preset != "classic" and (self.hs or self.softmax or not self.negative):
-            raise UsageError(
-                f"-preset {self.preset} needs negative sampling alone; drop -hs and -softmax, or the preset"
-            )
+        if self.preset != "classic" and self.softmax:
+            raise UsageError(f"-preset {self.preset} has no recipe for -softmax; keep one")
         if self.attention and not self.cbow:
             raise UsageError("-attention 1 weighs the context of CBOW, and skip-gram takes no mean; pass -cbow 1")
         if self.attention and self.context == "line":
@@ -168,7 +168,7 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
 
     @property
     def reach(self) -> int:
-        """The greatest distance between a word and a word of its context."""
+        """A limit on the distance between a word and a word of its context."""
         return LONGEST_WINDOW if self.context == "line" else self.window
 
 
@@ -184,9 +184,6 @@ class FastTextSettings(FastTextTraining):
 
     def for_training(self, cbow: bool) -> Word2VecSettings:
         """Return the settings of `w2v train` that mean the same, and that spell their flags as this command does."""
-        if not cbow and self.alpha > _MAX_SKIPGRAM_RATE:
-            rate = self.spelled("alpha")
-            raise UsageError(f"skip-gram diverges at {rate} {self.alpha:g}; pass {rate} {_MAX_SKIPGRAM_RATE} or less")
         flags = {name: getattr(self, name) for name in self.flags().keys() & Word2VecSettings.flags().keys()}
         flags |= {"cbow": cbow, "format": "fasttext", "hs": self.loss == "hs", "softmax": self.loss == "softmax"}
         flags |= {"output": self.output and f"{self.output}.bin"}
@@ -194,5 +191,8 @@ class FastTextSettings(FastTextTraining):
         # The others stay unset, so that pretrained vectors can supply them, and none is refused as having no effect.
         kept = self.given | {"window", "sample", "alpha", "seed", "maxn", "negative", "ns_exponent"}
         kept = (kept | {"cbow", "format", "hs", "softmax"}) - (set() if self.maxn else {"minn", "bucket"})
-        settings = Word2VecSettings.parse({name: flags[name] for name in flags.keys() & kept}, self.spellings)
+        flags = {name: flags[name] for name in flags.keys() & kept}
+        if not cbow and self.loss == "ns" and self.alpha > _MAX_RATE_OF_SHARED_NEGATIVES:
+            flags["share_negatives"] = False
+        settings = Word2VecSettings.parse(flags, self.spellings)
         return settings if self.init else replace(settings, given=settings.given - ({"sample"} - self.given))

@@ -12,7 +12,7 @@ from w2v.arrays import Floats
 from w2v.corpus.corpus import Corpus, encode, scan, summarize
 from w2v.corpus.subwords import compose
 from w2v.corpus.vocabulary import NO_RARE_WORDS, extended, frequent_words, read_vocabulary
-from w2v.errors import Error, UsageError
+from w2v.errors import UsageError
 from w2v.formats.fasttext.file import output_matrix
 from w2v.formats.word2vec import write_vectors
 from w2v.learner import Engine, named_arrays
@@ -20,10 +20,9 @@ from w2v.model import Model
 from w2v.models.word2vec.calibration import hold_out, items_to_hide, with_recommender
 from w2v.models.word2vec.flags import FastTextSettings, Word2VecSettings
 from w2v.models.word2vec.learner import Word2Vec, compiling_word2vec, new_word2vec
-from w2v.models.word2vec.subsampling import sample_for_small_vocabulary
+from w2v.models.word2vec.subsampling import sample_for_small_vocabulary, with_long_lines_shuffled
 from w2v.models.word2vec.warm_start import WarmStart
 from w2v.models.word2vec.weights import Weights
-from w2v.settings.general import LONGEST_WINDOW
 from w2v.system import machine
 from w2v.training.engines import choose_engine, make_learner
 from w2v.training.job import VectorJob
@@ -56,7 +55,7 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
         loop.skip()
         report.warning(f"the corpus has no pair of words to train on, so the model stays as it is in {settings.init}")
         return job.write(start.unchanged(settings))
-    _require_usable(corpus, settings, "the corpus")
+    corpus.require_pairs(settings)
     job.require_disk_space(settings, len(corpus.vocabulary) - 1)
 
     frozen_words = len(start.vocabulary) if start and settings.freeze else 0
@@ -71,8 +70,9 @@ def train_word2vec(settings: Word2VecSettings, job: VectorJob) -> Model:
     validator = None
     if valid_text:
         valid = encode(*scan(valid_text, settings), corpus.vocabulary)
-        _require_usable(valid, settings, f"-valid {settings.valid}")
-        validator, fingerprints["valid"] = Word2Vec(settings, valid, weights, learns=False), valid.fingerprint()
+        valid.require_pairs(settings, f"-valid {settings.valid}")
+        fingerprints["valid"] = valid.fingerprint()
+        validator = Word2Vec(settings, _in_training_order(valid, settings), weights, learns=False)
 
     loop.run(learner, corpus, partial(_snapshot, learner, extras), validator, fingerprints)
     if not start:
@@ -90,7 +90,12 @@ def _new_learner(
     settings: Word2VecSettings, hidden: int, frozen_words: int, rate_factors: Floats | None, corpus: Corpus
 ) -> Word2Vec:
     """Return a learner for the corpus without `hidden` of its words. Under `-mpi 1` every rank hides the same ones."""
-    return new_word2vec(settings, hold_out(corpus, hidden, settings.seed).corpus, frozen_words, rate_factors)
+    corpus = _in_training_order(hold_out(corpus, hidden, settings.seed).corpus, settings)
+    return new_word2vec(settings, corpus, frozen_words, rate_factors)
+
+
+def _in_training_order(corpus: Corpus, settings: Word2VecSettings) -> Corpus:
+    return with_long_lines_shuffled(corpus, settings.seed) if settings.context == "line" else corpus
 
 
 def _read(settings: Word2VecSettings, job: VectorJob, start: WarmStart | None) -> tuple[Corpus, Arrays]:
@@ -120,15 +125,6 @@ def _fitted(settings: Word2VecSettings, corpus: Corpus, loop: Loop) -> Word2VecS
         return settings
     report.summary(f"Chose {settings.spelled('sample')} {sample:g} for a vocabulary of this size")
     return replace(settings, sample=sample)
-
-
-def _require_usable(corpus: Corpus, settings: Word2VecSettings, name: str) -> None:
-    corpus.require_pairs(settings, name)
-    if settings.context == "line" and corpus.longest_sentence > LONGEST_WINDOW:
-        raise Error(
-            f"-context line takes lines of at most {LONGEST_WINDOW:,} words, and {name} has one of "
-            f"{corpus.longest_sentence:,}; split it, or use -window"
-        )
 
 
 def _check_usefulness(settings: Word2VecSettings, corpus: Corpus, weights: Weights) -> None:

@@ -6,8 +6,9 @@ import numpy as np
 
 from w2v.arrays import Doubles, Floats, Ids
 from w2v.corpus.corpus import Corpus
+from w2v.jit.simd import LANES
 from w2v.models.word2vec.flags import Word2VecSettings
-from w2v.models.word2vec.subsampling import keep_probabilities
+from w2v.models.word2vec.subsampling import LINE_WINDOW, keep_probabilities
 from w2v.models.word2vec.windows import Sampler
 from w2v.sgd import sampling
 from w2v.sgd.factors import Factors
@@ -36,7 +37,7 @@ class Tables(NamedTuple):
     paths: Ids
     """Each word's way down the Huffman tree. It has no rows without hierarchical softmax."""
     window: int
-    """The farthest that a context word can be in this corpus."""
+    """No context word is farther away than this. Buffers and chunks are sized by it."""
     steps: float
     """The positions that subsampling is expected to keep, over all epochs."""
     uses: Uses
@@ -44,9 +45,11 @@ class Tables(NamedTuple):
     """The predictions at an average position."""
     mean_targets: float
     max_targets: int
-    input_rates: Factors
+    input_rates: Factors = None
     """Each word's factor on the learning rate, as `look_up` reads it."""
-    output_rates: Factors
+    output_rates: Factors = None
+    depth_rates: Factors = None
+    """The factor for the tree's nodes at each depth."""
 
 
 def make_tables(settings: Word2VecSettings, corpus: Corpus, rate_factors: Floats | None = None) -> Tables:
@@ -63,32 +66,38 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus, rate_factors: Floats
     uses = Uses(centers, centers + as_noise, node_totals(paths, centers))
 
     sampler = _sampler(settings, keep, noise, window)
-    reach = (window + 1) / 2 if sampler.shrinks else window / 2
+    reach = (window + 1) / 2 if sampler.shrinks else min(window / 2, sampler.window)
     sides = 2 if sampler.left and sampler.right else 1
     predictions = 1 if settings.cbow else reach * sides
 
     sampled, depths = settings.negatives + 1 if settings.negatives else 0, paths[:, 0]
     mean_targets = sampled + centers[: len(depths)] @ depths / steps
     max_targets = len(counts) if settings.softmax else sampled + int(depths.max(initial=0))
-    recipe, seen, factors = (
-        settings.recipe,
+    recipe, factors = settings.recipe, 1.0 if rate_factors is None else rate_factors
+    seen, seen_by_depth = (
         counts * keep * settings.iter,
-        1.0 if rate_factors is None else rate_factors,
+        corpus.words * settings.iter / 2.0 ** np.arange(paths.shape[1] + LANES),
     )
     # Any update gets rates, so that the kernel that it needs follows from its flags and not from its text.
     is_even = settings.preset == "classic" and not settings.init and rate_factors is None
-    input_rates = None if is_even else _row_rates(seen, recipe.input_exponent, factors)
-    output_rates = None if is_even else _row_rates(seen, recipe.output_exponent, factors * recipe.output_rate)
-    return Tables(
-        sampler, paths, window, steps, uses, predictions, mean_targets, max_targets, input_rates, output_rates
+    tables = Tables(sampler, paths, window, steps, uses, predictions, mean_targets, max_targets)
+    if is_even:
+        return tables
+    return tables._replace(
+        input_rates=_shortened(_rates(seen, recipe.input_exponent, factors)),
+        output_rates=_shortened(_rates(seen, recipe.output_exponent, factors * recipe.output_rate)),
+        depth_rates=_rates(seen_by_depth, recipe.node_exponent, recipe.node_rate),
     )
 
 
-def _row_rates(seen: Doubles, exponent: float, factor: float | Floats) -> Floats:
-    """Return a factor on the rate for each word, which falls with how often the run sees the word."""
-    rates = (factor * np.minimum((_SEEN_AT_FULL_RATE / np.maximum(seen, 1)) ** exponent, _MAX_ROW_RATE)).astype(
-        np.float32
-    )
+def _rates(seen: Doubles, exponent: float, factor: float | Floats) -> Floats:
+    """Return a factor on the rate for each row, which falls with how often the run sees the row."""
+    rates = factor * np.minimum((_SEEN_AT_FULL_RATE / np.maximum(seen, 1)) ** exponent, _MAX_ROW_RATE)
+    return rates.astype(np.float32)
+
+
+def _shortened(rates: Floats) -> Floats:
+    """Return the rates without the repeats at their end, for which `look_up` takes the last."""
     return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2]
 
 
@@ -98,7 +107,7 @@ def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: 
     return Sampler(
         keep=sampling.thresholds(keep),
         noise=sampling.alias_table(noise),
-        window=settings.reach,
+        window=LINE_WINDOW if settings.context == "line" else settings.window,
         shrinks=settings.context != "line" and not settings.attention,
         left=settings.context != "right",
         right=settings.context != "left",

@@ -68,7 +68,7 @@ class WarmStart:
         overridden = given.given | (_OBJECTIVE if given.given & _OBJECTIVE else set())
         inherited = {name: stored[name] for name in (_INHERITED - overridden) & stored.keys()}
         settings = dataclasses.replace(given, **inherited, **fixed)
-        if "preset" not in given.given and (settings.hs or settings.softmax or settings.device != "cpu"):
+        if "preset" not in given.given and (settings.softmax or settings.device != "cpu"):
             settings = dataclasses.replace(settings, preset="classic")
         settings = settings.with_preset(() if "preset" in given.given else inherited)
         settings.check_mode()

@@ -62,9 +62,9 @@ def _buffers(
     """Allocate the arguments of `train` from `objective` on."""
     _, outputs, nodes, keys = matrices
     width, size = width_of(weights.size), batch_size(settings, tables, weights)
-    filler, rates = zero_rows(1, width.floats), tables.output_rates
+    filler, rates = zero_rows(1, width.floats), (tables.output_rates, tables.depth_rates)
     objective = Objective(
-        outputs, nodes, tables.paths, settings.negatives, settings.softmax, FIRST_OUTPUT, filler, rates
+        outputs, nodes, tables.paths, settings.negatives, settings.softmax, FIRST_OUTPUT, filler, *rates
     )
     max_inputs, targets = 1 if settings.cbow else tables.sampler.batch, target_capacity(objective)
     # `means` is known to the kernel only by address. It lives as long as `scores`, with which it shares its memory.
