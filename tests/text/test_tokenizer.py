@@ -225,3 +225,12 @@ def test_short_lines_get_the_words_that_a_stream_gets(lines, lowercase, has_list
     pipeline = tokenizer.Pipeline(tokenizer.Rules(lowercase, None, True, {}, *lists))
     text = "".join(f"{line}\n" for line in [*lines, "a 1 B"])
     assert pipeline.block(text.encode()).decode() == "".join(pipeline.run([text], keep_lines=True))
+
+
+def test_the_state_of_a_release_s_pickle_gives_the_same_tokenizer():
+    flags = {"lowercase": 0, "language": None, "split_sentences": None}
+    old = object.__new__(w2v.Tokenizer)
+    old.__setstate__(
+        {"flags": flags, "lists": {"dictionary": {}, "stop_words": ["in"], "phrases": [[("New", "York")]]}}
+    )
+    assert old("Alone in New York!") == pickle.loads(pickle.dumps(old))("Alone in New York!") == ["Alone", "New_York"]

@@ -57,7 +57,7 @@ def read_pairs(path: str, column: str | None = None, sentences: bool = False) ->
     pairs = []
     for row in chain(sample, _without_comments(every, sentences)):
         first, second = row.cell(columns.first), row.cell(columns.second)
-        scores = [score for at in columns.scores if (score := number(row.cell(at))) is not None]
+        scores = [value for at in columns.scores if (value := number(row.cell(at))) is not None]
         may_be_split = is_plain and row.delimiter in ", " and filled(row.cells) > max(3, len(titles))
         if not (first and second and scores) or may_be_split or (sentences and row.delimiter == " "):
             raise _faulty(row, sentences, None if is_plain else _described(columns, titles))

@@ -47,7 +47,7 @@ class Rules(NamedTuple):
 
     def described(self) -> dict[str, object]:
         """Return the value of each flag that has one, where that of a list is its length."""
-        values = {
+        values: dict[str, object] = {
             "lowercase": int(self.lowercase), "language": self.language,
             "split_sentences": int(self.split_sentences) if self.language else None,
         }  # fmt: skip

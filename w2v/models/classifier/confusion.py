@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -119,7 +119,7 @@ def _picture(matrix: Matrix, font: str | None) -> "Figure":
         axes.text(column + 0.5, row + 0.5, matrix.counts[row, column], ha="center", va="center", size=9, color=colour)
     names = [drawable(name) for name in matrix.predicted]
     names = [name if len(name) <= _MAX_DRAWN_LETTERS else f"{name[: _MAX_DRAWN_LETTERS - 1]}…" for name in names]
-    style = {"family": fonts_for("".join(names), font), "parse_math": False, "usetex": False}
+    style: dict[str, Any] = {"family": fonts_for("".join(names), font), "parse_math": False, "usetex": False}
     axes.set_xticks(np.arange(columns) + 0.5, names, rotation=45, ha="right", rotation_mode="anchor", **style)
     axes.set_yticks(np.arange(rows) + 0.5, names[:rows], **style)
     axes.invert_yaxis()
