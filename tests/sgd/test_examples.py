@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from tests.sgd.twin import Twin
+from w2v.jit.compiler import kernel
 from w2v.jit.rows import zero_rows
 from w2v.jit.strips import width_of
-from w2v.sgd.examples import Examples, ExampleTrainer
+from w2v.sgd.examples import Examples, new_trainer, train_examples
 from w2v.sgd.private import worker_matrix
 from w2v.sgd.targets import Objective, huffman_paths
 
@@ -37,8 +38,15 @@ def examples_of(lists, outputs, negatives, divides_gradient=True):
     return Examples(offsets, rows, shares, np.arange(len(lists) + 1), np.array(outputs, np.int32), noise)
 
 
-def trainer(inputs, objective, **options):
-    return ExampleTrainer(worker_matrix(inputs, np.zeros(0), 1, 1, 1), objective, SIZE, **options)
+@kernel
+def compiled(trainer, examples, rate, decay):
+    return train_examples(trainer, examples, rate, decay)
+
+
+def train(inputs, objective, examples, rates, **options):
+    matrix = worker_matrix(inputs, np.zeros(0), 1, 1, 1)
+    trainer = new_trainer(matrix, objective, SIZE, len(examples.input_rows), **options)
+    return compiled(trainer, examples, rates[0], (rates[0] - rates[1]) / len(examples.shares))[:2]
 
 
 @pytest.mark.parametrize("divides_gradient", [False, True])
@@ -58,7 +66,7 @@ def test_every_objective_agrees_with_the_twin(kind, divides_gradient):
             share = 1 / len(lists[number]) if divides_gradient else 1
             twin.update([number], number, examples.negatives[number], rate, share)
 
-    stats = trainer(inputs, objective).train(examples, (0.05, 0.01))
+    stats = train(inputs, objective, examples, (0.05, 0.01))
     assert stats == (OUTPUTS - 1, pytest.approx(loss, rel=1e-3))
     for matrix, expected in zip(matrices, (twin.inputs, twin.outputs, twin.nodes), strict=True):
         np.testing.assert_allclose(matrix, expected, atol=1e-4)
@@ -73,7 +81,7 @@ def test_one_vs_all_gives_each_output_its_own_logistic_loss():
         rows[[3, 4]] += errors @ outputs / 2
         outputs += np.outer(errors, hidden)
     examples = examples_of([[3, 4], [3, 4]], [1, 7, 2], 0)._replace(output_offsets=np.array([0, 2, 3]))
-    trainer(inputs, objective, one_vs_all=True).train(examples, (0.1, 0.1))
+    train(inputs, objective, examples, (0.1, 0.1), one_vs_all=True)
     np.testing.assert_allclose(inputs, rows, atol=1e-4)
     np.testing.assert_allclose(objective.outputs.shared, outputs, atol=1e-4)
 
@@ -83,6 +91,6 @@ def test_listing_rows_is_enough_to_train_a_classifier():
     random = np.random.default_rng(1)
     labels = random.integers(OUTPUTS, size=20_000)
     lists = [[label, *random.integers(OUTPUTS, INPUTS, 3)] for label in labels]  # One telling row, and three others.
-    trainer(inputs, objective).train(examples_of(lists, labels, 0), (0.5, 0.0))
+    train(inputs, objective, examples_of(lists, labels, 0), (0.5, 0.0))
     scores = inputs[np.array(lists)].mean(axis=1) @ objective.outputs.shared.T
     assert (scores.argmax(axis=1) == labels).all()

@@ -50,6 +50,13 @@ def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
     return joined(_pieces(paths, decoding), "", BLOCK_LENGTH)
 
 
+def file_utf8(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
+    """Return the text of `file_texts` as pieces of UTF-8."""
+    if isinstance(decoding, Columns) and decoding.is_table:
+        return map(str.encode, file_texts(paths, decoding))
+    return _file_pieces([(file, None) for file in list_files(paths)], decoding, read_utf8, b"\n")
+
+
 def line_blocks(pieces: Iterable[bytes], length: int = BLOCK_LENGTH) -> Iterator[bytes]:
     """Join and cut pieces of text into blocks of whole lines, of about `length` bytes.
 

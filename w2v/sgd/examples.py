@@ -9,20 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from w2v.arrays import Floats, Ids, Ints
-from w2v.jit.compiler import kernel, specialized
-from w2v.jit.operations import keep_rolled, part
-from w2v.jit.rows import zero_buffers
+from w2v.jit.compiler import inlined
+from w2v.jit.operations import keep_rolled, part, prefetch_shared
+from w2v.jit.rows import LINE_FLOATS, zero_buffers
 from w2v.jit.simd import LANES, load, splat, total
-from w2v.jit.strips import Width, prefetch_strips, width_of
-from w2v.sgd.mean import Rows, take_mean
-from w2v.sgd.private import Matrix, pull, push, worker_row
+from w2v.jit.strips import Width, load_strip, store_strip, strip_starts, width_of, zero_strip
+from w2v.sgd.private import Matrix, worker_row
 from w2v.sgd.step import Step, gradients, score, update_lone
 from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, some_targets, target_capacity
 
-_CACHED_ROWS = 1024
-"""The first input rows are the busiest, and need no fetching."""
-_SETTLING = 0.05
-"""How far an example brings an output row to its optimum, for a rate of 1 and a mean of length 1."""
+_ROWS_AHEAD = 16
+_NEGLIGIBLE_LOSS = 3e-4
+"""Below this loss an example changes no row. fastText's table of the logistic function ends at the same error."""
 
 
 class Examples(NamedTuple):
@@ -42,73 +40,51 @@ class Examples(NamedTuple):
     """A row of noise outputs for each example. Other objectives have no columns."""
 
 
-class _Buffers(NamedTuple):
+class Trainer(NamedTuple):
+    """One thread's view of the parameters, and its buffers."""
+
+    inputs: Matrix
+    objective: Objective
+    softmax: bool
     width: Width
     targets: Targets
     hidden: Ints
     """A list of one address: that of the mean."""
     scores: Floats
+    addresses: Ints
+    shares: Floats
 
 
-class ExampleTrainer:
-    """One thread's buffers for training on `Examples`."""
+def new_trainer(inputs: Matrix, objective: Objective, size: int, max_rows: int, one_vs_all: bool = False) -> Trainer:
+    """Allocate what `train_examples` needs for examples with up to `max_rows` input rows in all.
 
-    def __init__(self, inputs: Matrix, objective: Objective, size: int, one_vs_all: bool = False) -> None:
-        """With `one_vs_all`, the objective lists every output as for the softmax, but each has a logistic loss."""
-        self._copied = [
-            matrix for matrix in {id(each): each for each in (inputs, *objective[:2])}.values() if len(matrix.copies)
-        ]
-        width, capacity = width_of(size), target_capacity(objective)
-        hidden, scores = zero_buffers((1, width.floats), (1, capacity))
-        buffers = _Buffers(width, empty_targets(objective, capacity), np.array([hidden.ctypes.data]), scores)
-        self._network = inputs, objective, buffers, objective.softmax and not one_vs_all
-        # The kernels are compiled now, while a signal can still interrupt that.
-        ints, ids, floats = np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32)
-        nothing = Examples(ints, ids, floats, ints, ids, ids.reshape(0, 0))
-        self._train = specialized(_train, *self._network, nothing, (0.0, 0.0), ints, floats)
-        self._pull, self._push = specialized(pull, inputs), specialized(push, inputs, 0.0, 0.0)
-
-    def train(self, examples: Examples, rates: tuple[float, float]) -> tuple[int, float]:
-        """Learn from each example in turn, while the rate falls from the first of `rates` to the second.
-
-        Return the number of predictions and their total loss. An example without input rows or outputs is skipped.
-        """
-        longest = int(np.diff(examples.input_offsets).max(initial=0))
-        for matrix in self._copied:
-            self._pull(matrix)
-        lists = np.empty(longest, np.int64), np.empty(longest, np.float32)
-        predictions, loss, stiffness = self._train(*self._network, examples, rates, *lists)
-        for matrix in self._copied:
-            self._push(matrix, rates[0], min(rates[0] * stiffness * _SETTLING, 1.0))
-        return predictions, loss
+    With `one_vs_all`, the objective lists every output as for the softmax, but each has a logistic loss.
+    """
+    width, capacity = width_of(size), target_capacity(objective)
+    hidden, scores = zero_buffers((1, width.floats), (1, capacity))
+    return Trainer(
+        inputs, objective, objective.softmax and not one_vs_all, width, empty_targets(objective, capacity),
+        np.array([hidden.ctypes.data]), scores, np.empty(max_rows + _ROWS_AHEAD, np.int64),
+        np.empty(max_rows, np.float32),
+    )  # fmt: skip
 
 
-@kernel
-def _train(
-    inputs: Matrix,
-    objective: Objective,
-    buffers: _Buffers,
-    softmax: bool,
-    examples: Examples,
-    rates: tuple[float, float],
-    addresses: Ints,
-    shares: Floats,
-) -> tuple[int, float, float]:
-    """Return the number of predictions, the sum of their losses, and the sum of the means' squared lengths."""
-    targets, width, hidden = buffers.targets, buffers.width, buffers.hidden
-    predictions, loss, squares, count = 0, 0.0, splat(0), 0
-    slope = (rates[1] - rates[0]) / max(len(examples.shares), 1)
+@inlined
+def train_examples(trainer: Trainer, examples: Examples, rate: float, decay: float) -> tuple[int, float, float]:
+    """Learn from each example in turn, while the rate falls by `decay` for each. One with an empty list is skipped.
+
+    Return the number of predictions, the sum of their losses, and the sum of the means' squared lengths.
+    """
+    objective, targets, width, hidden = trainer.objective, trainer.targets, trainer.width, trainer.hidden
+    for index in range(examples.input_offsets[len(examples.shares)]):
+        trainer.addresses[np.uint64(index)] = worker_row(trainer.inputs, examples.input_rows[np.uint64(index)])
+    predictions, losses, squares, count = 0, 0.0, splat(0), 0
     for example, share in enumerate(examples.shares):
-        rows = part(examples.input_rows, examples.input_offsets[example], examples.input_offsets[example + 1])
+        first, last = examples.input_offsets[example], examples.input_offsets[example + 1]
         outputs = part(examples.output_ids, examples.output_offsets[example], examples.output_offsets[example + 1])
-        if not len(rows) or not len(outputs):
+        if first == last or not len(outputs):
             continue
-        for index, row in enumerate(rows):
-            addresses[index], shares[index] = worker_row(inputs, row), share
-            if row >= _CACHED_ROWS:
-                prefetch_strips(addresses[index], width)
-        context = part(addresses, 0, len(rows))
-        take_mean(Rows(context, 0, 1), None, hidden[0], width)
+        _take_mean(trainer.addresses, first, last, hidden[0], width)
         for column in range(0, width.floats, LANES):
             keep_rolled()
             squares += load(hidden[0], column) * load(hidden[0], column)
@@ -116,15 +92,31 @@ def _train(
         # A list of every output is the same each time but for its signs, so it is made only once.
         if not objective.softmax or not count:
             count = list_targets(objective, outputs[0], examples.negatives[example], targets, 0)
-        answers = part(outputs, 0, 0 if not objective.softmax else 1 if softmax else len(outputs))
+        answers = part(outputs, 0, 0 if not objective.softmax else 1 if trainer.softmax else len(outputs))
         for output in answers:
             targets.signs[output] = 1
-        listed = some_targets(targets, 0, count)
-        step = Step(hidden, context, shares, listed, listed.rows, buffers.scores, width)
-        score(hidden, listed.rows, buffers.scores, width)
-        loss += total(gradients(step, np.float32(rates[0] + slope * example), softmax))
-        update_lone(step)
+        listed, context = some_targets(targets, 0, count), part(trainer.addresses, first, last)
+        step = Step(hidden, context, trainer.shares, listed, listed.rows, trainer.scores, width)
+        score(hidden, listed.rows, trainer.scores, width)
+        loss = total(gradients(step, np.float32(rate - decay * example), trainer.softmax))
+        if loss > _NEGLIGIBLE_LOSS:
+            trainer.shares[: last - first] = share
+            update_lone(step)
         for output in answers:
             targets.signs[output] = -1
-        predictions += 1
-    return predictions, loss, total(squares)
+        predictions, losses = predictions + 1, losses + loss
+    return predictions, losses, total(squares)
+
+
+@inlined
+def _take_mean(addresses: Ints, first: int, last: int, mean: int, width: Width) -> None:
+    """Write the mean of the rows at `addresses[first:last]`. Few are in a cache, so later ones are fetched ahead."""
+    for start in strip_starts(width):
+        keep_rolled()
+        strip = zero_strip(width)
+        for index in range(first, last):
+            keep_rolled()
+            for column in range(0, len(width.strip) * LANES, LINE_FLOATS):
+                prefetch_shared(addresses[np.uint64(index + _ROWS_AHEAD)] + 4 * (start + column))
+            strip += load_strip(addresses[np.uint64(index)], start, width)
+        store_strip(mean, start, strip * (1 / splat(last - first)))

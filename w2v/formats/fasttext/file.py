@@ -41,7 +41,7 @@ from w2v.vectors.search import blocks
 LOSSES = {"hs": HS, "ns": NS, "softmax": SOFTMAX, "one-vs-all": ONE_VS_ALL}
 
 
-def write_fasttext(stream: BinaryIO, model: Model) -> None:
+def write_fasttext(stream: BinaryIO, model: Model, workers: int = 1) -> None:
     """Write a model as fastText does."""
     if model.has_dictionary:
         spellings, counts = spellings_of(model), np.append(model.counts, model.arrays["label_counts"])
@@ -56,7 +56,7 @@ def write_fasttext(stream: BinaryIO, model: Model) -> None:
         raise Error("fastText opens a model with a -cutoff only if it is quantized; quantize it again")
     if header.pruned >= 0:
         stream.write(np.column_stack([model.arrays["buckets"], np.arange(header.pruned)]).astype("<i4").tobytes())
-    write_matrix(stream, inputs, model.arrays.get("buckets"), header.bucket)
+    write_matrix(stream, inputs, model.arrays.get("buckets"), header.bucket, workers)
     write_matrix(stream, model.unread("outputs") if "outputs" in model.arrays else output_matrix(model))
     stream.write(appendix(model.settings))
 

@@ -18,6 +18,7 @@ from w2v.errors import Error
 from w2v.formats.fasttext.model import CENTROIDS, Quantized
 from w2v.formats.stored import Content, StoredArray
 from w2v.model import Array
+from w2v.parallel import ordered_map
 from w2v.streams import BLOCK_BYTES
 from w2v.system.files import write_behind
 from w2v.vectors.search import blocks
@@ -197,7 +198,7 @@ def write_dictionary(stream: BinaryIO, header: FastTextHeader, spellings: list[b
     stream.write(b"".join(word + _ENTRY.pack(count, at >= header.words) for at, (word, count) in enumerate(entries)))
 
 
-def write_matrix(stream: BinaryIO, matrix: Array, used: Ids | None = None, buckets: int = 0) -> None:
+def write_matrix(stream: BinaryIO, matrix: Array, used: Ids | None = None, buckets: int = 0, workers: int = 1) -> None:
     """Write a matrix, which may be quantized.
 
     If its last rows are those of the `used` buckets, out of `buckets` in all, the others are written as zeros, which
@@ -215,7 +216,7 @@ def write_matrix(stream: BinaryIO, matrix: Array, used: Ids | None = None, bucke
         if block.start < plain:
             stream.write(np.ascontiguousarray(matrix[block.start : min(block.stop, plain)], "<f4").data)
     if used is not None:
-        _write_buckets(stream, matrix[plain:], used, buckets)
+        _write_buckets(stream, matrix[plain:], used, buckets, workers)
 
 
 def _write_codes(stream: BinaryIO, matrix: Quantized) -> None:
@@ -225,15 +226,18 @@ def _write_codes(stream: BinaryIO, matrix: Quantized) -> None:
     stream.writelines(matrix.centroids[:, at : at + step].astype("<f4").tobytes() for at in range(0, size, step))
 
 
-def _write_buckets(stream: BinaryIO, matrix: Floats, used: Ids, buckets: int) -> None:
+def _write_buckets(stream: BinaryIO, matrix: Floats, used: Ids, buckets: int, workers: int) -> None:
     """Write a row for every bucket: those of `matrix` for the `used` ones, and zeros for the others."""
     step = 1 + _BLOCK_FLOATS // matrix.shape[1]
-    block = np.zeros((step, matrix.shape[1]), "<f4")
-    for start in range(0, buckets, step):
-        first, last = np.searchsorted(used, np.array([start, min(start + step, buckets)], used.dtype))
+
+    def spread(start: int) -> Floats:
+        block = np.zeros((min(step, buckets - start), matrix.shape[1]), "<f4")
+        first, last = np.searchsorted(used, np.array([start, start + len(block)], used.dtype))
         block[used[first:last] - start] = matrix[first:last]
-        stream.write(block[: buckets - start].data)
-        block[used[first:last] - start] = 0
+        return block
+
+    for block in ordered_map(spread, range(0, buckets, step), workers):
+        stream.write(block.data)
         write_behind(stream)
 
 

@@ -6,106 +6,43 @@ text. So a file that is sorted by label trains like any other, and no table grow
 
 import threading
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from w2v import report
 from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.corpus.blocks import SENTENCE_END
-from w2v.corpus.spilling import SpillList
-from w2v.jit.compiler import kernel
+from w2v.corpus.scratch import ScratchArray
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.files import OpenFile, read_at
 from w2v.jit.operations import part
-from w2v.models.classifier.features import DROPPED, Features
+from w2v.models.classifier.features import DROPPED
 from w2v.models.classifier.flags import Supervised
-from w2v.models.classifier.lines import ExampleBuffers, hot_rows
+from w2v.models.classifier.lines import Lister, ModelRows, line_end, list_inputs, list_labels
 from w2v.models.classifier.text import TrainingSet
 from w2v.parallel import ordered_map
-from w2v.sgd.examples import Examples
-from w2v.system import machine
 
-_PRODUCTS_IN_A_CHUNK, _MIN_CHUNKS, _RUNS_IN_A_CHUNK = 1 << 21, 10, 32
+_PRODUCTS_IN_A_CHUNK, _MIN_CHUNKS, _RUNS_IN_A_CHUNK = 1 << 22, 10, 64
 _MIN_WIDTH, _MAX_WIDTH = 32, 256
 """A chunk's size goes by the size of a row, within these limits."""
-_BYTES_IN_MEMORY = 1 << 25
 _MIN_LINES_OF_NGRAM = 2
 _IDF_EXPONENT, _BAYES_EXPONENT, _NGRAM_WEIGHT = 1.25, 0.25, 0.6
 _MAX_BAYES_LABELS = 64
 """With more labels, nearly every feature is typical of one, and the naive Bayes ratio tells little."""
 _ROWS_AT_ONCE = 1 << 16
 
+Bags = Ids
+"""A chunk of lines in one array: their number, and for each where its labels and its entries start and end.
 
-class Bags(NamedTuple):
-    """Some lines. Line `i` has `entries[offsets[i] : offsets[i + 1]]`, and its labels in the same way."""
-
-    offsets: Ids
-    entries: Ids
-    """A row for each distinct feature of a line: its row in the model, and how often the line holds it."""
-    label_offsets: Ids
-    labels: Ids
-
-    @property
-    def lines(self) -> int:
-        return len(self.offsets) - 1
-
-    def packed(self) -> Ids:
-        """Return the bags as one array."""
-        sizes = np.array([len(self.offsets), self.entries.size], np.int32)
-        return np.concatenate([sizes, self.offsets, self.label_offsets, self.entries.ravel(), self.labels])
-
-    @classmethod
-    def unpacked(cls, values: Ids) -> "Bags":
-        """Return the bags that `packed` gave this array for."""
-        middle = 2 + values.item(0)
-        start = middle + values.item(0)
-        stop = start + values.item(1)
-        return cls(values[2:middle], values[start:stop].reshape(-1, 2), values[middle:start], values[stop:])
+An entry is two numbers: the row of one of the line's features, and how often the line holds it.
+"""
 
 
-class BagReader:
-    """Passes over a text, in which many threads turn its chunks into bags."""
-
-    def __init__(self, settings: Supervised, data: TrainingSet) -> None:
-        machine.require_memory(20 * settings.buckets, f"-bucket {settings.buckets:,}", "lower it")
-        self._text, self._workers, words = data.text, settings.workers, data.dictionary.words
-        self.types = data.text.types(data.dictionary.spellings)
-        self.features = Features.of(settings.stored(), words, np.arange(words + settings.buckets, dtype=np.int32))
-        """The features with a row for every word and every bucket."""
-        uses = data.text.tokens + settings.ngrams_in(data.text.tokens, data.text.bytes)
-        products = uses * min(max(settings.size, _MIN_WIDTH), _MAX_WIDTH)
-        self.chunks = min(max(products // _PRODUCTS_IN_A_CHUNK, _MIN_CHUNKS), data.text.lines)
-        self._run_lines = max(data.text.lines // (self.chunks * _RUNS_IN_A_CHUNK), 1)
-
-    def read(self, row_of: Ids, all_lines: bool = False) -> Iterator[Bags]:
-        """Yield the chunks, with each word and bucket as its `row_of`. Lines need a label unless `all_lines` is set."""
-        text, own, rows = self._text, threading.local(), int(row_of.max()) + 1
-
-        def read_chunk(chunk: int) -> Bags:
-            if not hasattr(own, "buffers"):
-                features = self.features._replace(row_of=row_of)
-                own.buffers = ExampleBuffers(text.table.view.letters, self.types, features, True)
-                own.places = np.zeros(rows, np.int32)
-            firsts = range(chunk * self._run_lines, text.lines, self.chunks * self._run_lines)
-            lines = text.read(firsts, self._run_lines)
-            examples = own.buffers.examples(lines, np.arange(len(lines.starts) - 1))
-            offsets, label_offsets = np.zeros((2, len(lines.starts)), np.int32)
-            entries = np.empty((len(examples.input_rows), 2), np.int32)
-            bags = Bags(offsets, entries, label_offsets, np.empty_like(examples.output_ids))
-            kept = _merge_repeats(examples, all_lines, own.places, bags)
-            labels = bags.labels[: label_offsets[kept]]
-            return Bags(offsets[: kept + 1], entries[: offsets[kept]], label_offsets[: kept + 1], labels)
-
-        with report.meter("Counting features", self.chunks, "chunks") as meter:
-            for done, bags in enumerate(ordered_map(read_chunk, range(self.chunks), self._workers), 1):
-                yield bags
-                meter.update(done)
-
-    def count_uses(self, repeats: bool) -> Ints:
-        """Return how many labelled lines hold each word and bucket, or with `repeats` how often the text does."""
-        uses = np.zeros(len(self.features.row_of), np.int64)
-        for bags in self.read(self.features.row_of, all_lines=repeats):
-            _count_uses(bags.entries, repeats, uses)
-        return uses
+@inlined
+def labels_and_entries(bags: Bags, line: int) -> tuple[Ids, Ids]:
+    """Return the two parts of a line."""
+    start, middle, stop = bags[2 * line + 1], bags[2 * line + 2], bags[2 * line + 3]
+    return part(bags, np.int64(start), np.int64(middle)), part(bags, np.int64(middle), np.int64(stop))
 
 
 class BagCorpus:
@@ -115,35 +52,57 @@ class BagCorpus:
     """
 
     def __init__(self, settings: Supervised, data: TrainingSet) -> None:
-        self.data, self._workers, words, labels = data, settings.workers, data.dictionary.words, data.dictionary.labels
-        reader, kept = BagReader(settings, data), data.kept_buckets
-        uses = reader.count_uses(repeats=False)
-        self.buckets = np.flatnonzero(uses[words:] >= _MIN_LINES_OF_NGRAM).astype(np.int32) if kept is None else kept
-        stored = np.append(np.arange(words), words + self.buckets)
-        hot = hot_rows(uses[stored])
-        order = np.append(hot, np.delete(np.arange(len(stored)), hot))
-        self.rows = np.empty(len(stored), np.int64)
+        self.data, self._workers, labels = data, settings.workers, data.dictionary.labels
+        rows = ModelRows(settings, data, _MIN_LINES_OF_NGRAM)
+        self.buckets, count = rows.buckets, len(rows.uses)
+        order = np.append(rows.hot, np.delete(np.arange(count), rows.hot))
+        self.rows = np.empty(count, np.int32)
         """The row here of each of the model's rows, which are the words and then `buckets`."""
-        self.rows[order] = np.arange(len(order))
-        self.is_word = np.append(order < words, False)
-        row_of = np.full(len(uses), len(stored) if kept is None else DROPPED, np.int32)
-        row_of[stored] = self.rows
+        self.rows[order] = np.arange(count)
+        self.is_word = np.append(order < data.dictionary.words, False)
+        rows.place(self.rows, count if data.kept_buckets is None else DROPPED)
 
-        self._chunks = SpillList(np.int32, _BYTES_IN_MEMORY, settings.temp_dir)
-        self.counts = np.zeros((len(stored) + 1, 1 + (labels if labels <= _MAX_BAYES_LABELS else 0)), np.int32)
+        self.counts = np.zeros((count + 1, 1 + (labels if labels <= _MAX_BAYES_LABELS else 0)), np.int32)
         """For each row, the number of lines that hold it, and then perhaps the number of those with each label."""
-        self.lines = 0
-        for bags in reader.read(row_of):
-            if bags.lines:
-                self._chunks.append(bags.packed())
+        self._chunks, self.lines, bounds = ScratchArray(np.int32, settings.temp_dir), 0, [0]
+        for bags in self._made(settings, rows):
+            if bags[0]:
+                self._chunks.append(bags)
                 _count_lines(bags, 1, self.counts)
-                self.lines += bags.lines
+                self.lines += bags.item(0)
+                bounds.append(len(self._chunks))
+        self.bounds: Ints = np.array(bounds)
+        """Where each chunk starts in `file`, and where the last ends."""
+        self.file = self._chunks.opened
+
+    def _made(self, settings: Supervised, rows: ModelRows) -> Iterator[Bags]:
+        """Yield the chunks, which all threads make."""
+        text, own = self.data.text, threading.local()
+        products = rows.uses.sum() * min(max(settings.size, _MIN_WIDTH), _MAX_WIDTH)
+        chunks = int(min(max(products // _PRODUCTS_IN_A_CHUNK, _MIN_CHUNKS), text.lines))
+        run_lines = max(text.lines // (chunks * _RUNS_IN_A_CHUNK), 1)
+        starts = text.run_starts(run_lines)
+        runs = np.column_stack([starts[:-1, 0], np.diff(starts, axis=0)])
+
+        def make(chunk: int) -> Bags:
+            if not hasattr(own, "space"):
+                own.space = rows.lister(), np.empty(rows.max_in_line, np.int32), np.zeros(len(self.counts), np.int32)
+            own_runs = runs[chunk::chunks].copy()
+            _, tokens, length = own_runs.sum(axis=0).tolist()
+            header = 2 * run_lines * len(own_runs) + 2
+            bags = np.empty(header + tokens + 2 * own.space[0].features.max_rows(length), np.int32)
+            return bags[: _fill(text.token_ids.opened, own_runs, np.empty(tokens, np.int32), *own.space, header, bags)]
+
+        with report.meter("Counting features", chunks, "chunks") as meter:
+            for done, bags in enumerate(ordered_map(make, range(chunks), self._workers), 1):
+                yield bags
+                meter.update(done)
 
     def __len__(self) -> int:
-        return len(self._chunks)
+        return len(self.bounds) - 1
 
     def __getitem__(self, chunk: int) -> Bags:
-        return Bags.unpacked(self._chunks[chunk])
+        return self._chunks.read(*self.bounds[chunk : chunk + 2].tolist())
 
     def weights(self, held_out: Sequence[int] = ()) -> Floats:
         """Return the weight of each row, as if the text lacked the chunks `held_out`. A row that is not to train has 0.
@@ -177,53 +136,51 @@ class BagCorpus:
     def _count(self, chunk: int, step: int) -> int:
         """Add the lines of a chunk to `counts`, or take them away, and return their number."""
         _count_lines(bags := self[chunk], step, self.counts)
-        return bags.lines
+        return int(bags[0])
 
 
 @kernel
-def _merge_repeats(examples: Examples, all_lines: bool, places: Ids, bags: Bags) -> int:
-    """Fill `bags` with the examples that have a label, or with all, and return their number.
+def _fill(
+    file: OpenFile, runs: Ints, tokens: Ids, lister: Lister, rows: Ids, places: Ids, header: int, bags: Bags
+) -> int:
+    """Write the labelled lines of some `runs`, each (first token, tokens), to `bags`, and return where they end.
 
     `places` remembers each row's last entry. It is never cleared, since an entry shows whether it is that row's.
     """
-    entries, kept, found = bags.entries, 0, 0
-    for line in range(len(examples.shares)):
-        labels = part(examples.output_ids, examples.output_offsets[line], examples.output_offsets[line + 1])
-        if not (len(labels) or all_lines):
-            continue
-        first = found
-        for row in part(examples.input_rows, examples.input_offsets[line], examples.input_offsets[line + 1]):
-            place = np.uint32(places[np.uint32(row)])
-            if first <= place < found and entries[place, 0] == row:
-                entries[place, 1] += 1
-            else:
-                places[np.uint32(row)], entries[np.uint64(found), 0], entries[np.uint64(found), 1] = found, row, 1
-                found += 1
-        first = last = bags.label_offsets[kept]
-        for label in labels:
-            bags.labels[last] = label
-            is_new = True
-            for earlier in part(bags.labels, first, last):
-                is_new &= earlier != label
-            last += is_new
-        kept += 1
-        bags.offsets[kept], bags.label_offsets[kept] = found, last
-    return kept
-
-
-@kernel
-def _count_uses(entries: Ids, repeats: bool, uses: Ints) -> None:
-    for entry in range(len(entries)):
-        uses[np.uint32(entries[entry, 0])] += entries[entry, 1] if repeats else 1
+    lines, end, bags[1] = 0, header, header
+    for run in runs:
+        read_at(file, run[0], part(tokens, 0, run[1]))
+        stop = 0
+        while stop < run[1]:
+            start, stop = stop, line_end(tokens, stop)
+            line, first = part(tokens, start, stop), end
+            for label in part(bags, first, list_labels(lister, line, bags, first)):
+                if label not in part(bags, first, end):
+                    bags[end] = label
+                    end += 1
+            if end == first:
+                continue
+            first = end
+            for row in part(rows, 0, list_inputs(lister, line, rows, 0)):
+                place = np.int64(places[np.uint32(row)])
+                if first <= place < end and (place - first) % 2 == 0 and bags[np.uint64(place)] == row:
+                    bags[np.uint64(place + 1)] += 1
+                else:
+                    places[np.uint32(row)], bags[np.uint64(end)], bags[np.uint64(end + 1)] = end, row, 1
+                    end += 2
+            bags[2 * lines + 2], bags[2 * lines + 3] = first, end
+            lines += 1
+    bags[0] = lines
+    return end
 
 
 @kernel
 def _count_lines(bags: Bags, step: int, counts: Ids) -> None:
     """Add `step` for each line to the first column of its rows, and to those of its labels if `counts` has any."""
-    for line in range(len(bags.offsets) - 1):
-        labels = part(bags.labels, bags.label_offsets[line], bags.label_offsets[line + 1])
-        for entry in range(bags.offsets[line], bags.offsets[line + 1]):
-            row = np.uint32(bags.entries[np.uint64(entry), 0])
+    for line in range(bags[0]):
+        labels, entries = labels_and_entries(bags, line)
+        for entry in range(0, len(entries), 2):
+            row = np.uint32(entries[np.uint64(entry)])
             counts[row, 0] += step
             if counts.shape[1] > 1:
                 for label in labels:

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Floats, Ids, Ints
-from w2v.models.classifier.bags import Bags
 from w2v.models.classifier.losses import Loss
 
 _WANTED_LINES, _ENOUGH_LINES, _LARGEST_SHARE = 2000, 1200, 0.2
@@ -49,10 +48,11 @@ class Sample(NamedTuple):
     """The factor that turns the line's scores into the margins of training."""
 
     @classmethod
-    def of(cls, loss: Loss, scores: Floats, bags: Bags, word_shares: Doubles, margin_scales: Doubles) -> "Sample":
+    def of(
+        cls, loss: Loss, scores: Floats, is_label: NDArray[np.bool_], word_shares: Doubles, margin_scales: Doubles
+    ) -> "Sample":
         """Return the sample of some lines, given their `scores` for every output row."""
-        lines, is_label = np.arange(len(scores)), np.zeros(scores.shape, np.bool_)
-        is_label[np.repeat(lines, np.diff(bags.label_offsets)), bags.labels] = True
+        lines = np.arange(len(scores))
         if loss.name == "hs":
             depths = range(1, loss.paths.shape[1])
             turns = (_turn(loss.paths, depth, scores, lines[:, None], margin_scales[:, None]) for depth in depths)

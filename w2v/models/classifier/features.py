@@ -38,7 +38,7 @@ class Features(NamedTuple):
     """The shortest and the longest character n-gram, and the number of buckets."""
     word_ngrams: int
     row_of: Ids
-    """The row of each word and then of each bucket, or `DROPPED`."""
+    """The row of each word and then of each bucket, or `DROPPED`. If it is empty, each is its own row."""
 
     @classmethod
     def of(cls, settings: Mapping[str, Any], words: int, row_of: Ids) -> "Features":
@@ -99,12 +99,22 @@ def starts_with(text: Bytes, start: int, stop: int, prefix: Bytes) -> bool:
 
 
 @inlined
+def word_hash(text: Bytes, start: int, stop: int) -> np.int64:
+    """Return the hash of a token, from which those of runs of words are made. fastText extends its sign."""
+    hashed = np.uint32(FNV_BASIS if stop > start else _END_HASH)
+    for byte in part(text, start, stop):
+        hashed = hash_byte(hashed, byte)
+    return np.int64(np.int32(hashed))
+
+
+@inlined
 def list_rows(
     features: Features, text: Bytes, types: Ints, tokens: Ids, scratch: Scratch, rows: Ids, first: int
 ) -> int:
     """Write the rows of a line to `rows[first:]`, and return where they end.
 
-    Each of its `tokens` is a row of `types`, which holds (start in `text`, stop, entry of the dictionary).
+    Each of its `tokens` is a row of `types`, which holds (start in `text`, stop, entry of the dictionary), and
+    perhaps its `word_hash`.
     """
     found, words = first, 0
     for token in tokens:
@@ -120,17 +130,17 @@ def list_rows(
                 wrapped[np.uint64(at + 1)] = text[np.uint64(start + at)]
             found = list_ngrams(wrapped, features.limits, features.words, rows, found)
         if features.word_ngrams > 1:
-            hashed = np.uint32(FNV_BASIS if stop > start else _END_HASH)
-            for byte in part(text, start, stop):
-                hashed = hash_byte(hashed, byte)
-            scratch.hashes[words] = np.uint64(np.int64(np.int32(hashed)))  # fastText extends its sign.
+            hashed = types[np.uint32(token), 3] if types.shape[1] > 3 else word_hash(text, start, stop)
+            scratch.hashes[np.uint64(words)] = np.uint64(hashed)
             words += 1
     for word in range(words):
-        run = scratch.hashes[word]
+        run = scratch.hashes[np.uint64(word)]
         for later in range(word + 1, min(word + features.word_ngrams, words)):
-            run = run * np.uint64(_RUN_FACTOR) + scratch.hashes[later]
+            run = run * np.uint64(_RUN_FACTOR) + scratch.hashes[np.uint64(later)]
             rows[np.uint64(found)] = features.words + np.int64(run % np.uint64(features.limits[2]))
             found += 1
+    if not len(features.row_of):
+        return found
     # The table is large, and in a loop of their own its lookups overlap.
     kept = first
     for index in range(first, found):

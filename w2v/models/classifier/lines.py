@@ -1,77 +1,160 @@
-"""Turning lines of labelled text into the examples of `w2v.sgd`, and numbering the rows that they use."""
+"""Listing the rows and the labels of a text's lines inside kernels, and numbering those rows for training."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from w2v.arrays import Bytes, Ints
-from w2v.jit.compiler import kernel, specialized
-from w2v.jit.operations import part, prefetch_shared
-from w2v.jit.random import below, random_bits
+from w2v import report
+from w2v.arrays import Bytes, Ids, Ints
+from w2v.corpus.scratch import ScratchArray
+from w2v.jit.atomic import fetch_add
+from w2v.jit.compiler import inlined, kernel
+from w2v.jit.operations import part, prefetch
 from w2v.jit.rows import row_address
-from w2v.models.classifier.features import Features, Scratch, list_rows, new_scratch
-from w2v.models.classifier.text import Lines
-from w2v.sgd.examples import Examples
+from w2v.models.classifier.features import DROPPED, Features, Scratch, list_rows, new_scratch
+from w2v.models.classifier.flags import Supervised
+from w2v.models.classifier.text import TrainingSet
+from w2v.parallel import ordered_map
+from w2v.system import machine
 
-_LINES_AHEAD = 4
-_HOT_ROWS = 1024
-
-
-def hot_rows(uses: Ints) -> Ints:
-    """Return the rows that are used most, by falling use. A learner puts them first, where threads copy them."""
-    count = min(_HOT_ROWS, len(uses))
-    hot = np.flatnonzero(uses >= np.partition(uses, -count)[-count])
-    return hot[np.argsort(-uses[hot], kind="stable")][:count]
+HOT_ROWS = 1024
+"""The rows that are used most. A learner puts them first, where each thread keeps copies of them."""
+_TOKENS_AT_ONCE = 1 << 16
 
 
-class ExampleBuffers:
-    """One thread's space for examples. Each result is valid until the next."""
+class Lister(NamedTuple):
+    """What one thread needs to list the rows of any line of a text."""
 
-    def __init__(self, letters: Bytes, types: Ints, features: Features, all_labels: bool) -> None:
-        """A line predicts one of its labels, drawn at random, unless it is to predict `all_labels`."""
-        self._features, self._fixed = features, (features, letters, types, all_labels)
-        self._allocate(0)
-        nothing = Lines(np.frombuffer(b"", np.int32), np.frombuffer(b"", np.int64).reshape(0, 2))
-        self._list = specialized(
-            _list, *self._fixed, self._scratch, nothing, np.zeros(0, np.int64), np.uint64(0), self._empty(0)
+    features: Features
+    letters: Bytes
+    types: Ints
+    scratch: Scratch
+
+
+class ModelRows:
+    """The input rows of a model: one for each word, and then one for each bucket that the text uses often enough."""
+
+    def __init__(self, settings: Supervised, data: TrainingSet, min_uses: int) -> None:
+        machine.require_memory(20 * settings.buckets, f"-bucket {settings.buckets:,}", "lower it")
+        self._settings, self._text, words = settings, data.text, data.dictionary.words
+        self._types = data.text.types(data.dictionary.spellings)
+        self._features = Features.of(settings.stored(), words, np.zeros(0, np.int32))
+        self.max_in_line = self._features.max_rows(data.text.longest_line)
+        """A bound on the number of rows that one line has."""
+        uses = self._count_buckets() if settings.buckets else np.zeros(0, np.int64)
+        self.buckets = np.flatnonzero(uses >= min_uses).astype(np.int32)
+        if data.kept_buckets is not None:
+            self.buckets = data.kept_buckets
+        self.uses: Ints = np.append(data.dictionary.counts[:words], uses[self.buckets])
+        """How often the text uses each row."""
+        count = min(HOT_ROWS, len(self.uses))
+        hot = np.flatnonzero(self.uses >= np.partition(self.uses, -count)[-count])
+        self.hot: Ints = hot[np.argsort(-self.uses[hot], kind="stable")][:count]
+
+    def place(self, places: Ids, others: int = DROPPED) -> None:
+        """Make `lister` give each row as its entry of `places`, and an n-gram without a row as `others`."""
+        words = self._features.words
+        row_of = np.full(words + self._features.limits[2], others, np.int32)
+        row_of[:words], row_of[words:][self.buckets] = places[:words], places[words:]
+        self._features = self._features._replace(row_of=row_of)
+
+    def lister(self) -> Lister:
+        """Return a lister with scratch space of its own."""
+        return Lister(self._features, self._text.table.view.letters, self._types, new_scratch(self._text.longest_line))
+
+    def stored_word_ngrams(self) -> Ids:
+        """Return the rows of the text's word n-grams, mapped from a scratch file. Listers then leave them out.
+
+        Finding an n-gram's row takes a third of the time of training on it, so that is done once for all epochs.
+        There are `word_ngrams` - 1 places for each token, and a line's unused ones are `DROPPED`.
+        """
+        (words, limits, length, row_of), text = self._features, self._text
+        self._features = Features(words, limits, 1, row_of)
+        if length == 1:
+            return np.frombuffer(b"", np.int32)
+        stored, only_buckets = ScratchArray(np.int32, self._settings.temp_dir), row_of.copy()
+        only_buckets[:words] = DROPPED
+        stored.truncate(text.tokens * (length - 1))
+
+        def store(lister: Lister, first: int, tokens: Ids, rows: Ids) -> None:
+            places = np.full((len(tokens), length - 1), DROPPED, np.int32)
+            features = Features(words, (0, 0, limits[2]), length, only_buckets)
+            _place_rows(lister._replace(features=features), tokens, rows, places)
+            stored.write(first * (length - 1), places.ravel())
+
+        self._for_all_lines("Numbering n-grams", store)
+        return stored.mapped()
+
+    def _count_buckets(self) -> Ints:
+        """Return how often the text uses each bucket."""
+        uses = np.zeros(self._settings.buckets, np.int64)
+        self._for_all_lines(
+            "Counting n-grams", lambda lister, _, tokens, rows: _count_buckets(lister, tokens, rows, uses)
         )
+        return uses
 
-    def examples(self, lines: Lines, numbers: Ints, key: int = 0) -> Examples:
-        """Return the rows and labels of the lines with these `numbers`. Shares are 1, and there are no negatives."""
-        length = int((lines.starts[numbers + 1, 1] - lines.starts[numbers, 1]).sum())
-        if len(self._labels) < length:
-            self._allocate(2 * length)
-        examples = self._empty(len(numbers))
-        self._list(*self._fixed, self._scratch, lines, numbers, np.uint64(key), examples)
-        rows, labels = self._rows[: examples.input_offsets[-1]], self._labels[: examples.output_offsets[-1]]
-        return examples._replace(input_rows=rows, output_ids=labels)
+    def _for_all_lines(self, stage: str, function: Callable[[Lister, int, Ids, Ids], None]) -> None:
+        """Call `function(lister, first token, tokens, space for a line's rows)` on all threads, for runs of lines."""
+        text = self._text
+        bounds = text.run_starts(max(_TOKENS_AT_ONCE * text.lines // text.tokens, 1))[:, 0].tolist()
 
-    def _allocate(self, length: int) -> None:
-        self._rows, self._labels = np.empty(self._features.max_rows(length), np.int32), np.empty(length, np.int32)
-        self._scratch = new_scratch(length)
+        def call(run: tuple[int, int]) -> int:
+            function(self.lister(), run[0], text.token_ids.read(*run), np.empty(self.max_in_line, np.int32))
+            return run[1]
 
-    def _empty(self, count: int) -> Examples:
-        inputs, outputs = np.zeros((2, count + 1), np.int64)
-        return Examples(
-            inputs, self._rows, np.ones(count, np.float32), outputs, self._labels, np.zeros((count, 0), np.int32)
-        )
+        with report.meter(stage, text.tokens) as meter:
+            for done in ordered_map(call, pairwise(bounds), self._settings.workers):
+                meter.update(done)
+
+
+@inlined
+def line_end(tokens: Ids, start: int) -> int:
+    """Return where the line that starts at `start` ends, which is after its token 0."""
+    while tokens[np.uint64(start)]:
+        start += 1
+    return start + 1
+
+
+@inlined
+def list_inputs(lister: Lister, line: Ids, rows: Ids, first: int) -> int:
+    """Write the input rows of a line to `rows[first:]`, and return where they end."""
+    return list_rows(lister.features, lister.letters, lister.types, line, lister.scratch, rows, first)
+
+
+@inlined
+def list_labels(lister: Lister, line: Ids, labels: Ids, first: int) -> int:
+    """Write the numbers of a line's labels to `labels[first:]`, and return where they end."""
+    for token in line:
+        label = lister.types[np.uint32(token), 2] - lister.features.words
+        if label >= 0:
+            labels[np.uint64(first)] = label
+            first += 1
+    return first
 
 
 @kernel
-def _list(
-    features: Features, letters: Bytes, types: Ints, all_labels: bool, scratch: Scratch, lines: Lines, numbers: Ints,
-    key: np.uint64, examples: Examples,
-) -> None:  # fmt: skip
-    """Fill in the rows and the outputs of `examples`, one for each of the lines with these `numbers`."""
-    (tokens, starts), outputs = lines, examples.output_ids
-    for example, line in enumerate(numbers):
-        prefetch_shared(row_address(tokens, starts[numbers[min(example + _LINES_AHEAD, len(numbers) - 1)], 0]))
-        own, first = part(tokens, starts[line, 0], starts[line + 1, 0]), examples.input_offsets[example]
-        examples.input_offsets[example + 1] = list_rows(
-            features, letters, types, own, scratch, examples.input_rows, first
-        )
-        first = last = examples.output_offsets[example]
-        for token in own:
-            outputs[np.uint64(last)] = types[np.uint32(token), 2] - features.words
-            last += types[np.uint32(token), 2] >= features.words
-        if last > first + 1 and not all_labels:
-            outputs[first], last = outputs[first + below(random_bits(key, line), last - first)], first + 1
-        examples.output_offsets[example + 1] = last
+def _count_buckets(lister: Lister, tokens: Ids, rows: Ids, uses: Ints) -> None:
+    """Add the n-grams of some lines to the `uses` of each bucket, which all threads share."""
+    start, words = 0, lister.features.words
+    while start < len(tokens):
+        stop = line_end(tokens, start)
+        listed = part(rows, 0, list_inputs(lister, part(tokens, start, stop), rows, 0))
+        for row in listed:
+            prefetch(row_address(uses, max(row - words, 0)))
+        for row in listed:
+            if row >= words:
+                fetch_add(row_address(uses, row - words), 1)
+        start = stop
+
+
+@kernel
+def _place_rows(lister: Lister, tokens: Ids, rows: Ids, places: Ids) -> None:
+    """Write the rows of each of some lines to `places`, from the row of its first token on."""
+    start, flat = 0, places.reshape(places.size)
+    while start < len(tokens):
+        stop = line_end(tokens, start)
+        for index in range(list_inputs(lister, part(tokens, start, stop), rows, 0)):
+            flat[start * places.shape[1] + index] = rows[index]
+        start = stop

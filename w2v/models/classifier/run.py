@@ -7,7 +7,7 @@ from functools import partial
 from typing import BinaryIO
 
 from w2v import report
-from w2v.corpus.blocks import file_texts, line_blocks
+from w2v.corpus.blocks import file_utf8, line_blocks
 from w2v.errors import Error, UsageError
 from w2v.formats.fasttext.file import output_matrix, write_fasttext
 from w2v.formats.fasttext.model import is_quantized, labels_of, spellings_of, with_arrays
@@ -137,7 +137,7 @@ def _train_aside(
 
 def _blocks(paths: Sequence[str], settings: Supervised | Quantize, job: Job[Model]) -> Iterator[bytes]:
     """Return labelled text as blocks of whole lines, which have gone through the job's tokenizer if it has one."""
-    blocks = job.reading(line_blocks(map(str.encode, file_texts(paths, settings))))
+    blocks = job.reading(line_blocks(file_utf8(paths, settings)))
     if not job.tokenizer:
         return blocks
     return job.reading(ordered_map(Pipeline(job.tokenizer.rules, settings.label).block, blocks, settings.workers))
@@ -146,7 +146,7 @@ def _blocks(paths: Sequence[str], settings: Supervised | Quantize, job: Job[Mode
 def _add_results(job: Job[Model], settings: Supervised) -> Callable[[Supervised, TrainingSet], None]:
     """Name the files of `-output`, and return a function that refuses a model for which their disk has no room."""
     prefix, suffix = settings.output, ".ftz" if settings.autotune_modelsize else ".bin"
-    output = job.add(prefix and prefix + suffix, write_fasttext, format="fasttext")
+    output = job.add(prefix and prefix + suffix, partial(write_fasttext, workers=settings.workers), format="fasttext")
     job.add(prefix and f"{prefix}.vec", partial(write_vectors, format="text", workers=settings.workers))
     job.add(f"{prefix}.output" if prefix and settings.save_output else None, _write_label_vectors)
 

@@ -1,65 +1,38 @@
-"""The default training: a linear SVM on weighted bags of words and n-grams, one label against the rest.
+"""The default training: a linear SVM on weighted bags of words and n-grams. `hinge` has its formula and its kernel.
 
-    x = (1 + ln count) * weight, scaled to length 1     for each feature of a line
-    s = O Σ x_f row_f                                   a score for each label
-    loss = Σ max(0, 1 - y s)²                           with y = 1 for the line's labels, and -1 for the others
-
-Stochastic gradient descent minimises it, and dropping features at random keeps it from overfitting (Wager, Wang and
-Liang 2013). A row usually has a number for each label, and O is the identity. Otherwise O is learned too. In the end
-each row is multiplied by its weight, so that fastText's plain mean of the rows ranks the labels as s does.
+In the end each row is multiplied by its weight, so that fastText's plain mean of the rows ranks the labels as the SVM
+does.
 """
 
-import functools
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Doubles, Floats, Ids, Ints
-from w2v.corpus.chunks import shuffle
+from w2v.arrays import Doubles, Floats, Ints
 from w2v.errors import Error
-from w2v.jit.compiler import inlined, kernel, specialized
-from w2v.jit.functions import maximum
-from w2v.jit.operations import keep_rolled, part
-from w2v.jit.random import below, next_bits, random_bits
-from w2v.jit.rows import address, prefetch_row, round_up, row_address, zero_buffers, zero_rows
-from w2v.jit.simd import LANES, load, splat, store, total
-from w2v.learner import Parameter, TrainStats, Worker, named_arrays, python_worker
+from w2v.jit.compiler import kernel, specialized
+from w2v.jit.rows import round_up, row_address, zero_buffers, zero_rows
+from w2v.jit.simd import LANES
+from w2v.learner import ChunkQueue, Parameter, TrainStats, Worker, named_arrays
 from w2v.model import Model
-from w2v.models.classifier.bags import BagCorpus, Bags
+from w2v.models.classifier.bags import BagCorpus, Bags, labels_and_entries
 from w2v.models.classifier.calibration import Calibration, Sample
 from w2v.models.classifier.flags import Supervised
+from w2v.models.classifier.hinge import Chunks, State, add_scaled, train
+from w2v.models.classifier.lines import HOT_ROWS
 from w2v.models.classifier.losses import Loss
+from w2v.models.classifier.schedule import Schedule
 from w2v.parallel import ordered_map
-from w2v.sgd.private import Matrix, pull, push, worker_matrix, worker_row
-from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, target_capacity
+from w2v.sgd.private import worker_matrix
+from w2v.sgd.targets import empty_targets, target_capacity
 from w2v.system import machine
 
-_TERM_FREQUENCIES = (1 + np.log(np.maximum(np.arange(1024), 1))).astype(np.float32)
-_OUTPUT_RATE = 0.1
-"""The output rows' rate, as a share of the input rows'."""
-_PREFETCHED_FLOATS = 64
 _ROWS_AT_ONCE = 1 << 14
 
 
-class _State(NamedTuple):
-    """One worker's view of the model, and its buffers."""
-
-    inputs: Matrix
-    weights: Floats
-    objective: Objective
-    learns_outputs: bool
-    dropout: float
-    floats: int
-    """The columns of a row that are in use, in whole vectors."""
-    targets: Targets
-    hidden: Floats
-    change: Floats
-
-
-class Svm:
+class Svm(Schedule):
     """A `Learner`. Each epoch takes the chunks, and the lines of each, in a new random order."""
 
     def __init__(self, settings: Supervised, corpus: BagCorpus, held_out: Sequence[int] = ()) -> None:
@@ -78,10 +51,9 @@ class Svm:
         self.calibration = Calibration(1.0, 0.0)
         """What turns the scores of the finished model into probabilities."""
 
-        self._chunks = np.delete(np.arange(len(corpus)), list(held_out))
-        self.epochs, self.chunks, self.words = settings.iter, len(self._chunks), data.text.tokens
-        self.max_workers = max(2, self.chunks // 4)
-        self._order = functools.lru_cache(2)(functools.partial(shuffle, settings.seed, self.chunks))
+        self._spans = np.delete(np.column_stack([corpus.bounds[:-1], corpus.bounds[1:]]), list(held_out), axis=0)
+        super().__init__(settings, len(self._spans), len(self._spans))
+        self.words, self.max_workers = data.text.tokens, max(2, self.chunks // 4)
 
     def _first_outputs(self, labels: int) -> Floats:
         """Return rows of length 1 that are as near to right angles with each other as their size allows."""
@@ -137,19 +109,16 @@ class Svm:
 
         def sample(chunk: int) -> Sample:
             bags = self._corpus[chunk]
-            sums, sizes = zero_rows(bags.lines, self._size), np.zeros((bags.lines, 3))
-            _add_up(bags, self._inputs, factors, self._weights, is_word, sums, sizes)
+            sums, sizes = zero_rows(bags.item(0), self._size), np.zeros((bags[0], 3))
+            is_label = np.zeros((bags[0], len(self._outputs)), np.bool_)
+            _add_up(bags, self._inputs, factors, self._weights, is_word, sums, sizes, is_label)
             rows, words, lengths = np.maximum(sizes.T, [[1], [0], [1e-6]])
             means = sums[:, : self._size] / rows[:, None].astype(np.float32)
             scores = means @ outputs if self._learns_outputs else means
             word_shares = np.zeros_like(words) if self._learns_outputs else words / rows
-            return Sample.of(self._loss, scores, bags, word_shares, rows / lengths)
+            return Sample.of(self._loss, scores, is_label, word_shares, rows / lengths)
 
         return list(ordered_map(sample, self._held_out, self._settings.workers))
-
-    def rate(self, epoch: int, index: int) -> float:
-        """Return the rate at the start of a chunk. It falls linearly to 0."""
-        return self._settings.alpha * (1 - (epoch + index / self.chunks) / self.epochs)
 
     def check(self, stats: TrainStats) -> None:
         """Raise an `Error` for a loss that is no number. Steps are bounded, so only pretrained vectors can cause it."""
@@ -158,168 +127,41 @@ class Svm:
 
     def worker(self, workers: int) -> Worker:
         """Return a worker with its own buffers and its own copies of the hot rows."""
-        corpus, loss, chunks = self._corpus, self._loss, len(self._corpus)
-        uses, output_uses = corpus.counts[:, 0], loss.updates_per_line() * corpus.lines * self._learns_outputs
-        inputs = worker_matrix(self._inputs, uses.astype(np.float64), 0, chunks, workers, 0)
-        objective = loss.objective(worker_matrix(self._outputs, output_uses, 0, chunks, workers, 0))
-        hidden, change = zero_buffers((1, self._size), (1, self._size))
-        state = _State(
-            inputs, self._weights, objective, self._learns_outputs, float(self._settings.dropout),
-            round_up(self._size, LANES), empty_targets(objective, target_capacity(objective)), hidden, change,
+        corpus, loss, longest = self._corpus, self._loss, int(np.diff(self._spans).max())
+        uses = corpus.counts[:HOT_ROWS, 0].astype(np.float64)
+        output_uses = loss.updates_per_line() * corpus.lines * self._learns_outputs
+        inputs = worker_matrix(self._inputs, uses, 0, len(corpus), workers, 0)
+        objective = loss.objective(worker_matrix(self._outputs, output_uses, 0, len(corpus), workers, 0))
+        state = State(
+            inputs, self._weights, objective, loss.noise, self._learns_outputs, float(self._settings.dropout),
+            round_up(self._size, LANES), empty_targets(objective, target_capacity(objective)),
+            np.empty(loss.negatives, np.int32), np.empty(longest, np.int64), np.empty(longest, np.float32),
+            *zero_buffers((1, self._size), (1, self._size)),
         )  # fmt: skip
-        copied = [matrix for matrix in (inputs, objective.outputs) if len(matrix.copies)]
-
-        def arguments(bags: Bags, key: np.uint64, rates: tuple[float, float]) -> tuple[Any, ...]:
-            negatives = loss.draw_negatives(bags.label_offsets, bags.labels, [int(key)])
-            lists = np.empty(len(bags.entries), np.int64), np.empty(len(bags.entries), np.float32)
-            return state, bags, negatives, key, rates, np.arange(bags.lines), *lists
-
-        train = specialized(_train, *arguments(corpus[0], np.uint64(0), (0.0, 0.0)))
-        pull_copies, push_copies = specialized(pull, inputs), specialized(push, inputs, 0.0, 0.0)
-
-        def worker(epoch: int, index: int) -> TrainStats:
-            key, order = self._order(epoch)
-            bags, rates = corpus[self._chunks[order[index]]], (self.rate(epoch, index), self.rate(epoch, index + 1))
-            for matrix in copied:
-                pull_copies(matrix)
-            total_loss = train(*arguments(bags, key ^ np.uint64(index), rates))
-            for matrix in copied:
-                push_copies(matrix, rates[0], 1.0)
-            words = self.words * (index + 1) // self.chunks - self.words * index // self.chunks
-            return TrainStats(words, bags.lines, total_loss)
-
-        return python_worker(worker)
-
-
-@kernel
-def _train(
-    state: _State, bags: Bags, negatives: Ids, key: np.uint64, rates: tuple[float, float], order: Ints, rows: Ints,
-    values: Floats,
-) -> float:  # fmt: skip
-    """Take a step for each line, in an `order` that is shuffled on the way, and return the total loss."""
-    objective, signs, hidden, change = (
-        state.objective,
-        state.targets.signs,
-        address(state.hidden),
-        address(state.change),
-    )
-    loss, targets = 0.0, 0
-    for step in range(len(order)):
-        bits = random_bits(key, step)
-        drawn = step + below(bits, len(order) - step)
-        line, order[drawn] = order[drawn], order[step]
-        count = _list_features(state, bags, line, bits, rows, values)
-        for column in range(0, state.floats, LANES):
-            sums = splat(0)
-            for index in range(count):
-                sums += values[index] * load(rows[index], column)
-            store(hidden, column, sums)
-
-        labels = part(bags.labels, bags.label_offsets[line], bags.label_offsets[line + 1])
-        if not (objective.softmax and targets):  # A list of all labels is made once, and then only its signs change.
-            label = labels[below(random_bits(bits, 0), len(labels)) if len(objective.paths) else 0]
-            targets = list_targets(objective, label, negatives[line], state.targets, 0)
-            for other in labels:  # Another of the line's labels is no negative.
-                for index in range(negatives.shape[1]):
-                    signs[1 + index] *= negatives[line, index] != other
-        answers = part(labels, 0, len(labels) if objective.softmax else 0)
-        for label in answers:
-            signs[label] = 1
-        rate = np.float32(rates[0] + (rates[1] - rates[0]) * step / len(order))
-        error = _update_outputs(state, targets, rate) if state.learns_outputs else _compare_scores(state, rate)
-        for label in answers:
-            signs[label] = -1
-
-        loss += error
-        for index in range(count if error else 0):
-            _add_scaled(rows[index], values[index], change, state.floats)
-    return loss
-
-
-@inlined
-def _list_features(state: _State, bags: Bags, line: int, bits: np.uint64, rows: Ints, values: Floats) -> int:
-    """Write the address and the x of each feature that dropout leaves of a line, and return their number."""
-    count, squares, limit = 0, np.float32(0), np.uint64(state.dropout * 2**32)
-    for entry in range(bags.offsets[line], bags.offsets[line + 1]):
-        row, repeats = bags.entries[np.uint64(entry), 0], bags.entries[np.uint64(entry), 1]
-        value = state.weights[np.uint32(row)] * _TERM_FREQUENCIES[np.uint32(min(repeats, len(_TERM_FREQUENCIES) - 1))]
-        squares += value * value
-        bits = next_bits(bits)
-        rows[np.uint64(count)], values[np.uint64(count)] = row, value
-        count += (bits >> np.uint64(32) >= limit) & (value > 0)
-    factor = np.float32(1 / (np.sqrt(squares) * (1 - state.dropout)))
-    for index in range(count):
-        rows[index] = worker_row(state.inputs, rows[index])
-        values[index] *= factor
-        prefetch_row(rows[index], min(state.floats, _PREFETCHED_FLOATS))
-    return count
-
-
-@inlined
-def _compare_scores(state: _State, rate: np.float32) -> float:
-    """Write the step for a hidden vector that is the scores themselves to `state.change`, and return the loss."""
-    loss = splat(0)
-    for column in range(0, state.floats, LANES):
-        signs = load(address(state.targets.signs), column)
-        errors = signs * maximum(1 - signs * load(address(state.hidden), column), splat(0))
-        store(address(state.change), column, rate * errors)
-        loss += errors * errors
-    return float(total(loss))
-
-
-@inlined
-def _update_outputs(state: _State, targets: int, rate: np.float32) -> float:
-    """Update the first `targets` output rows, write the hidden vector's step to `state.change`, and return the loss.
-
-    Long vectors would multiply the effect of a step on the scores, so both steps are shortened to make up for that.
-    """
-    hidden, change, floats, loss = address(state.hidden), address(state.change), state.floats, 0.0
-    output_rate = _OUTPUT_RATE * rate / max(_dot(hidden, hidden, floats), 1)
-    state.change[:] = 0
-    for target in range(targets):
-        row, sign = state.targets.rows[target], state.targets.signs[target]
-        error = sign * (1 - sign * _dot(row, hidden, floats))
-        if sign * error > 0:
-            loss += error * error
-            _add_scaled(change, error, row, floats)
-            _add_scaled(row, output_rate * error, hidden, floats)
-    step = splat(rate * loss / max(_dot(change, change, floats), loss, 1e-30))
-    for column in range(0, floats, LANES):
-        store(change, column, step * load(change, column))
-    return loss
-
-
-@inlined
-def _dot(one: int, other: int, floats: int) -> float:
-    products = splat(0)
-    for column in range(0, floats, LANES):
-        keep_rolled()
-        products += load(one, column) * load(other, column)
-    return float(total(products))
-
-
-@inlined
-def _add_scaled(row: int, factor: float, other: int, floats: int) -> None:
-    for column in range(0, floats, LANES):
-        keep_rolled()
-        store(row, column, load(row, column) + factor * load(other, column))
+        chunks = Chunks(corpus.file, self._spans, self.words, np.empty(longest, np.int32), np.empty(longest, np.int32))
+        # The kernel is compiled now, while a signal can still interrupt that.
+        compiled = specialized(train, ChunkQueue.of(0, []), self.epoch(0), chunks, state)
+        return lambda queue: compiled(queue, self.epoch(queue.epoch), chunks, state)
 
 
 @kernel
 def _add_up(
     bags: Bags, inputs: Floats, factors: Floats, weights: Floats, is_word: NDArray[np.bool_], sums: Floats,
-    sizes: Doubles,
+    sizes: Doubles, is_label: NDArray[np.bool_],
 ) -> None:  # fmt: skip
-    """Write the sum of each line's rows as a finished model has them, and three `sizes` of the line.
+    """Write the sum of each line's rows as a finished model has them, three `sizes` of the line, and its labels.
 
-    Those are the number of its rows, the number of its words, and the length of its x before scaling. A word that the
-    training did not see is left out, as one is that a model's dictionary lacks.
+    The sizes are the number of its rows, the number of its words, and the length of its x before scaling. A word
+    that the training did not see is left out, as one is that a model's dictionary lacks.
     """
     for line in range(len(sums)):
-        for entry in range(bags.offsets[line], bags.offsets[line + 1]):
-            row, repeats = bags.entries[entry, 0], bags.entries[entry, 1]
+        labels, entries = labels_and_entries(bags, line)
+        for label in labels:
+            is_label[line, label] = True
+        for entry in range(0, len(entries), 2):
+            row, repeats = entries[entry], entries[entry + 1]
             if weights[row] or not is_word[row]:
-                _add_scaled(row_address(sums, line), repeats * factors[row], row_address(inputs, row), sums.shape[1])
+                add_scaled(row_address(sums, line), repeats * factors[row], row_address(inputs, row), sums.shape[1])
                 sizes[line, 0] += repeats
                 sizes[line, 1] += repeats * is_word[row]
                 sizes[line, 2] += (repeats * weights[row]) ** 2

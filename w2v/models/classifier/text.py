@@ -20,7 +20,7 @@ from w2v.errors import Error
 from w2v.formats.fasttext.model import new_model, spellings_of
 from w2v.jit.compiler import kernel
 from w2v.model import Array, Model
-from w2v.models.classifier.features import UNKNOWN_LABEL, UNKNOWN_WORD, split_line, starts_with
+from w2v.models.classifier.features import UNKNOWN_LABEL, UNKNOWN_WORD, split_line, starts_with, word_hash
 from w2v.models.classifier.flags import Supervised
 from w2v.parallel import ordered_map
 
@@ -80,27 +80,35 @@ def _split_lines(text: Bytes, length: int, prefix: Bytes, spans: Ints) -> tuple[
     return found, labelled, unlabelled
 
 
+@kernel
+def _hash_words(letters: Bytes, types: Ints) -> None:
+    for row in range(len(types)):
+        types[row, 3] = word_hash(letters, types[row, 0], types[row, 1])
+
+
 class LabelledText:
     """Lines as the ids of their tokens, in scratch files from which they can be taken in any order."""
 
     def __init__(self, blocks: Iterable[bytes], settings: Supervised) -> None:
         """Read `blocks` of whole lines."""
         self.table, self._prefix = WordTable(), settings.label.encode(errors="surrogateescape")
-        self._tokens = ScratchArray(np.int32, settings.temp_dir)
+        self.token_ids = ScratchArray(np.int32, settings.temp_dir)
+        """The ids of all tokens. Each line ends in id 0."""
         self._starts = ScratchArray(np.int64, settings.temp_dir)
         self._starts.append(np.zeros(2, np.int64))
-        self.labelled_lines = self.unlabelled_lines = self.bytes = 0
+        self.labelled_lines = self.unlabelled_lines = self.bytes = self.longest_line = 0
         with report.meter("Reading") as meter:
             for words, ends, labelled, unlabelled in ordered_map(self._look_up, blocks, settings.workers):
-                self._starts.append((ends + np.array([len(self._tokens), self.bytes])).ravel())
-                self._tokens.append(self.table.add(words))
+                self._starts.append((ends + np.array([len(self.token_ids), self.bytes])).ravel())
+                self.token_ids.append(self.table.add(words))
                 self.bytes += int(ends[-1, 1])
+                self.longest_line = max(self.longest_line, int(np.diff(ends[:, 1], prepend=0).max()))
                 self.labelled_lines += labelled
                 self.unlabelled_lines += unlabelled
-                meter.update(len(self._tokens))
+                meter.update(len(self.token_ids))
         if len(self.table) == 1:
             raise Error("the text is empty: it holds no words")
-        self.lines, self.tokens = len(self._starts) // 2 - 1, len(self._tokens)
+        self.lines, self.tokens = len(self._starts) // 2 - 1, len(self.token_ids)
         """The tokens include one for the end of each line."""
 
     def _look_up(self, block: bytes) -> tuple[LookedUp, Ints, int, int]:
@@ -115,21 +123,20 @@ class LabelledText:
 
     def mapped(self) -> Lines:
         """Return all lines, of which the system keeps as many in memory as there is room for."""
-        return Lines(self._tokens.mapped(), self._starts.mapped().reshape(-1, 2))
+        return Lines(self.token_ids.mapped(), self._starts.mapped().reshape(-1, 2))
 
-    def read(self, firsts: Iterable[int], count: int) -> Lines:
-        """Return a copy of the `count` lines from each of `firsts` on."""
-        runs = [self._starts.read(2 * first, 2 * (first + count + 1)).reshape(-1, 2) for first in firsts]
-        tokens = np.concatenate([self._tokens.read(run.item(0, 0), run.item(-1, 0)) for run in runs])
-        starts = np.cumsum(np.concatenate([np.zeros((1, 2), np.int64), *(run[1:] - run[:-1] for run in runs)]), axis=0)
-        tokens.flags.writeable = starts.flags.writeable = False  # As if mapped, so that one compiled kernel serves.
-        return Lines(tokens, starts)
+    def run_starts(self, length: int) -> Ints:
+        """Return the rows of `Lines.starts` for runs of `length` lines, and for the end."""
+        step = 2 * length * max(_BLOCK_LENGTH // (4 * length), 1)
+        blocks = (self._starts.read(at, min(at + step, 2 * self.lines)) for at in range(0, 2 * self.lines, step))
+        end = [self.tokens, self.bytes]
+        return np.vstack([*(block.reshape(-1, 2)[::length].copy() for block in blocks), end])
 
     def fingerprint(self) -> str:
         """Return a short text that differs between two texts that would train differently."""
         checksum = 0
         for start in range(0, self.tokens, _BLOCK_LENGTH):
-            checksum = zlib.crc32(self._tokens.read(start, start + _BLOCK_LENGTH).data, checksum)
+            checksum = zlib.crc32(self.token_ids.read(start, start + _BLOCK_LENGTH).data, checksum)
         return f"{self.tokens}-{zlib.crc32(self.table.view.letters.data):08x}-{checksum:08x}"
 
     def dictionary(self, settings: Supervised, further_words: Sequence[bytes] = ()) -> Dictionary:
@@ -163,12 +170,14 @@ class LabelledText:
         return Dictionary(spellings, counts[ids], len(labels))
 
     def types(self, spellings: Sequence[bytes]) -> Ints:
-        """Return for each id (start among the table's letters, stop, entry) in a dictionary of these `spellings`."""
+        """Return for each id the row that `list_rows` takes, with its entry in a dictionary of these `spellings`."""
         ids = self.table.ids_of_bytes(spellings)
         entries = np.where(self._are_labels(), UNKNOWN_LABEL, UNKNOWN_WORD)
         entries[ids] = np.arange(len(ids))
         offsets = self.table.view.offsets[: len(self.table) + 1]
-        return np.column_stack([offsets[:-1], offsets[1:], entries])
+        types = np.column_stack([offsets[:-1], offsets[1:], entries, entries])
+        _hash_words(self.table.view.letters, types)
+        return types
 
     def _are_labels(self) -> NDArray[np.bool_]:
         size, _, letters, offsets = self.table.view
