@@ -9,6 +9,8 @@ HELP = {
     "supervised -loss default softmax": "As for -dim.",
     "supervised -wordNgrams default 1": "As for -dim.",
     "supervised -bucket default 2000000": "As for -dim.",
+    "supervised -minn default 0": "As for -dim.",
+    "supervised -maxn default 0": "As for -dim.",
     "quantize -epoch default 5": "Without -lr, -retrain trains a linear SVM as supervised does.",
     "quantize -lr default 0.05": "As for -epoch.",
 }

@@ -15,8 +15,8 @@ from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.models.classifier.losses import Loss
 
 _WANTED_LINES, _ENOUGH_LINES, _LARGEST_SHARE = 2000, 1200, 0.2
-_RIVALS = 32
-"""The number of scores that stand in for all in a softmax. The last of them is repeated for the rest."""
+_GROUPS = 32
+"""A softmax over more labels takes the lower scores in groups, each as its mean."""
 _PREDICTIONS = 3
 """The number of a line's labels that count where each has its own probability."""
 _USUAL_SCALE = 2.0
@@ -59,12 +59,19 @@ class Sample(NamedTuple):
             best = sum(np.logaddexp(0, -_USUAL_SCALE * turn) for turn in turns).argmin(axis=1)  # type: ignore[union-attr]
             path = np.column_stack([_turn(loss.paths[best], depth, scores, lines, 1) for depth in depths])
             return cls(path, is_label[lines, best], 0 * word_shares, margin_scales)
-        best = np.argsort(-scores, axis=1)[:, : _RIVALS if loss.name == "softmax" else _PREDICTIONS]
-        scores, is_right = scores[lines[:, None], best], is_label[lines[:, None], best]
         if loss.name == "softmax":
-            return cls(scores - scores[:, :1], is_right[:, 0], 0 * word_shares, margin_scales)
+            falling, bounds = -np.sort(-scores, axis=1), _group_bounds(scores.shape[1])
+            means = np.add.reduceat(falling - falling[:, :1], bounds[:-1], axis=1) / np.diff(bounds).astype(np.float32)
+            return cls(means, is_label[lines, scores.argmax(axis=1)], 0 * word_shares, margin_scales)
+        best = np.argsort(-scores, axis=1)[:, :_PREDICTIONS]
+        scores, is_right = scores[lines[:, None], best], is_label[lines[:, None], best]
         repeated = (np.repeat(each, best.shape[1]) for each in (word_shares, margin_scales))
         return cls(scores.reshape(-1, 1), is_right.ravel(), *repeated)
+
+
+def _group_bounds(labels: int) -> Ints:
+    """Return the first rank of each group of scores, and the number of labels. The best ranks stand alone."""
+    return np.unique(np.append(np.arange(min(labels, 8)), np.geomspace(1, labels, _GROUPS).round().astype(np.int64)))
 
 
 def _turn(paths: Ids, depth: int, scores: Floats, lines: Ints, factor: Doubles | int) -> Floats:
@@ -86,13 +93,12 @@ def calibrated(loss: str, labels: int, samples: Sequence[Sample]) -> Calibration
     if not samples:
         return Calibration(1.0, 0.0)
     scores, is_right, word_shares, margin_scales = map(np.concatenate, zip(*samples, strict=True))
-    usual = _USUAL_SCALE * float(np.median(margin_scales))
+    usual, sizes = _USUAL_SCALE * float(np.median(margin_scales)), np.diff(_group_bounds(labels))
 
     def cost(point: tuple[float, float]) -> float:
         logits = usual * math.exp(point[0]) * scores
         if loss == "softmax":
-            odds = np.exp(np.maximum(logits, -30))
-            chances = 1 / (odds.sum(axis=1) + (labels - odds.shape[1]) * odds[:, -1])
+            chances = 1 / (np.exp(np.maximum(logits, -30)) * sizes).sum(axis=1)
         else:
             chances = (0.5 + 0.5 * np.tanh((logits + point[1] * word_shares[:, None]) / 2)).prod(axis=1)
         likelihoods = np.maximum(np.where(is_right, chances, 1 - chances), _LEAST_PROBABILITY)

@@ -38,8 +38,8 @@ class Supervised(Classifying, Labelled, FastTextTraining, Epochs):
     word_ngrams: int = like(Classifying, "word_ngrams", default_text="1 with -lr or hundreds of labels, or else 2")
     bucket: int = like(FastTextTraining, "bucket", default_text="2000000, or without -lr fewer if they are enough")
     min_count: int = like(FastTextTraining, "min_count", 1)
-    minn: int = like(FastTextTraining, "minn", 0)
-    maxn: int = like(FastTextTraining, "maxn", 0)
+    minn: int = like(FastTextTraining, "minn", 0, default_text="0, or without -lr 3 or 4 if many words are rare")
+    maxn: int = like(FastTextTraining, "maxn", 0, default_text="0, or without -lr 4 if many words are rare")
     window: int = like(
         FastTextTraining, "window", help="Accepted, but has no effect: the context is the whole line.", high=2**31 - 1
     )

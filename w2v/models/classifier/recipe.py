@@ -29,7 +29,9 @@ _MANY_LABELS_A_LINE = 1.1
 _BUCKETS_FOR_AN_NGRAM, _BUCKET_FLOATS, _FEWEST_BUCKETS = 4, 1 << 26, 250_000
 """Buckets are several for each n-gram of the text, and fill 256 MB at most. Too few would mix the n-grams up."""
 _MODEL_FLOATS, _SMALLEST_SIZE = 1 << 28, 100
-_DROPOUT, _LONG_LINE, _COMMON_LABEL = 0.5, 40, 500
+_DROPOUT, _LONG_LINE, _TOKENS_OF_A_LABEL = 0.5, 40, 150_000
+_SOME_NEW_WORDS, _MANY_NEW_WORDS = 0.05, 0.15
+"""Where more tokens than this are new, as in a small or raw text, their character n-grams stand in for them."""
 
 
 def chosen(settings: Supervised, data: TrainingSet) -> Supervised:
@@ -49,15 +51,20 @@ def chosen(settings: Supervised, data: TrainingSet) -> Supervised:
     if not settings.svm:
         return settings
 
-    has_room_for_bigrams = settings.bucket and labels * _FEWEST_BUCKETS <= _BUCKET_FLOATS
+    has_room_for_ngrams = settings.bucket and labels * _FEWEST_BUCKETS <= _BUCKET_FLOATS
+    # The share of words that are seen once estimates that of new words in other lines (Good 1953).
+    new_words = np.count_nonzero(text.table.counts == 1) / text.tokens
+    if has_room_for_ngrams and new_words > _SOME_NEW_WORDS and not settings.maxn and "maxn" not in settings.given:
+        settings = unless_given(minn=3 if new_words > _MANY_NEW_WORDS else 4, maxn=max(4, settings.minn))
     # Dropout takes away the few telling words of a short line, and the few lines of a rare label teach too little.
-    length, typical_count = text.tokens / text.lines, float(np.median(dictionary.label_counts))
+    length = text.tokens / text.lines
+    label_tokens = length * float(np.median(dictionary.label_counts))
     settings = unless_given(
         alpha=_RATE,
         iter=int(np.clip(math.ceil(_LINES_TO_SEE / text.labelled_lines), *_EPOCHS)),
         loss="one-vs-all" if dictionary.label_counts.sum() > _MANY_LABELS_A_LINE * text.labelled_lines else "softmax",
-        word_ngrams=2 if has_room_for_bigrams else 1,
-        dropout=round(_DROPOUT * min(length / _LONG_LINE, 1) * min(typical_count / _COMMON_LABEL, 1), 2),
+        word_ngrams=2 if has_room_for_ngrams else 1,
+        dropout=round(_DROPOUT * min(length / _LONG_LINE, 1) * min(label_tokens / _TOKENS_OF_A_LABEL, 1), 2),
     )
     if settings.loss in ("hs", "ns"):
         settings = unless_given(size=min(labels, _SMALLEST_SIZE))
