@@ -110,10 +110,11 @@ class Autotune:
         trial, max_bytes = self._with({}), self._flags.max_bytes()
         if max_bytes is None:
             return trial
-        while "size" not in self._flags.given and 2 * self._fixed_bytes(size := trial.settings.size) > max_bytes:
-            if size <= 2:
+        # The codebooks, which grow with the size of a row, may take half of the room.
+        while trial.settings.size > 2 and 2 * self._fixed_bytes(trial.settings.size) > max_bytes + self._appendix_bytes:
+            if "size" in self._flags.given:
                 break
-            trial = self._with({"size": size // 2})
+            trial = self._with({"size": max(trial.settings.size // 2, 2)})
         if (least := self._fixed_bytes(trial.settings.size) + 10 * (trial.settings.size + 30)) > max_bytes:
             size = self._flags.autotune_modelsize
             raise Error(f"-autotune-modelsize {size} is too small for these labels; pass at least {least // 1000 + 1}K")

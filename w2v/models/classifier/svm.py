@@ -24,7 +24,7 @@ from w2v.models.classifier.hinge import Chunks, State, add_scaled, train
 from w2v.models.classifier.lines import HOT_ROWS
 from w2v.models.classifier.losses import Loss
 from w2v.models.classifier.schedule import Schedule
-from w2v.parallel import ordered_map
+from w2v.parallel import for_each, ordered_map
 from w2v.sgd.private import worker_matrix
 from w2v.sgd.targets import empty_targets, target_capacity
 from w2v.system import machine
@@ -93,7 +93,7 @@ class Svm(Schedule):
             block = inputs[start : start + len(rows), : self._size]
             np.multiply(self._inputs[rows, : self._size], factors[rows, None], out=block)
 
-        list(ordered_map(fill, range(0, len(inputs), _ROWS_AT_ONCE), settings.workers))
+        for_each(fill, range(0, len(inputs), _ROWS_AT_ONCE), settings.workers)
         if shift:
             inputs[: corpus.data.dictionary.words, : self._size] += shift / scale
         outputs = np.zeros((len(self._outputs), settings.size), np.float32)
