@@ -27,7 +27,7 @@ from scripts.bench.measure import W2V, print_header, print_row, run
 SPLITS = 5
 RECIPES = {
     "w2v": ("", "-cbow 0 -size 128 -window 10 -min-count 1 -iter 1"),
-    "w2v-best": ("-walks 40", "-cbow 0 -size 128 -window 10 -min-count 1 -iter 1"),
+    "w2v-best": ("-walks 40", "-cbow 0 -window 10 -min-count 1 -iter 1"),
 }
 """The flags of `walks` and of `train`. The first pair does the work that the peers do."""
 START = """import sys
