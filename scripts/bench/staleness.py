@@ -20,7 +20,7 @@ from w2v.learner import TrainStats, train_chunks
 from w2v.model import Model
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
-from w2v.sgd.private import push
+from w2v.sgd.hot_rows import push
 
 
 def train_stale(learner: Word2Vec, workers: int) -> TrainStats:

@@ -8,7 +8,7 @@ from w2v.jit.compiler import kernel
 from w2v.jit.rows import zero_rows
 from w2v.jit.strips import width_of
 from w2v.sgd.examples import Examples, new_trainer, train_examples
-from w2v.sgd.private import worker_matrix
+from w2v.sgd.hot_rows import worker_matrix
 from w2v.sgd.targets import Objective, huffman_paths
 
 INPUTS, OUTPUTS, SIZE = 50, 40, 12

@@ -14,7 +14,7 @@ from w2v.jit.operations import keep_rolled, part, prefetch_shared
 from w2v.jit.rows import LINE_FLOATS, zero_buffers
 from w2v.jit.simd import LANES, load, splat, total
 from w2v.jit.strips import Width, load_strip, store_strip, strip_starts, width_of, zero_strip
-from w2v.sgd.private import Matrix, worker_row
+from w2v.sgd.hot_rows import Matrix, worker_row
 from w2v.sgd.step import Step, gradients, score, update_lone
 from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, some_targets, target_capacity
 

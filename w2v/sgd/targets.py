@@ -15,7 +15,7 @@ from w2v.jit.operations import keep_rolled, part
 from w2v.jit.rows import address, row_address, zero_buffers
 from w2v.jit.simd import LANES, bit_signs, store, store_row_addresses
 from w2v.sgd.factors import Factors, copy_factors, look_up
-from w2v.sgd.private import Matrix, worker_row
+from w2v.sgd.hot_rows import Matrix, worker_row
 
 
 class Objective(NamedTuple):

@@ -11,7 +11,7 @@ from w2v.learner import train_chunks
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 from w2v.models.word2vec.worker import batch_size
-from w2v.sgd.private import Matrix
+from w2v.sgd.hot_rows import Matrix
 from w2v.sgd.targets import huffman_paths
 
 TEXT = as_text(planted_groups(groups=1, members=30, lines=2, length=24)[0])

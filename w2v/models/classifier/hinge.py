@@ -24,7 +24,7 @@ from w2v.learner import ChunkQueue, add_stats, take_chunk
 from w2v.models.classifier.bags import Bags, labels_and_entries
 from w2v.models.classifier.losses import draw_negatives
 from w2v.models.classifier.schedule import Epoch
-from w2v.sgd.private import Matrix, pull, push, worker_row
+from w2v.sgd.hot_rows import Matrix, pull, push, worker_row
 from w2v.sgd.targets import Objective, Targets, list_targets
 
 _TERM_FREQUENCIES = (1 + np.log(np.maximum(np.arange(1024), 1))).astype(np.float32)

@@ -9,7 +9,7 @@ from w2v.jit.compiler import inlined
 from w2v.jit.random import random_bits
 from w2v.jit.rows import zero_rows
 from w2v.models.classifier.flags import Supervised
-from w2v.sgd.private import Matrix
+from w2v.sgd.hot_rows import Matrix
 from w2v.sgd.sampling import noise_probabilities
 from w2v.sgd.targets import Objective, huffman_paths
 

@@ -22,7 +22,7 @@ from w2v.models.classifier.losses import Loss, draw_negatives
 from w2v.models.classifier.schedule import Epoch, Schedule
 from w2v.models.classifier.text import Lines, TrainingSet
 from w2v.sgd.examples import Examples, Trainer, new_trainer, train_examples
-from w2v.sgd.private import pull, push, worker_matrix
+from w2v.sgd.hot_rows import pull, push, worker_matrix
 from w2v.system import machine
 
 _PRODUCTS_IN_A_CHUNK = 1 << 24

@@ -25,7 +25,7 @@ from w2v.models.classifier.lines import HOT_ROWS
 from w2v.models.classifier.losses import Loss
 from w2v.models.classifier.schedule import Schedule
 from w2v.parallel import for_each, ordered_map
-from w2v.sgd.private import worker_matrix
+from w2v.sgd.hot_rows import worker_matrix
 from w2v.sgd.targets import empty_targets, target_capacity
 from w2v.system import machine
 

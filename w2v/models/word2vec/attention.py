@@ -23,7 +23,7 @@ from w2v.models.word2vec.inputs import Inputs
 from w2v.models.word2vec.lookahead import GROUP
 from w2v.models.word2vec.windows import Window, word_at
 from w2v.sgd.factors import factor
-from w2v.sgd.private import Matrix, worker_row
+from w2v.sgd.hot_rows import Matrix, worker_row
 from w2v.sgd.step import Step, score, update_lone
 
 

@@ -11,7 +11,7 @@ from w2v.jit.rows import LINE_FLOATS, row_address, zero_buffers
 from w2v.jit.simd import LANES, load, store
 from w2v.models.word2vec.windows import Window
 from w2v.sgd.factors import Factors, copy_factors, look_up
-from w2v.sgd.private import Matrix, worker_row
+from w2v.sgd.hot_rows import Matrix, worker_row
 
 
 class Inputs(NamedTuple):

@@ -22,8 +22,8 @@ from w2v.models.word2vec.inputs import Inputs, context_length, list_context, lis
 from w2v.models.word2vec.lookahead import GROUP, Plan, fetch_input, plan_steps, touch_group
 from w2v.models.word2vec.windows import Sampler, Window, Windows, make_windows, window_of
 from w2v.sgd.factors import Factors
+from w2v.sgd.hot_rows import Matrix, pull, push
 from w2v.sgd.mean import Rows, take_mean
-from w2v.sgd.private import Matrix, pull, push
 from w2v.sgd.step import Step, gradients, score, update, update_lone
 from w2v.sgd.targets import Objective, some_targets
 

@@ -24,7 +24,7 @@ from w2v.models.word2vec.tables import make_tables
 from w2v.models.word2vec.weights import Weights, new_weights
 from w2v.models.word2vec.worker import new_worker
 from w2v.parallel import once_per_epoch
-from w2v.sgd.private import Matrix, max_workers, worker_matrix
+from w2v.sgd.hot_rows import Matrix, max_workers, worker_matrix
 
 _RATE_FLOOR = 1e-4
 _CURVATURE_WITH_A_TREE = 3

@@ -19,7 +19,7 @@ from w2v.models.word2vec.lookahead import GROUP, new_plan
 from w2v.models.word2vec.tables import FIRST_OUTPUT, Tables
 from w2v.models.word2vec.weights import Weights
 from w2v.models.word2vec.windows import Windows
-from w2v.sgd.private import Matrix
+from w2v.sgd.hot_rows import Matrix
 from w2v.sgd.targets import Objective, target_capacity
 
 _TARGETS_IN_A_STEP = 32
