@@ -1,7 +1,6 @@
 """Flags are checked before anything is read: no corpus here exists."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -24,7 +23,6 @@ def test_flags_and_files_come_in_any_order_and_spelling():
     assert (settings.size, settings.window, settings.min_count, settings.ns_exponent) == (30, 2, 1000, -0.5)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Lists(Settings):
     file: tuple[str, ...] = text(Group.INPUT, None, "Files.", repeats=True)
     prune: tuple[int, ...] = integer(Group.INPUT, None, "Counts.", 0, repeats=True)

@@ -8,7 +8,7 @@ from tests.corpora import MODES, as_text, planted_groups, settings_and_corpus, s
 from w2v.jit.rows import zero_rows
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
-from w2v.sgd import private
+from w2v.sgd import hot_rows
 
 SENTENCES, GROUP_OF = planted_groups(lines=100_000)
 TEXT = as_text(SENTENCES)
@@ -32,7 +32,7 @@ def merged_change(theirs, ours, contention, rate=1.0, workers=2):
     rows = [zero_rows(1, 2) for _ in range(3)]
     for row, change in zip(rows, (theirs, ours, [0, 0]), strict=True):
         row[0, :2] = np.add([5, 7], change)
-    private.push(private.Matrix(*rows, np.array([contention], np.float32), workers), rate, 1.0)
+    hot_rows.push(hot_rows.Matrix(*rows, np.array([contention], np.float32), workers), rate, 1.0)
     return (rows[0][0, :2] - [5, 7]).tolist()
 
 

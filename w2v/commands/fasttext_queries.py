@@ -1,14 +1,11 @@
 """Query as fastText does."""
 
-from dataclasses import dataclass
-
 from w2v.cli.command import as_word, command, required
 from w2v.errors import UsageError
 from w2v.settings.corpus import Columns
 from w2v.settings.general import Messages, refuse_shared_stdin
 
 
-@dataclass(frozen=True, kw_only=True)
 class SentenceReading(Messages, Columns):
     """The flags of `w2v print-sentence-vectors`."""
 

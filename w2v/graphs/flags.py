@@ -1,14 +1,11 @@
 """The flags of `w2v walks`, which are also the keywords of `w2v.walks`."""
 
-from dataclasses import dataclass
-
 from w2v.errors import UsageError
 from w2v.settings.corpus import Tables
 from w2v.settings.flags import Group, integer, like, number, switch, text
 from w2v.settings.general import Messages, Printing, Resources
 
 
-@dataclass(frozen=True, kw_only=True)
 class WalkSettings(Messages, Tables, Resources):
     """The flags that say how the edges are read and how they are walked."""
 
@@ -45,6 +42,5 @@ class WalkSettings(Messages, Tables, Resources):
         return [name for name in (self.source, self.target, self.weight) if name]
 
 
-@dataclass(frozen=True, kw_only=True)
 class WalkPrinting(WalkSettings, Printing):
     """The flags of `w2v walks`."""

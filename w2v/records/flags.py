@@ -1,7 +1,5 @@
 """The flags of `w2v annotate`."""
 
-from dataclasses import dataclass
-
 from w2v.errors import UsageError
 from w2v.settings.corpus import Tables
 from w2v.settings.flags import Group, like, switch, text
@@ -9,7 +7,6 @@ from w2v.settings.general import Messages, Resources
 from w2v.settings.queries import Pooling
 
 
-@dataclass(frozen=True, kw_only=True)
 class AnnotateSettings(Messages, Pooling, Tables, Resources):
     """The flags of `w2v annotate`."""
 

@@ -1,14 +1,12 @@
 """The flags that say which text is read and which words are kept, and those of the commands that prepare text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from w2v.errors import UsageError
 from w2v.settings.flags import Group, Settings, choice, integer, number, switch, text
 from w2v.settings.general import Decoding, Messages, Printing, Resources
 
 
-@dataclass(frozen=True, kw_only=True)
 class Source(Settings):
     """The flag with which the C tools and fastText name the corpus."""
 
@@ -25,7 +23,6 @@ class Source(Settings):
         return paths
 
 
-@dataclass(frozen=True, kw_only=True)
 class Tables(Decoding):
     """The flags that say what a table's file cannot, and which of its rows are read."""
 
@@ -59,7 +56,6 @@ class Tables(Decoding):
         return "\t" if self.delimiter in ("\\t", "tab") else self.delimiter
 
 
-@dataclass(frozen=True, kw_only=True)
 class Columns(Tables):
     """The flags of a command that reads text, which may be a column of a table."""
 
@@ -103,7 +99,6 @@ class Columns(Tables):
         return bool(self.group_by) or (self.is_table and not self.column)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Counting(Messages, Columns, Resources):
     """The flags for counting the words of a corpus."""
 
@@ -113,7 +108,6 @@ class Counting(Messages, Columns, Resources):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Reading(Counting, Source):
     """The flags for reading a corpus to train on."""
 
@@ -126,7 +120,6 @@ class Reading(Counting, Source):
     )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class VocabSettings(Counting, Printing, Source):
     """The flags of `w2v vocab`."""
 
@@ -135,7 +128,6 @@ class VocabSettings(Counting, Printing, Source):
         self.refuse_idle(not self.column, "when only counting", "temp_dir")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Tokenizing(Settings):
     """The flags that say how raw prose is split into words."""
 
@@ -173,7 +165,6 @@ class Tokenizing(Settings):
         return False
 
 
-@dataclass(frozen=True, kw_only=True)
 class TokenizeSettings(Tokenizing, Messages, Columns, Printing):
     """The flags of `w2v tokenize`."""
 
@@ -183,7 +174,6 @@ class TokenizeSettings(Tokenizing, Messages, Columns, Printing):
         return [path for path in (self.dictionary, self.stop_words, *self.phrases) if path]
 
 
-@dataclass(frozen=True, kw_only=True)
 class PhraseSettings(Messages, Columns, Resources, Printing, Source):
     """The flags of `w2v phrase`."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 from w2v.errors import UsageError
@@ -16,7 +16,6 @@ LABEL_PREFIX = "__label__"
 L = TypeVar("L", bound="Labelled")
 
 
-@dataclass(frozen=True, kw_only=True)
 class FastTextTraining(Subwords, Training):
     """The flags that `skipgram`, `cbow` and `supervised` all use."""
 
@@ -57,7 +56,6 @@ class FastTextTraining(Subwords, Training):
         require_prefix(self.output)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Labelled(Columns):
     """The flags of a command that reads texts with their labels."""
 
@@ -80,7 +78,6 @@ class Labelled(Columns):
         return self if "label" in self.given else replace(self, label=settings.get("label", self.label))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Classifying(Settings):
     """The flags that only `supervised` uses."""
 
@@ -106,7 +103,6 @@ class Classifying(Settings):
     )
 
 
-@dataclass(frozen=True, kw_only=True)
 class Quantizing(Settings):
     """The flags that only `quantize` uses."""
 

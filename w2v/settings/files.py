@@ -1,14 +1,11 @@
 """The flags of the commands that convert and plot a file of vectors."""
 
-from dataclasses import dataclass
-
 from w2v.settings.flags import Group, choice, integer, like, switch, text
 from w2v.settings.queries import Loading, Pooling
 from w2v.settings.suffixes import BY_SUFFIX, VECTOR_FORMATS
 from w2v.settings.training import VectorTraining
 
 
-@dataclass(frozen=True, kw_only=True)
 class Saving(Pooling):
     """The flags that choose the format in which vectors are saved."""
 
@@ -22,7 +19,6 @@ class Saving(Pooling):
         self.refuse_idle(self.format != "model2vec", "without -format model2vec", "pooling")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Conversion(Saving, Loading):
     """The flags of `w2v convert`."""
 
@@ -38,7 +34,6 @@ class Conversion(Saving, Loading):
         self.refuse_idle(self.classes > 0, "with -classes", "format")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Plotting(Loading):
     """The flags of `w2v plot`."""
 

@@ -7,9 +7,14 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from w2v.errors import UsageError
+
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:  # It only informs type checkers, and Python 3.10 lacks it.
+    dataclass_transform = lambda **_: lambda cls: cls  # noqa: E731
 
 S = TypeVar("S", bound="Settings")
 Value = bool | int | float | str
@@ -167,24 +172,39 @@ def _letters(spelled: str) -> str:
     return spelled.replace("-", "").replace("_", "").lower()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Settings:
     """The values of a set of flags.
 
     A subclass declares each flag as a field, with the functions above. A command's class inherits the shared flags.
     """
 
-    given: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    given: frozenset[str] = frozenset()
     """The names of the flags that the user gave, even if with their default values."""
-    spellings: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)
+    spellings: Mapping[str, str] = field(default_factory=dict)
     """The spelling that messages use for a flag, by its name: the one that was typed, or else that of the help."""
-    skipped: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    skipped: tuple[str, ...] = ()
     """The flags of `ignored` that the user gave."""
 
     speaks_fasttext: ClassVar[bool] = False
     """Whether help shows fastText's names of the flags, and not the C tool's."""
     ignored: ClassVar[Mapping[str, Flag]] = {}
     """The flags that the mirrored tool takes in this command and does nothing with. A flag of its own comes first."""
+
+    def __init_subclass__(cls) -> None:
+        """Make each subclass a dataclass that inherits its methods. Generating them would take 40 ms of every run."""
+        dataclass(cls, frozen=True, init=False, repr=False, eq=False)
+
+    def __init__(self, **values: Any) -> None:
+        """Take the values as they are. `parse` is the way to check them."""
+        defaults: dict[str, Any] = {each.name: each.default for each in fields(self)} | {"spellings": {}}
+        if unknown := values.keys() - defaults.keys():
+            raise TypeError(f"{type(self).__name__} has no field {min(unknown)}")
+        vars(self).update(defaults | values)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and all(getattr(self, name) == getattr(other, name) for name in self.flags())
 
     @classmethod
     @functools.cache

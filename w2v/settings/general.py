@@ -1,7 +1,6 @@
 """The flags and conventions for file names that many commands share."""
 
 import io
-from dataclasses import dataclass
 from pathlib import PurePath
 
 from w2v.errors import UsageError
@@ -30,7 +29,6 @@ def refuse_shared_stdin(**paths: str | None) -> None:
         raise UsageError(f"{readers[0]} and {readers[1]} cannot both come from stdin; put one of them in a file")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Messages(Settings):
     """The flag that sets how much a command reports."""
 
@@ -40,7 +38,6 @@ class Messages(Settings):
     )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class Decoding(Settings):
     """The flags that say how the bytes of an input become text."""
 
@@ -61,14 +58,12 @@ class Decoding(Settings):
             ) from None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Printing(Settings):
     """The output flag of a command that prints its results by default."""
 
     output: str = text(Group.OUTPUT, "-", "Write the results to this file.", default_text="stdout")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Resources(Settings):
     """The flags for the threads and the scratch folder that a run uses."""
 
@@ -88,7 +83,6 @@ class Resources(Settings):
         return min(self.threads, machine.hardware_cores()) if self.threads else machine.default_threads()
 
 
-@dataclass(frozen=True, kw_only=True)
 class Ngrams(Settings):
     """The lengths of the character n-grams that make up a word (Bojanowski et al. 2017)."""
 
@@ -107,7 +101,6 @@ class Ngrams(Settings):
 LONGEST_WINDOW = 1000
 
 
-@dataclass(frozen=True, kw_only=True)
 class Subwords(Ngrams):
     """The flags for subwords: the lengths of the n-grams, and the hash table that holds their vectors."""
 
@@ -121,7 +114,6 @@ class Subwords(Ngrams):
             raise UsageError("-bucket 0 leaves no room for n-grams; raise it, or turn subwords off with -maxn 0")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Memory(Resources):
     """The flag of a command whose counts may outgrow the memory."""
 

@@ -1,6 +1,6 @@
 """The flags of the commands that use finished vectors."""
 
-from dataclasses import dataclass
+from typing import Any
 
 from w2v.settings.corpus import Columns
 from w2v.settings.flags import Group, Settings, choice, integer, like, switch, text
@@ -8,23 +8,25 @@ from w2v.settings.general import Decoding, Messages, Ngrams, Printing
 from w2v.settings.suffixes import names_json
 
 
-@dataclass(frozen=True, kw_only=True)
 class Loading(Messages, Decoding):
     """The flags of any command that reads `VECTORS`."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Answering(Printing, Loading):
-    """The flags of a command that prints answers, as text or as JSON."""
+class JsonPrinting(Printing):
+    """The flags of a command that prints text, or JSON if that is asked for or if the name of `-output` says so."""
 
     json: bool = switch(Group.OUTPUT, False, "Print JSON, one object on each line.")
 
-    def __post_init__(self) -> None:
+    def __init__(self, **values: Any) -> None:
+        super().__init__(**values)
         if "json" not in self.given and names_json(self.output):
-            object.__setattr__(self, "json", True)
+            vars(self)["json"] = True
 
 
-@dataclass(frozen=True, kw_only=True)
+class Answering(JsonPrinting, Loading):
+    """The flags of a command that opens a model and prints answers."""
+
+
 class Neighbours(Answering):
     """The flags of `w2v analogy`, and most of those of the other commands that list words."""
 
@@ -32,14 +34,12 @@ class Neighbours(Answering):
     among: str | None = text(Group.INPUT, None, "List only the words of this file, which has one on each line.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class NeighbourLists(Neighbours):
     """The flags of a command that can also list the results for every word."""
 
     all: bool = switch(Group.INPUT, False, "Answer for every word, in the order of the file.")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Distance(NeighbourLists):
     """The flags of `w2v distance`."""
 
@@ -52,7 +52,6 @@ class Distance(NeighbourLists):
         self.refuse_idle(self.all, "with -all 1", "model")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Comparison(Answering):
     """The flags of `w2v compare`."""
 
@@ -63,7 +62,6 @@ class Comparison(Answering):
     )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class Accuracy(Answering):
     """The flags of `w2v accuracy`."""
 
@@ -73,7 +71,6 @@ class Accuracy(Answering):
     )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class Pooling(Settings):
     """The flag that chooses how a sentence's vector is made."""
 
@@ -84,7 +81,6 @@ class Pooling(Settings):
     )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class Sentences(Pooling, Answering):
     """The flags of a command that takes words or sentences."""
 
@@ -95,7 +91,6 @@ class Sentences(Pooling, Answering):
         self.refuse_idle(not self.sentences, "without -sentences 1", "pooling")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Lookup(Columns, Sentences):
     """The flags of `w2v vectors`."""
 
@@ -119,7 +114,6 @@ class Lookup(Columns, Sentences):
         return "input" in self.given or self.is_table
 
 
-@dataclass(frozen=True, kw_only=True)
 class Similarity(Sentences):
     """The flags of `w2v similarity`."""
 
@@ -130,7 +124,6 @@ class Similarity(Sentences):
     )  # fmt: skip
 
 
-@dataclass(frozen=True, kw_only=True)
 class NgramListing(Ngrams, Answering):
     """The flags of `w2v ngrams`."""
 

@@ -1,7 +1,6 @@
 """The flags that trainers share. Each inherits `Training`, and any other class here whose flags it supports."""
 
 import os
-from dataclasses import dataclass
 from pathlib import PurePath
 from typing import ClassVar
 
@@ -21,7 +20,6 @@ def default_path(corpus: str, suffix: str) -> str:
     return ".".join(filter(None, (name, suffix)))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Training(Tokenizing, Messages, Columns, Resources, Source):
     """What every trainer has: a corpus, threads, and settings that its model records."""
 
@@ -52,7 +50,6 @@ class Training(Tokenizing, Messages, Columns, Resources, Source):
         return {"model": self.model, **stored}
 
 
-@dataclass(frozen=True, kw_only=True)
 class Epochs(Training):
     """The flags that the training loop reads, for a model that learns in passes over the corpus."""
 
@@ -69,7 +66,6 @@ class Epochs(Training):
         self.refuse_idle(not self.checkpoint, "without -checkpoint", "checkpoint_seconds")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Replicas(Epochs, Reading):
     """The flags of a model that can be trained as several copies, which are merged at intervals."""
 
@@ -94,7 +90,6 @@ class Replicas(Epochs, Reading):
         return self.threads or self.workers
 
 
-@dataclass(frozen=True, kw_only=True)
 class WithVectors(Training, Reading):
     """The flags of a trainer that gives each word a vector, and can write the vectors, the model and the words."""
 
@@ -135,7 +130,6 @@ class WithVectors(Training, Reading):
         raise NotImplementedError
 
 
-@dataclass(frozen=True, kw_only=True)
 class VectorTraining(WithVectors):
     """The flags of a trainer whose main result is word vectors."""
 
@@ -176,7 +170,6 @@ class VectorTraining(WithVectors):
         return self.output or default_path(corpus, f"{model}.{suffix}" if model else suffix)
 
 
-@dataclass(frozen=True, kw_only=True)
 class ModelTraining(WithVectors):
     """The flags of a trainer whose main result is the whole model, with word vectors as a by-product."""
 

@@ -149,15 +149,15 @@ def whole_lines(pieces: Iterable[AnyStr], name: str = "", longest: int = sys.max
         length += piece.find(end) if cut else len(piece)
         if length > longest:
             raise Error(f"{name}, line {number} has over {longest:,} characters; check that it is the right file")
+        held.append(piece[:cut] if cut else piece)
         if not cut:
-            held.append(piece)
             yield piece[:0]
             continue
-        yield piece[:0].join([*held, piece[:cut]])
+        yield piece[:0].join(held)
         held, length = [piece[cut:]], len(piece) - cut
         number += piece.count(end) if name else 0
     if length:
-        yield end[:0].join([*held, end])
+        yield end[:0].join(held) + end
 
 
 def split_lines(blocks: Iterable[str]) -> Iterator[str]:

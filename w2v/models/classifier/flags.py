@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from w2v.errors import UsageError
 from w2v.settings.corpus import Columns
 from w2v.settings.fasttext import FASTTEXT_FLAGS, Classifying, FastTextTraining, Labelled, Quantizing, require_prefix
 from w2v.settings.flags import Flag, Group, choice, like, switch, text
-from w2v.settings.general import Messages, Printing, Resources
-from w2v.settings.suffixes import names_json
+from w2v.settings.general import Messages, Resources
+from w2v.settings.queries import JsonPrinting
 from w2v.settings.training import Epochs, Training
 
 _METRIC = re.compile(r"(?s)(f1)()(?::(.+))?|(precisionAtRecall|recallAtPrecision):(100|\d\d?(?:\.\d+)?)(?::(.+))?")
 _BYTES = re.compile(r"(?i)(\d+(?:\.\d+)?)([kmg]?)b?")
 
 
-@dataclass(frozen=True, kw_only=True)
 class Supervised(Classifying, Labelled, FastTextTraining, Epochs):
     """The flags of `w2v supervised`."""
 
@@ -130,7 +129,6 @@ class Supervised(Classifying, Labelled, FastTextTraining, Epochs):
         return int(float(found[1]) * 1000 ** " kmg".index(found[2].lower() or " "))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Quantize(Quantizing, Labelled, Training):
     """The flags of `w2v quantize`."""
 
@@ -159,18 +157,12 @@ class Quantize(Quantizing, Labelled, Training):
         return Supervised(given=self.given, svm="alpha" not in self.given, label=self.label, **shared)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Predicting(Printing, Messages, Columns):
+class Predicting(JsonPrinting, Messages, Columns):
     """The flags of `w2v test`, `w2v predict` and their kin."""
 
     speaks_fasttext: ClassVar[bool] = True
 
-    json: bool = switch(Group.OUTPUT, False, "Print JSON, one object on each line.")
     threads: int | None = like(Resources, "threads")
-
-    def __post_init__(self) -> None:
-        if "json" not in self.given and names_json(self.output):
-            object.__setattr__(self, "json", True)
 
     @property
     def workers(self) -> int:
@@ -178,7 +170,6 @@ class Predicting(Printing, Messages, Columns):
         return Resources(threads=self.threads).workers
 
 
-@dataclass(frozen=True, kw_only=True)
 class Testing(Predicting, Labelled):
     """The flags of `w2v test` and `w2v test-label`."""
 

@@ -1,6 +1,5 @@
 """The flags of `w2v glove`."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.settings.flags import ABOVE_ZERO, Group, like, number, switch
@@ -8,7 +7,6 @@ from w2v.settings.general import Memory
 from w2v.settings.training import Epochs, Replicas, VectorTraining
 
 
-@dataclass(frozen=True, kw_only=True)
 class GloveSettings(Replicas, VectorTraining, Memory):
     """The flags of `w2v glove`."""
 

@@ -1,6 +1,5 @@
 """The flags of `w2v lm`, `w2v nnlm` and `w2v perplexity`."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
@@ -13,7 +12,6 @@ from w2v.settings.training import Epochs, ModelTraining, Training
 _SAVE_MODEL = "Also write the model in a form that perplexity opens at once."
 
 
-@dataclass(frozen=True, kw_only=True)
 class NgramSettings(Training, Reading, Memory):
     """The flags of `w2v lm`."""
 
@@ -45,7 +43,6 @@ class NgramSettings(Training, Reading, Memory):
         return [*self.prune, *(self.prune[-1:] or (0,)) * self.order][: self.order]
 
 
-@dataclass(frozen=True, kw_only=True)
 class NeuralSettings(Epochs, ModelTraining):
     """The flags of `w2v nnlm`."""
 
@@ -75,7 +72,6 @@ class NeuralSettings(Epochs, ModelTraining):
         return self.size
 
 
-@dataclass(frozen=True, kw_only=True)
 class PerplexitySettings(Answering, Columns):
     """The flags of `w2v perplexity`."""
 

@@ -1,6 +1,5 @@
 """The flags of `w2v lda` and `w2v topics`."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.settings.corpus import Columns
@@ -10,7 +9,6 @@ from w2v.settings.queries import Answering
 from w2v.settings.training import Epochs, ModelTraining
 
 
-@dataclass(frozen=True, kw_only=True)
 class LdaSettings(Epochs, ModelTraining):
     """The flags of `w2v lda`."""
 
@@ -41,7 +39,6 @@ class LdaSettings(Epochs, ModelTraining):
         return self.topics
 
 
-@dataclass(frozen=True, kw_only=True)
 class TopicListing(Answering, Columns):
     """The flags of `w2v topics`."""
 

@@ -1,6 +1,5 @@
 """The flags of `w2v lsa`."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from w2v.errors import UsageError
@@ -9,7 +8,6 @@ from w2v.settings.general import Memory
 from w2v.settings.training import VectorTraining
 
 
-@dataclass(frozen=True, kw_only=True)
 class LsaSettings(VectorTraining, Memory):
     """The flags of `w2v lsa`."""
 

@@ -1,7 +1,7 @@
 """The flags of `w2v train`, and those of `w2v skipgram` and `w2v cbow`, which run it as fastText would."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from w2v.errors import UsageError
@@ -16,7 +16,6 @@ _MAX_RATE_OF_SHARED_NEGATIVES = 0.15
 """Shared negatives take larger steps, so skip-gram with them diverges at rates at which fastText still trains."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class Word2VecSettings(Replicas, VectorTraining, Subwords):
     """The flags of `w2v train`."""
 
@@ -172,7 +171,6 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
         return LONGEST_WINDOW if self.context == "line" else self.window
 
 
-@dataclass(frozen=True, kw_only=True)
 class FastTextSettings(FastTextTraining):
     """The flags of `w2v skipgram` and `w2v cbow`."""
 

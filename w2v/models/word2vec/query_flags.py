@@ -1,20 +1,16 @@
 """The flags of the commands that use word2vec's predictions."""
 
-from dataclasses import dataclass
-
 from w2v.settings.corpus import Columns
 from w2v.settings.flags import Group, integer, like
 from w2v.settings.queries import Answering, NeighbourLists
 
 
-@dataclass(frozen=True, kw_only=True)
 class Recommending(NeighbourLists):
     """The flags of `w2v recommend`."""
 
     top: int = like(NeighbourLists, "top", 20)
 
 
-@dataclass(frozen=True, kw_only=True)
 class HitRate(Answering, Columns):
     """The flags of `w2v hits`."""
 

@@ -43,7 +43,7 @@ def new_worker(
 ) -> Worker:
     """Return a worker that calls `train` with buffers of its own. `matrices` are those of `weights` as it sees them."""
     windows, tokens = empty_windows(settings, tables, chunks), np.zeros(chunks.capacity, np.int32)
-    buffers = (
+    buffers: tuple[Any, ...] = (
         Workspace(tables.sampler, tokens, windows, tables.input_rates, tuple(matrices)),
         _empty_inputs(chunks.capacity + tables.window + 2 * GROUP, settings, tables, weights),
         *_buffers(settings, tables, weights, matrices),
