@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 
 from w2v.jit.operations import int32, int64, operation, repeated
-from w2v.jit.simd import LANES, floats, ints, pointer, shuffle, vector
+from w2v.jit.simd import floats, ints, pointer, vector
 
 COMPARED = 32
 """The numbers that one call of `equal_int32s` covers."""
@@ -42,18 +42,3 @@ def equal_int32s(builder: Any, address: Any, value: Any) -> Any:
     loaded = builder.load(builder.inttoptr(address, ir.VectorType(int32, COMPARED).as_pointer()), align=4)
     equal = builder.icmp_signed("==", loaded, repeated(builder, value, COMPARED))
     return builder.zext(builder.bitcast(equal, ir.IntType(COMPARED)), int64)
-
-
-@operation(vector, vector)
-def running_sums(builder: Any, value: Any) -> Any:
-    """Return in each lane the sum of that lane and those before it."""
-    for step in (1 << power for power in range(LANES.bit_length() - 1)):
-        value = builder.fadd(value, shuffle(builder, floats(0.0), value, list(range(LANES - step, 2 * LANES - step))))
-    return value
-
-
-@operation(types.int64, vector, types.float32)
-def lanes_up_to(builder: Any, value: Any, limit: Any) -> Any:
-    """Return the number of lanes that are at most `limit`."""
-    is_within = builder.fcmp_ordered("<=", value, repeated(builder, limit, LANES))
-    return builder.ctpop(builder.zext(builder.bitcast(is_within, ir.IntType(LANES)), int64))

@@ -22,6 +22,8 @@ LANES = 16 if "+avx512f" in _FEATURES else 8
 HAS_AVX2_VECTORS = LANES == 8 and "+avx" in _FEATURES.split(",")
 TILE = 6
 """The rows in a tile: a word and five negatives. Two tiles and three more vectors fit AVX2's sixteen registers."""
+LINE_DOUBLES = 8
+"""The float64 in a cache line."""
 
 Vector: TypeAlias = Any
 FUSE = ("contract",)  # Nothing else of fast-math: NaN has to survive to be noticed.
@@ -183,6 +185,30 @@ def total(builder: Any, value: Any) -> Any:
 def largest(builder: Any, value: Any) -> Any:
     """Return the largest of the lanes."""
     return call(builder, f"llvm.vector.reduce.fmax.v{LANES}f32", ir.FloatType(), value)
+
+
+@operation(vector, vector)
+def running_sums(builder: Any, value: Any) -> Any:
+    """Return in each lane the sum of that lane and those before it."""
+    for step in (1 << power for power in range(LANES.bit_length() - 1)):
+        value = builder.fadd(value, shuffle(builder, floats(0.0), value, list(range(LANES - step, 2 * LANES - step))))
+    return value
+
+
+@operation(types.int64, vector, types.float32)
+def lanes_up_to(builder: Any, value: Any, limit: Any) -> Any:
+    """Return the number of lanes that are at most `limit`."""
+    is_within = builder.fcmp_ordered("<=", value, repeated(builder, limit, LANES))
+    return builder.ctpop(builder.zext(builder.bitcast(is_within, ir.IntType(LANES)), int64))
+
+
+@operation(types.void, types.intp, types.float64, types.intp)
+def add_doubles(builder: Any, target: Any, factor: Any, source: Any) -> None:
+    """Add `factor` times the `LINE_DOUBLES` float64 at the address `source` to those at `target`."""
+    kind = ir.VectorType(ir.DoubleType(), LINE_DOUBLES).as_pointer()
+    added, before = (builder.load(builder.inttoptr(each, kind), align=8) for each in (source, target))
+    after = multiply_add(builder, repeated(builder, factor, LINE_DOUBLES), added, before)
+    builder.store(after, builder.inttoptr(target, kind), align=8)
 
 
 def _load_codes(builder: Any, codes: Any) -> Any:

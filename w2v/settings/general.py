@@ -118,6 +118,7 @@ class Memory(Resources):
     """The flag of a command whose counts may outgrow the memory."""
 
     memory: float = number(
-        Group.HARDWARE, 2, "Memory for the counts, in GB. What does not fit goes to scratch files.", ABOVE_ZERO,
-        1_000_000, default_text="2, and more if the threads need it",
+        Group.HARDWARE, 2,
+        "Memory for the counts, in GB. What does not fit goes to scratch files. Unless it is given, many threads "
+        "may take more.", ABOVE_ZERO, 1_000_000,
     )  # fmt: skip

@@ -8,10 +8,10 @@ import numpy as np
 
 from w2v.arrays import Ids
 from w2v.jit.compiler import inlined
-from w2v.jit.integers import add_int32, lanes_up_to, load_as_floats, load_int32, running_sums
+from w2v.jit.integers import add_int32, load_as_floats, load_int32
 from w2v.jit.operations import keep_rolled, prefetch, prefetch_shared
 from w2v.jit.rows import LINE_FLOATS, address, round_up, zero_rows
-from w2v.jit.simd import LANES, Vector, load, load_splat, splat, store, total
+from w2v.jit.simd import LANES, Vector, lanes_up_to, load, load_splat, running_sums, splat, store, total
 from w2v.models.lda.state import State, draw_point, find_by_factors
 
 MAX_TOPICS = 192

@@ -92,17 +92,17 @@ class Lda:
     def worker(self, workers: int) -> Worker:
         """Return a worker that calls `train` with a state and buffers of its own."""
         topics = self._settings.topics
-        counts = (None, self._counts) if isinstance(self._counts, Lists) else (self._counts, None)
+        matrix, lists = (None, self._counts) if isinstance(self._counts, Lists) else (self._counts, None)
         self._documents.append(self._documents[0].for_another_thread())
         state, buffers = new_state(topics), Buffers(
             *self.chunking.new_buffers(), np.zeros(self.chunking.capacity, np.int16), np.zeros(topics, np.int64),
             np.zeros(topics + 1, np.int64), self._documents[-1],
         )  # fmt: skip
-        compiled = specialized(train, ChunkQueue.of(0, []), self._epoch(0), *counts, self._shared, state, buffers)
+        compiled = specialized(train, ChunkQueue.of(0, []), self._epoch(0), matrix, lists, self._shared, state, buffers)
 
         def worker(queue: ChunkQueue) -> None:
             current = state.with_eta(self.eta.item(), self._vocabulary)
-            compiled(queue, self._epoch(queue.epoch), *counts, self._shared, current, buffers)
+            compiled(queue, self._epoch(queue.epoch), matrix, lists, self._shared, current, buffers)
 
         return worker
 

@@ -3,20 +3,18 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy.typing import NDArray
 
 from w2v.arrays import Doubles, Ints
 from w2v.corpus.spilling import SpillIndex, load_item
 from w2v.jit.compiler import kernel, specialized
-from w2v.jit.operations import array_at, operation, part, repeated
+from w2v.jit.operations import array_at, part
 from w2v.jit.rows import row_address, zero_rows
-from w2v.jit.simd import multiply_add
+from w2v.jit.simd import LINE_DOUBLES, add_doubles
 from w2v.models.lsa.matrices import SparseMatrix
 from w2v.parallel import WorkerPool
 
-WIDTH = 8
+WIDTH = LINE_DOUBLES
 """The vectors that are multiplied at once. A word's numbers in them fill a cache line, so they cost little more than
 one number would."""
 _SUMS = 4
@@ -29,7 +27,7 @@ class GramProduct:
     def __init__(self, matrix: SparseMatrix, pool: WorkerPool) -> None:
         self._matrix, self._pool, threads = matrix, pool, min(pool.size, len(matrix.lists[0]))
         self._vectors, self._shares = _zero_lines(matrix.columns), _zero_lines(threads * matrix.columns)
-        self._arguments = [
+        self._arguments: list[tuple[Any, ...]] = [
             (*(each.index for each in matrix.lists), *(each.new_buffer() for each in matrix.lists), first, threads,
              self._vectors, _zero_lines(_SUMS), share)
             for first, share in enumerate(np.split(self._shares, threads))
@@ -60,16 +58,8 @@ def _multiply(
             row = part(entries, starts[number], starts[number + 1])
             sums.fill(0)
             for at, entry in enumerate(row):
-                _add_scaled(row_address(sums, at & (_SUMS - 1)), entry.value, row_address(vectors, entry.column))
+                add_doubles(row_address(sums, at & (_SUMS - 1)), entry.value, row_address(vectors, entry.column))
             for other in range(1, _SUMS):
-                _add_scaled(row_address(sums, 0), 1.0, row_address(sums, other))
+                add_doubles(row_address(sums, 0), 1.0, row_address(sums, other))
             for entry in row:
-                _add_scaled(row_address(result, entry.column), entry.value, row_address(sums, 0))
-
-
-@operation(types.void, types.intp, types.float64, types.intp)
-def _add_scaled(builder: Any, target: Any, factor: Any, source: Any) -> None:
-    """Add `factor` times the `WIDTH` numbers at the address `source` to those at `target`."""
-    pointers = [builder.inttoptr(each, ir.VectorType(ir.DoubleType(), WIDTH).as_pointer()) for each in (source, target)]
-    values = (builder.load(each, align=8) for each in pointers)
-    builder.store(multiply_add(builder, repeated(builder, factor, WIDTH), *values), pointers[1], align=8)
+                add_doubles(row_address(result, entry.column), entry.value, row_address(sums, 0))

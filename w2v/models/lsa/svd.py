@@ -128,13 +128,13 @@ def _lanczos(product: Product, columns: int, wanted: int, tolerance: float, gene
         newest = _orthonormal(image, basis[:used], generator)
         if used <= wanted or (capacity - used) % round_up(capacity // _CHECKS, WIDTH):
             continue
-        values, mixes = _Eigen(*np.linalg.eigh(projected[:used, :used])).largest(used)
-        residuals = np.linalg.norm(newest.T @ image @ mixes[-WIDTH:, :wanted], axis=0)
+        values, rotation = _Eigen(*np.linalg.eigh(projected[:used, :used])).largest(used)
+        residuals = np.linalg.norm(newest.T @ image @ rotation[-WIDTH:, :wanted], axis=0)
         if (residuals <= tolerance * np.maximum(values[:wanted], _NOISE * values[0])).all():
-            return _Eigen(values[:wanted], basis[:used].T @ mixes[:, :wanted])
+            return _Eigen(values[:wanted], basis[:used].T @ rotation[:, :wanted])
         if used == capacity:
             used, recent = round_up(wanted + (capacity - wanted) // 4, WIDTH), 0
-            basis[:used] = mixes[:, :used].T @ basis
+            basis[:used] = rotation[:, :used].T @ basis
             projected.fill(0)
             np.fill_diagonal(projected[:used, :used], values[:used])
 
@@ -147,7 +147,7 @@ def _orthonormal(vectors: Doubles, basis: Doubles, generator: np.random.Generato
         squares, rotation = np.linalg.eigh(vectors.T @ vectors)
         vectors = vectors @ (rotation / np.sqrt(np.maximum(squares, 1e-16 * before + 1e-200)))
         if squares[0] > 1e-5 * before:  # Otherwise, rounding has been magnified too.
-            return vectors
+            return np.asarray(vectors)
         vectors += generator.normal(scale=1e-14 / np.sqrt(len(vectors)), size=vectors.shape)
 
 

@@ -22,6 +22,7 @@ _NOISE_EXPONENT = 0.75
 _SQUARES_DECAY = 0.99
 _WEIGHT_DECAY = 0.05
 _MAX_WORKERS = 16
+"""Every minibatch changes the whole hidden layer, so each further thread makes all gradients staler."""
 _DIVERGED = 3
 """A run has diverged once its loss is this many times that of guessing."""
 INITIAL_DEVIATION = 0.1

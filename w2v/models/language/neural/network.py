@@ -67,25 +67,25 @@ def gradients(network: Weights, batch: Minibatch) -> tuple[float, Ids, Weights]:
     predicted = kept @ network.projection
 
     right = np.einsum("ij,ij->i", predicted, targets) + network.biases[batch.targets]
-    shares = predicted @ sampled.T
-    shares += network.biases[batch.sample] + batch.log_weights
-    shares[batch.targets[:, None] == batch.sample] = -np.inf  # The target counts once, and exactly.
-    highest = np.maximum(shares.max(axis=1), right)
-    shares -= highest[:, None]
-    np.exp(shares, out=shares)
-    totals = shares.sum(axis=1) + np.exp(right - highest)
-    shares /= totals[:, None]
+    softmax = predicted @ sampled.T
+    softmax += network.biases[batch.sample] + batch.log_weights
+    softmax[batch.targets[:, None] == batch.sample] = -np.inf  # The target counts once, and exactly.
+    highest = np.maximum(softmax.max(axis=1), right)
+    softmax -= highest[:, None]
+    np.exp(softmax, out=softmax)
+    totals = softmax.sum(axis=1) + np.exp(right - highest)
+    softmax /= totals[:, None]
     losses = np.log(totals) + highest - right
-    missing = np.expm1(-losses)
+    to_right = np.expm1(-losses)
 
-    to_predicted = shares @ sampled + missing[:, None] * targets
+    to_predicted = softmax @ sampled + to_right[:, None] * targets
     to_units = (to_predicted @ network.projection.T) * batch.hidden_mask * (1 - units * units)
     to_inputs = (to_units @ network.hidden.T) * batch.input_mask
     words = np.concatenate([batch.targets, batch.sample, batch.contexts.ravel()])
     vectors = np.concatenate(
-        [missing[:, None] * predicted, shares.T @ predicted, to_inputs.reshape(-1, targets.shape[1])]
+        [to_right[:, None] * predicted, softmax.T @ predicted, to_inputs.reshape(-1, targets.shape[1])]
     )
-    biases = np.concatenate([missing, shares.sum(axis=0)])
+    biases = np.concatenate([to_right, softmax.sum(axis=0)])
     return (
         float(losses.sum()),
         words,
