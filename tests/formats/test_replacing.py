@@ -37,7 +37,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("model", ["negative.w2v", "classifier.bin"])
 def test_no_command_replaces_a_model_with_less(line, model, capfd):
     shutil.copy(RELEASE / model, "old")
-    assert "holds less" in refused(line, "old", capfd)
+    assert "holds less; name another file, or delete it first" in refused(line, "old", capfd)
     assert Path("old").read_bytes() == (RELEASE / model).read_bytes()
 
 

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from collections.abc import Set
 
 import numpy as np
 import pytest
@@ -139,9 +140,20 @@ def test_python_takes_arrays_data_frames_and_graphs():
     frame = Frame(w=[1, 0.5], a=[1, 2], b=[2, 3])
     assert list(walks(frame, source="a", target="b", weight="w", directed=True)) == expected
     assert list(walks(DiGraph())) == expected
+    assert list(walks([(1, 2, {}), (2, 3, {"weight": 0.5})], directed=True)) == expected
 
 
-@pytest.mark.parametrize("edges", [["ab"], {"a": ["b"]}, [("a", None)], [("a",)], [("a", "b", -1)], [], 7])
+def test_python_takes_a_view_of_edges_that_is_a_mapping_too():
+    class EdgeView(dict):
+        pass
+
+    Set.register(EdgeView)
+    assert list(walks(EdgeView({(1, 2): {}}))) == list(walks([(1, 2)]))
+
+
+@pytest.mark.parametrize(
+    "edges", [["ab"], {"a": ["b"]}, [("a", None)], [("a",)], [((0, 1), 2)], [("a", "b", -1)], [], 7]
+)
 def test_python_refuses_what_is_no_list_of_edges(edges):
     with pytest.raises(w2v.Error):
         walks(edges)

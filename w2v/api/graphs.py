@@ -1,7 +1,7 @@
 """`w2v.walks`: the random walks of a graph, for `w2v.train`."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import nullcontext
 from typing import Any
 
@@ -43,7 +43,8 @@ def _rows(edges: Any, columns: list[str]) -> Iterator[Any]:
         if not columns or not labels.keys() >= set(columns):
             raise UsageError(f"pass source= and target= with two of the data frame's columns: {', '.join(labels)}")
         return zip(*(edges[labels[name]] for name in columns), strict=True)
-    if not is_collection(edges) or isinstance(edges, Mapping) or hasattr(edges, "tocoo"):
+    is_adjacency = isinstance(edges, Mapping) and not isinstance(edges, Set)  # networkx's `edges` are both.
+    if not is_collection(edges) or is_adjacency or hasattr(edges, "tocoo"):
         raise UsageError(f"the edges are a {type(edges).__name__}; pass a path, or pairs of nodes such as [('a', 'b')]")
     return (row for row in edges)
 
@@ -53,5 +54,10 @@ def _cells(rows: Iterable[Any]) -> Iterator[list[str]]:
     for number, row in enumerate(rows, 1):
         if not is_collection(row) or isinstance(row, Mapping):
             raise Error(f"edge {number:,} is a {type(row).__name__}; pass each as (node, node) or (node, node, weight)")
-        whole = (int(cell) if isinstance(cell, float | np.floating) and cell.is_integer() else cell for cell in row)
+        cells = list(row)
+        if len(cells) == 3 and isinstance(cells[2], Mapping):  # The attributes that networkx gives with an edge.
+            cells[2] = cells[2].get("weight", 1)
+        if any(map(is_collection, cells)):
+            raise Error(f"edge {number:,} is {cells!r}; name each node by one string or number")
+        whole = (int(cell) if isinstance(cell, float | np.floating) and cell.is_integer() else cell for cell in cells)
         yield [spelled(cell, f"edge {number}") for cell in whole]

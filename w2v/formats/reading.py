@@ -66,9 +66,6 @@ class OpenFile(ExitStack):
             raise Undecodable(self.name, decoding.encoding) from None
 
 
-Source = OpenFile
-
-
 class HeaderLine(NamedTuple):
     """The first line of a word2vec file, which gives the number of words and the size of a vector."""
 

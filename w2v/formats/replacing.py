@@ -45,8 +45,8 @@ def refuse_loss(path: str, format: str) -> None:
     """Refuse to write `format` over a model that it cannot hold. A native model holds all that fastText's does."""
     if format != "native" and (old := stored_model(path)) and old.format != format:
         name = "fastText" if old.format == "fasttext" else "native"
-        keep = "-format fasttext" if (old.format, format) == ("fasttext", "binary") else None
+        could_stay = (old.format, old.kind, format) == ("fasttext", "word2vec", "binary")
         raise UsageError(
-            f"{path} is a {name} model, and would be replaced by a file that holds less; name another file"
-            + (f", or keep it a model with {keep}" if keep else ", or delete it first")
+            f"{path} is a {name} model, and would be replaced by a file that holds less; name another file, or "
+            + ("keep it a model with -format fasttext" if could_stay else "delete it first")
         )
