@@ -157,8 +157,6 @@ FAULTS = {
     "is a table, .* name the model": '\ufeff"full name";"text"\n"a b";"hot tea"\n',
     "is JSON, not": '{"text": "hot tea", "id": 1}\n',
     "is a Parquet file": b"PAR1\x15\x04" + bytes(50),
-    "is an ARPA language model.*w2v perplexity": "made by a tool\n\n\\data\\\nngram 1=2\n\n\\1-grams:\n-1\ta\t-0.5\n",
-    "is a binary language model of KenLM": b"mmap lm http://kheafield.com/code format version 5\n" + bytes(90),
     "is a binary file that holds no vectors": bytes(range(256)),
     "line 1: the row holds only numbers": "0.123456\t0.5\t0.25\n",
     "line 1: .*the rows have no words": "0.0\t0.0\t0.0\n0.5\t0.25\t-0.5\n",
@@ -278,3 +276,16 @@ def test_a_binary_file_cut_anywhere_is_refused(load):
     for length in range(len(content)):
         with pytest.raises(w2v.Error):
             load(content[:length])
+
+
+LANGUAGE_MODELS = {
+    "is an ARPA language model.*w2v perplexity": b"by a tool\n\n\\data\\\nngram 1=2\n\n\\1-grams:\n-1\ta\t-0.5\n",
+    "is a binary language model of KenLM": b"mmap lm http://kheafield.com/code format version 5\n" + bytes(90),
+}
+
+
+@pytest.mark.parametrize("message", LANGUAGE_MODELS)
+def test_a_language_model_is_named_where_vectors_are_expected(tmp_path, message):
+    (tmp_path / "v").write_bytes(LANGUAGE_MODELS[message])
+    with pytest.raises(w2v.Error, match=message):
+        w2v.Embeddings(["a"], np.ones((1, 2))).aligned(tmp_path / "v")

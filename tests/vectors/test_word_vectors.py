@@ -20,7 +20,8 @@ def ranked(direction, *left_out):
 
 
 def test_the_public_api_is_small_and_all_in_the_manual():
-    assert w2v.__all__ == ["Embeddings", "Error", "Tokenizer", "load", "train"]
+    classes = ["Embeddings", "Error", "LanguageModel", "NeuralLanguageModel", "Tokenizer"]
+    assert w2v.__all__ == [*classes, "load", "train", "walks"]
     manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
     assert [name for name in dir(VECTORS) if name[0] != "_" and not re.search(rf"[`.]{name}\b", manual)] == []
 
