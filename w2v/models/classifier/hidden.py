@@ -12,7 +12,7 @@ from w2v.arrays import Bits, Bytes, Floats, Ids, Ints
 from w2v.corpus.subwords import list_ngrams
 from w2v.corpus.table import Table, find
 from w2v.jit.compiler import inlined
-from w2v.jit.operations import eight_bytes, part, prefetch
+from w2v.jit.operations import eight_bytes, part, prefetch, prefetch_shared
 from w2v.jit.rows import address, round_up, row_address, zero_rows
 from w2v.jit.simd import LANES, load, splat, store
 from w2v.models.classifier.features import (
@@ -138,21 +138,22 @@ def _fill(inputs: Inputs, text: Bytes, types: Ints, token: int, space: Space, ca
     """Work out the facts and the sum of a token, and write them to its slot."""
     words, limits, _, row_of = inputs.features
     start, stop, slot = types[token, 0], types[token, 1], space.slots[token]
-    entry = space.rows[0] = _entry(inputs, text, start, stop)
-    listed, kept = int(0 <= entry < words), 0
-    if stop > start and entry < words and entry != UNKNOWN_LABEL:
-        wrapped = part(space.scratch.wrapped, 0, stop - start + 2)
-        wrapped[0], wrapped[stop - start + 1] = _OPEN, _CLOSE
-        for at in range(stop - start):
-            wrapped[np.uint64(at + 1)] = text[np.uint64(start + at)]
-        listed = list_ngrams(wrapped, limits, words, space.rows, listed)
-    for row in part(space.rows, 0, listed):
-        space.rows[np.uint64(kept)] = row
-        kept += inputs.has_row[np.uint32(row >> 3)] >> (row & 7) & 1
+    wrapped, rows, kept = part(space.scratch.wrapped, 0, stop - start + 2), space.rows, 0
+    wrapped[0], wrapped[stop - start + 1] = _OPEN, _CLOSE
+    for at in range(stop - start):
+        wrapped[np.uint64(at + 1)] = text[np.uint64(start + at)]
+    for row in part(rows, 0, list_ngrams(wrapped, limits, words, rows, 0) if stop > start else 0):
+        rows[np.uint64(kept)] = row
+        is_kept = inputs.has_row[np.uint32(row >> 3)] >> (row & 7) & 1
+        prefetch_shared(row_address(row_of, row * is_kept))  # It arrives while the word is looked up.
+        kept += is_kept
+    entry = rows[kept] = _entry(inputs, text, start, stop)
+    kept = 0 if entry >= words or entry == UNKNOWN_LABEL else kept + (entry >= 0)
     for index in range(kept):
-        space.rows[index] = row_of[np.uint32(space.rows[index])]
+        rows[index] = row_of[np.uint32(rows[index])]
+        prefetch_shared(inputs.first + inputs.stride * rows[index])
     cache.sums[slot] = 0
-    _add_rows(inputs, part(space.rows, 0, kept), row_address(cache.sums, slot))
+    _add_rows(inputs, part(rows, 0, kept), row_address(cache.sums, slot))
     cache.facts[slot, 6], cache.facts[slot, 7] = kept, UNKNOWN_WORD if 0 <= entry < words else entry
 
 

@@ -87,7 +87,7 @@ class Predictor:
         row_of = _row_of(model, places, ZEROS if is_mapped else 0)
         self._outputs = zero_rows(len(self.labels) + TILE, self.size)
         self._outputs[: len(self.labels), : self.size] = model.unread("outputs")[:]
-        table = WordTable()
+        table = WordTable(1 << 10)  # It grows to fit, and a small one stays in the CPU's cache.
         ids = table.ids_of_bytes(spellings_of(model))
         entries = np.full(len(table), UNKNOWN_WORD, np.int32)
         entries[ids] = np.arange(len(ids))
