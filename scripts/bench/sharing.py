@@ -5,6 +5,8 @@ It adds up the workers' proportional set sizes (PSS), in which a page that N pro
 
 import argparse
 import multiprocessing
+import os
+import re
 import time
 from pathlib import Path
 
@@ -20,7 +22,10 @@ def work(path, mmap, lines, barrier, results):
     seconds = time.process_time() - start
     barrier.wait()
     fields = Path("/proc/self/smaps_rollup").read_text().split()
-    results.put((int(fields[fields.index("Pss:") + 1]) * 1024, seconds))
+    mappings = re.findall(
+        rf"(?ms) {re.escape(os.path.realpath(path))}$.*?^Pss: +(\d+)", Path("/proc/self/smaps").read_text()
+    )
+    results.put((int(fields[fields.index("Pss:") + 1]) * 1024, sum(map(int, mappings)) * 1024, seconds))
     barrier.wait()
 
 
@@ -35,9 +40,12 @@ def main():
         barrier, results = context.Barrier(options.workers), context.Queue()
         for _ in range(options.workers):
             context.Process(target=work, args=(options.model, mmap, lines, barrier, results)).start()
-        memory, seconds = map(sum, zip(*(results.get() for _ in range(options.workers)), strict=True))
+        memory, mapped, seconds = map(sum, zip(*(results.get() for _ in range(options.workers)), strict=True))
         per_line = 1e6 * seconds / options.workers / len(lines)
-        print(f"mmap={mmap}: {memory / 1e6:,.0f} MB in all, {per_line:.1f} µs of CPU a line", flush=True)
+        print(
+            f"mmap={mmap}: {memory / 1e6:,.0f} MB, {mapped / 1e6:,.0f} of them the file, {per_line:.1f} µs a line",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
