@@ -33,6 +33,9 @@ class Counts(NamedTuple):
     def plus(self, other: "Counts") -> "Counts":
         return Counts(self.read + other.read, self.kept + other.kept)
 
+    def summary(self) -> str:
+        return f"Read {self.read:,} record{'' if self.read == 1 else 's'} and kept {self.kept:,}"
+
 
 class Conditions(NamedTuple):
     """The conditions that are applied before the models and after them."""

@@ -42,7 +42,7 @@ class VectorAnnotator:
         pooler = Pooler(self._vectors, self._whitening)  # One that was kept would count unknown words without end.
         lines = self._model.tokenized(map(as_line, texts))
         means = pooler.embed([split_words(line, self._vectors) for line in lines])
-        return [[mean if is_known else None for mean, is_known in zip(means, means.any(axis=1), strict=True)]]
+        return [[mean if mean.any() else None for mean in means]]
 
 
 class Fields:

@@ -43,7 +43,7 @@ def annotate(paths: Sequence[str], settings: AnnotateSettings) -> None:
         with closing(batches), report.meter("Annotating", unit="records") as meter:
             for counts in batches:
                 meter.update((total := total.plus(counts)).read)
-    report.summary(f"Read {total.read:,} records and kept {total.kept:,}")
+    report.summary(total.summary())
 
 
 def _annotate_folder(paths: Sequence[str], settings: AnnotateSettings) -> None:
@@ -71,7 +71,7 @@ def _annotate_folder(paths: Sequence[str], settings: AnnotateSettings) -> None:
         more = f". {len(others):,} more files were refused, such as {others[0]}" if others else ""
         kept = f". Of the files, {finished + done:,} are finished, and a rerun skips them" if finished + done else ""
         raise Error(errors[first] + more + kept)
-    report.summary(f"Read {total.read:,} records and kept {total.kept:,}")
+    report.summary(total.summary())
 
 
 def _on_processes(tasks: list[Task], settings: AnnotateSettings) -> Generator[Counts | Done, None, None]:
