@@ -57,7 +57,7 @@ numpy.savez(f"results-{rank}", **vectors, **errors)
 
 COMMAND = """
 import os, pathlib
-from w2v.cli.main import main
+from w2v.commands.main import main
 
 pathlib.Path(f"pid-{os.environ['PMI_RANK']}").write_text(str(os.getpid()))
 main()
