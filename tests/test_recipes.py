@@ -67,21 +67,22 @@ def test_the_warmed_cache_serves_a_later_run_without_being_written(recipe):
     output_of("chmod", "-R", "u+w", "w2v-cache")
 
 
-def test_an_event_log_becomes_a_table_of_recommendations_that_beat_popularity(recipe):
+def test_an_event_log_becomes_a_score_on_later_days_and_a_table_of_recommendations(recipe):
     baskets = [[f"{list(GROUP_OF).index(word):03}" for word in dict.fromkeys(line)] for line in SENTENCES]
     rows = [
-        f"{at},{item},2017-01-01 11:{place:02}:00\n"
-        for at, basket in enumerate(baskets[200:])
+        f"{at},{item},2017-{12 if at < 200 else 11}-01 11:{place:02}:00\n"
+        for at, basket in enumerate(baskets)
         for place, item in enumerate(basket)
     ]
     Path("events.csv").write_text("basket_id,product_id,transaction_timestamp\n" + "".join(rows))
-    Path("baskets.test").write_text(as_text(baskets[:200]))
     printed = output_of("bash", "-eo", "pipefail", "-c", blocks_of("recommending.md", "sh")[0]).stdout
     table = [line.split("\t") for line in Path("top20.tsv").read_text().splitlines()]
     assert len(table) == 50 * 20
     assert all(item[:2] == other[:2] for item, other, _ in table[::20])
-    hit_rate, _, popular = map(float, re.findall(r"\d\.\d{4}", printed))
+    hit_rate, _, popular, neighbours = map(float, re.findall(r"\d\.\d{4}", printed))
     assert hit_rate > 1.5 * popular
+    assert hit_rate >= neighbours
+    assert "total: 200 200" in printed
 
 
 @pytest.mark.parametrize("page", ["classifier.md", "topics.md", "language-models.md"])

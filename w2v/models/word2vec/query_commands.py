@@ -15,7 +15,7 @@ from w2v.settings.queries import Answering
 def recommend(settings: Recommending, arguments: list[str]) -> int:
     """List the items that go with these, by their probability.
 
-    MODEL is from train -context line -save-model, or is any whole word2vec model. Without words, each line of stdin is
+    MODEL is from train -context line, or is any whole word2vec model. Without words, each line of stdin is
     a query. Results are `query<TAB>word<TAB>probability` lines, or a table on a terminal.
     """
     from w2v.cli.queries import QueryStyle, list_words
