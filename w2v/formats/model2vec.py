@@ -111,8 +111,8 @@ def _tokenizer(words: list[str], pipeline: Pipeline | None) -> "Tokenizer":
     tokenizer = Tokenizer(models.BPE({f" {word}": row for row, word in enumerate(words)}, [], ignore_merges=True))
     word = _SPACED_WORD
     if pipeline and can_follow(pipeline):
-        steps = [normalizers.Replace(Regex(_NO_TEXT), " "), normalizers.Replace(Regex(_INVISIBLE), "")]
-        steps += [normalizers.Replace(old, new) for old, new in FOLDED.items()]
+        replaced: list[tuple[str | Regex, str]] = [(Regex(_NO_TEXT), " "), (Regex(_INVISIBLE), ""), *FOLDED.items()]
+        steps: list[normalizers.Normalizer] = [normalizers.Replace(old, new) for old, new in replaced]
         if pipeline.rules.lowercase:
             final_sigma, dotted_i = normalizers.Replace(Regex(_FINAL_SIGMA), "ς"), normalizers.Replace("i\u0307", "i")
             steps += [final_sigma, normalizers.Lowercase(), dotted_i]
