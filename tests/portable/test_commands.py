@@ -71,7 +71,7 @@ STORIES = {
         ("test-label m.bin labelled", "", LABEL),
         ("predict m.bin -", f"{A} {B}\n", f"{LABEL}\n"),
         ("predict-prob m.ftz -", f"{A} {B}\n", f"{LABEL} "),
-        ("annotate table.csv -model 类=m.ftz", "", "id;text;类;类_score\r\n1;北京 007;"),
+        ("annotate -model 类=m.ftz", json.dumps({"text": f"{A} {B}"}), f'"类": "{GROUP_OF[A]}"'),
         ("annotate table.csv -model 类=m.ftz -output '结果 1/'", "", ""),
     ],
     "topics": [("lda '语料 1.txt' -topics 5 -iter 20 -save-model m.w2v", "", ""), ("topics m.w2v -top 20", "", A)],
