@@ -39,7 +39,7 @@ from w2v.vectors.evaluation import (
 )
 from w2v.vectors.sentences import Pooler, Whitening
 from w2v.vectors.terms import Word, as_word, as_words, checked_top, is_collection
-from w2v.vectors.word_vectors import CACHES, Composer, Query, Results, WordVectors, subset
+from w2v.vectors.word_vectors import Composer, Query, Results, WordVectors, subset
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -202,7 +202,8 @@ class Embeddings(WordVectors):
 
     def __getstate__(self) -> dict[str, Any]:
         """Give a pickle the model as the bytes of a native file, which every later version opens."""
-        state = {name: value for name, value in vars(self).items() if name not in CACHES}
+        caches = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
+        state = {name: value for name, value in vars(self).items() if name not in caches}
         if self._model is None:
             return state
         in_model = _attributes_from(self._model)

@@ -122,9 +122,6 @@ class NeuralLanguageModel(Embeddings, LanguageModel):
 
     __module__ = "w2v"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name not in ("_scorer", "_known_rows")}
-
 
 def neural_model(model: Model) -> NeuralLanguageModel:
     """Return the Python object for a model of `w2v nnlm`."""

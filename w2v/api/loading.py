@@ -7,6 +7,7 @@ from w2v.api.embeddings import Embeddings, Path, embeddings_of, file_name
 from w2v.errors import UsageError
 from w2v.formats.loading import read_model
 from w2v.model import Model
+from w2v.models.language import LANGUAGE_MODELS
 from w2v.models.language.ngram.dialects import arpa_start
 from w2v.settings.general import Decoding
 from w2v.streams import open_input
@@ -32,7 +33,7 @@ def load(
 
 def python_object(model: Model) -> Embeddings | Any:
     """Return what a Python caller gets for a model."""
-    if model.kind not in ("ngram", "nnlm"):
+    if model.kind not in LANGUAGE_MODELS:
         return embeddings_of(model)
     from w2v.api.language import neural_model, ngram_model
 

@@ -68,9 +68,9 @@ def convert(settings: Conversion, arguments: list[str]) -> None:
     takes_words=True,
 )
 def plot(settings: Plotting, arguments: list[str]) -> int:
-    """Draw a map of words and their neighbours, a loss curve, or topics.
+    """Draw a map of words and their neighbours, a loss curve, or a model.
 
-    A topic model without words gets a chart of its topics. Needs the plot extra.
+    Without words, a model that has a chart of its own gets that. Needs the plot extra.
     """
     required(arguments, *(() if settings.log else ("VECTORS",)), optional=0 if settings.log else None)
     format = os.path.splitext(settings.output or "")[1][1:].lower()
@@ -94,7 +94,7 @@ def plot(settings: Plotting, arguments: list[str]) -> int:
 
 
 def _map(settings: Plotting, arguments: list[str]) -> tuple["Figure", int]:
-    """Return the map of the words in the arguments or else a model's topics, and the exit status."""
+    """Return the map of the words in the arguments or else the model's own chart, and the exit status."""
     from w2v.cli.answering import SOME_UNKNOWN, argument_words
     from w2v.formats.loading import read_model
     from w2v.vectors.plotting import word_map, words_to_draw

@@ -93,6 +93,9 @@ class Replicas(Epochs, Reading):
 class WithVectors(Training, Reading):
     """The flags of a trainer that gives each word a vector, and can write the vectors, the model and the words."""
 
+    size_flag: ClassVar[str] = "size"
+    """The name of the flag that sets the size of a vector."""
+
     output: str | None = text(
         Group.OUTPUT, None, "Write the vectors to this file.", default_text="the corpus's name with .vec or .bin"
     )

@@ -191,7 +191,7 @@ class VectorJob(Job[Model]):
         if settings.buckets and any(saved.format == "fasttext" for saved in self._saved):
             require_disk_space(sizes, settings.remedy(["bucket", "size"]))
         else:
-            require_disk_space(sizes, settings.remedy(["size", "topics"], ["min_count"]))
+            require_disk_space(sizes, settings.remedy([settings.size_flag], ["min_count"]))
 
     def _summarize(self) -> None:
         super()._summarize()
@@ -207,10 +207,9 @@ class VectorJob(Job[Model]):
 
 
 def run_command(
-    settings: VectorTraining, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model], name: str = ""
+    settings: VectorTraining, paths: Sequence[str], train: Callable[[Any, VectorJob], Model], name: str = ""
 ) -> None:
     """Run a command that trains word vectors with `train`. `name` goes into the default name of the output."""
-    paths = settings.corpus_paths(arguments)
     if settings.save_vocab and not settings.output and not settings.save_model:
         training_only = ("init", "valid", "log", "checkpoint", "deterministic")
         settings.refuse_idle(True, "when -save-vocab without -output stops after the vocabulary", *training_only)
@@ -220,11 +219,8 @@ def run_command(
             train(settings, job)
 
 
-def run_model_command(
-    settings: ModelTraining, arguments: Sequence[str], train: Callable[[Any, VectorJob], Model]
-) -> None:
+def run_model_command(settings: ModelTraining, paths: Sequence[str], train: Callable[[Any, VectorJob], Model]) -> None:
     """Run a command whose main result is the whole model."""
-    paths = settings.corpus_paths(arguments)
     if not settings.save_model and not (settings.output and settings.layout == "native"):
         settings = replace(settings, save_model=default_path(paths[0], f"{settings.model}.w2v"))
     with VectorJob(settings, paths, settings.output) as job:

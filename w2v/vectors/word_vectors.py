@@ -22,8 +22,6 @@ Composer = Callable[[str], Floats | None]
 """A function that returns a vector for a word without a row, or None if it cannot."""
 Results = list[tuple[str, float]]
 
-CACHES = ("_rows", "_search", "_speller", "_recommender", "_whitening", "_topic_model")
-"""The attributes of `WordVectors` that the first query fills."""
 _MAX_EDITED_LENGTH = 40
 
 

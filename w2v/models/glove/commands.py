@@ -10,9 +10,9 @@ def glove(settings: GloveSettings, arguments: list[str]) -> None:
 
     The defaults are those of Stanford's demo, except for -size. The result is CORPUS.glove.vec.
     """
-    settings.corpus_paths(arguments)
+    paths = settings.corpus_paths(arguments)
 
     from w2v.models.glove.run import train_glove
     from w2v.training.job import run_command
 
-    run_command(settings, arguments, train_glove, "glove")
+    run_command(settings, paths, train_glove, "glove")

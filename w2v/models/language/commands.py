@@ -11,11 +11,11 @@ def lm(settings: NgramSettings, arguments: list[str]) -> None:
 
     Each line is a sentence. The result is CORPUS.arpa, which KenLM and speech decoders read.
     """
-    settings.corpus_paths(arguments)
+    paths = settings.corpus_paths(arguments)
 
     from w2v.models.language.ngram.run import run_ngram
 
-    run_ngram(settings, arguments)
+    run_ngram(settings, paths)
 
 
 @command(NeuralSettings, "CORPUS...", "w2v nnlm train.txt -valid valid.txt")
@@ -24,12 +24,12 @@ def nnlm(settings: NeuralSettings, arguments: list[str]) -> None:
 
     The result is CORPUS.nnlm.w2v, whose word vectors serve every query command.
     """
-    settings.corpus_paths(arguments)
+    paths = settings.corpus_paths(arguments)
 
     from w2v.models.language.neural.run import train_neural
     from w2v.training.job import run_model_command
 
-    run_model_command(settings, arguments, train_neural)
+    run_model_command(settings, paths, train_neural)
 
 
 @command(

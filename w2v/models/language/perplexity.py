@@ -19,6 +19,7 @@ from w2v.errors import Error
 from w2v.formats import model_file
 from w2v.formats.reading import OpenFile
 from w2v.model import Model
+from w2v.models.language import LANGUAGE_MODELS
 from w2v.models.language.neural.network import Weights, log_probabilities
 from w2v.models.language.ngram import table
 from w2v.models.language.ngram.arpa import read_arpa
@@ -43,7 +44,7 @@ def read_language_model(path: str, workers: int) -> Model:
             raise Error(f"{input.name} is {'no language model' if input.peek(1) else 'empty'}; {remedy}")
         with OpenFile(input, Decoding(), None) as source:
             model = replace(model_file.read_native(source), name=input.name)
-    if model.kind not in (table.KIND, "nnlm"):
+    if model.kind not in LANGUAGE_MODELS:
         raise Error(f"{model.name} is a model of the kind {model.kind}, and no language model; {remedy}")
     return model
 

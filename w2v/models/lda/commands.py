@@ -11,12 +11,12 @@ def lda(settings: LdaSettings, arguments: list[str]) -> None:
 
     Each line is a document. The result is CORPUS.lda.w2v, whose word vectors serve every query command.
     """
-    settings.corpus_paths(arguments)
+    paths = settings.corpus_paths(arguments)
 
     from w2v.models.lda.run import train_lda
     from w2v.training.job import run_model_command
 
-    run_model_command(settings, arguments, train_lda)
+    run_model_command(settings, paths, train_lda)
 
 
 @command(TopicListing, "MODEL [FILE]", "w2v topics posts.lda.w2v\nw2v topics posts.lda.w2v new.txt > mixes.txt")

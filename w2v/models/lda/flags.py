@@ -13,6 +13,7 @@ class LdaSettings(Epochs, ModelTraining):
     """The flags of `w2v lda`."""
 
     model: ClassVar[str] = "lda"
+    size_flag: ClassVar[str] = "topics"
 
     topics: int = integer(Group.MODEL, 50, "Number of topics.", 2, 10_000)
     iter: int = like(Epochs, "iter", 500, help="Number of sweeps over the corpus.")

@@ -10,9 +10,9 @@ def lsa(settings: LsaSettings, arguments: list[str]) -> None:
 
     The matrix is the positive PMI of nearby words, or the TF-IDF of words in lines. The result is CORPUS.lsa.vec.
     """
-    settings.corpus_paths(arguments)
+    paths = settings.corpus_paths(arguments)
 
     from w2v.models.lsa.run import train_lsa
     from w2v.training.job import run_command
 
-    run_command(settings, arguments, train_lsa, "lsa")
+    run_command(settings, paths, train_lsa, "lsa")

@@ -11,12 +11,12 @@ def train(settings: Word2VecSettings, arguments: list[str]) -> None:
 
     A corpus is a file, a folder or - for stdin, plain or compressed, with a sentence on each line.
     """
-    settings.corpus_paths(arguments)
+    paths = settings.corpus_paths(arguments)
 
     from w2v.models.word2vec.run import train_word2vec
     from w2v.training.job import run_command
 
-    run_command(settings, arguments, train_word2vec)
+    run_command(settings, paths, train_word2vec)
 
 
 @command(FastTextSettings, "", "w2v skipgram -input corpus.txt -output model -dim 100")

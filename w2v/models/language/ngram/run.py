@@ -15,9 +15,8 @@ from w2v.settings.training import default_path
 from w2v.training.job import Job
 
 
-def run_ngram(settings: NgramSettings, arguments: Sequence[str]) -> None:
+def run_ngram(settings: NgramSettings, paths: Sequence[str]) -> None:
     """Run `w2v lm`, whose ARPA file has a default name."""
-    paths = settings.corpus_paths(arguments)
     settings = replace(settings, output=settings.output or default_path(paths[0], "arpa"))
     with Job[Estimate](settings, paths) as job:
         train_ngram(settings, job, scores=False)
