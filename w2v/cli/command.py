@@ -172,7 +172,7 @@ def required(arguments: list[str], *names: str, optional: int | None = 0) -> lis
 
 
 def as_word(argument: str) -> str:
-    """Return an argument decoded as UTF-8, which words are even where the locale says ASCII."""
+    """Return an argument decoded as UTF-8, even where the locale says ASCII, since all words are UTF-8."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 

@@ -51,7 +51,7 @@ class QueryStyle(NamedTuple):
     skips_unknown: bool = False
     """Whether a query with some unknown words is answered from the others."""
     tokenizer: Pipeline | None = None
-    """What a query goes through, if it is a text and its model has one."""
+    """The model's tokenizer, if it has one and the queries are texts."""
 
     @property
     def score_format(self) -> str:
@@ -140,7 +140,7 @@ def _rank_all(ranking: Ranking, words: list[str], top: int, among: WordVectors |
 
 
 def _nearest_to_all(vectors: WordVectors, top: int, among: WordVectors | None) -> Iterator[Results]:
-    """Yield what `_rank_all` would for cosines, by a search that is made for very many queries."""
+    """Yield each word's neighbours by cosine, with a search that is faster than `_rank_all` for many words."""
     listed = (vectors if among is None else among).words
     for block in all_neighbours(vectors, None, min(top, len(listed)), among):
         for rows, cosines in zip(*(each.tolist() for each in block), strict=True):

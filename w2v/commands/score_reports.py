@@ -7,7 +7,7 @@ from w2v.vectors.comparison import Change
 from w2v.vectors.evaluation import AnalogyScore, Correlation, Section, accuracy_record
 
 _SEMANTIC_SECTIONS = 5
-"""The C tool takes so many first sections for the semantic ones, as they are in `questions-words.txt`."""
+"""The C tool counts the first five sections as semantic, as they are in `questions-words.txt`."""
 
 
 def print_accuracy(printer: Printer, sections: list[Section], scores: list[AnalogyScore], as_json: bool) -> None:

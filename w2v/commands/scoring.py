@@ -10,7 +10,7 @@ from w2v.settings.queries import Accuracy, Comparison, Similarity
 def accuracy(settings: Accuracy, arguments: list[str]) -> None:
     """Score vectors on analogy questions.
 
-    The rules are those of C compute-accuracy. A THRESHOLD above 0 uses only so many of the first words. Letter case is
+    The rules are those of C compute-accuracy. A THRESHOLD above 0 keeps only the first THRESHOLD words. Letter case is
     ignored, and a question with an unknown word is left out.
     """
     from w2v.cli.answering import printing

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class _Meter:
     """The curves of a test. A method's `label` chooses one label, and None stands for all together."""
 
-    def __init__(self, scores: "Scores", model: "Classifying") -> None:
+    def __init__(self, scores: "Scores", model: "ClassifierMethods") -> None:
         self._scores, self._model = scores, model
 
     def score_vs_true(self, label: str) -> tuple[Doubles, Doubles]:
@@ -42,7 +42,7 @@ class _Meter:
         return None if label is None else self._model.get_label_id(label)
 
 
-class Classifying:
+class ClassifierMethods:
     """The part of `_FastText` that only a classifier can do."""
 
     _loaded: LoadedModel

@@ -18,7 +18,7 @@ from w2v.corpus.ngrams import ngrams
 from w2v.corpus.scratch import closing_scratch_files
 from w2v.fasttext.arguments import Invalid, as_int, as_line, as_path, as_str, as_value_errors
 from w2v.fasttext.binding import Binding, args_of
-from w2v.fasttext.classifying import Classifying
+from w2v.fasttext.classifying import ClassifierMethods
 from w2v.fasttext.loaded import LoadedModel, tokenize
 from w2v.formats import model_file
 from w2v.formats.fasttext.file import fasttext_model, output_matrix, write_fasttext
@@ -52,7 +52,7 @@ class _WithModuleNames(type):
         return getattr(sys.modules[_PUBLIC_MODULE], name)
 
 
-class _FastText(Classifying, metaclass=_WithModuleNames):
+class _FastText(ClassifierMethods, metaclass=_WithModuleNames):
     """A classifier or word vectors. It pickles, and any number of threads may use it at once."""
 
     __module__ = _PUBLIC_MODULE  # A pickle then has the public name, which stays when modules move.

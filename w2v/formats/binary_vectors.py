@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from w2v.arrays import Floats
 from w2v.corpus.blocks import LONGEST_WORD_BYTES
 from w2v.errors import Error
-from w2v.formats.reading import HeaderLine, OpenFile, RowCollector
+from w2v.formats.reading import HeaderLine, PeekedFile, RowCollector
 from w2v.model import Model
 from w2v.vectors.search import Rows
 
@@ -42,7 +42,7 @@ class _Split(NamedTuple):
     """The rows whose word follows an LF, in a file that does not end its rows with one."""
 
 
-def read_binary(source: OpenFile, header: HeaderLine) -> Model:
+def read_binary(source: PeekedFile, header: HeaderLine) -> Model:
     """Read the rows that follow `header`."""
     return _Reader(source, header).read()
 
@@ -50,7 +50,7 @@ def read_binary(source: OpenFile, header: HeaderLine) -> Model:
 class _Reader:
     """Reads one file a block at a time, and carries an unfinished row over to the next block."""
 
-    def __init__(self, source: OpenFile, header: HeaderLine) -> None:
+    def __init__(self, source: PeekedFile, header: HeaderLine) -> None:
         self._source, self._header, self._width = source, header, 4 * header.size
         self._data = b""
         self._offset = 0
@@ -119,7 +119,7 @@ class _Reader:
         return _Split(words, np.array(spaces, np.intp), trimmed)
 
     def _end_of_word(self, first_space: int) -> int:
-        """Return the space that ends a word. A later one beats the first only if plausible values and a row follow."""
+        """Return the space that ends a word: the first, unless only a later one has plausible values after it."""
         rest = self._data[first_space : min(first_space + LONGEST_WORD_BYTES, len(self._data) - self._width)]
         try:
             rest.decode(self._source.word_encoding)

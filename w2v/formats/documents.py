@@ -19,7 +19,7 @@ _AGAIN = "embed the documents again, with w2v vectors MODEL -sentences 1 -output
 
 
 class EmbeddingRecord(NamedTuple):
-    """How some documents were embedded, with what tells their model and their vectors from any others."""
+    """The pooling that embedded some documents, and fingerprints of their model and of their vectors."""
 
     model: str
     pooling: str
@@ -66,7 +66,7 @@ def recorded_pooling(path: str, documents: Floats, model: Model) -> str:
 
 
 def _checksum(model: Model, pooling: str) -> int:
-    """Return a checksum of what a text's vector depends on, which is the same in every format that keeps all that."""
+    """Return a checksum of all in a model that a text's vector depends on. Converting the model does not change it."""
     checksum = zlib.crc32(json.dumps([model.words, model.has_subwords, model.settings.get("tokenize")]).encode())
     for rows in blocks(model.vectors):
         checksum = zlib.crc32(np.ascontiguousarray(model.vectors[rows], "<f4").data, checksum)

@@ -12,7 +12,7 @@ from w2v.formats import model_file
 from w2v.formats.binary_vectors import read_binary
 from w2v.formats.fasttext.file import read_fasttext
 from w2v.formats.fasttext.parts import is_fasttext
-from w2v.formats.reading import HeaderLine, OpenFile
+from w2v.formats.reading import HeaderLine, PeekedFile
 from w2v.formats.stored import MappedContent
 from w2v.formats.text_row import count_values
 from w2v.formats.text_vectors import read_text_vectors
@@ -32,7 +32,7 @@ _OTHER_KINDS = {
         "an ARPA language model, which holds no vectors and no labels; w2v perplexity scores text with it"
     ),
 }
-"""The files that are known by their start to be none of ours, each with what it is."""
+"""Patterns for the first bytes of files that hold no vectors, each with what an error calls such a file."""
 _KINDS_OF_TEXT = {
     rb"(.*\s)?__label__\S": "labelled text, not a model; name the model first, or train one with w2v supervised",
     rb'\[?\s*\{\s*"|\[\s*\{?$': "JSON, not vectors or a model; name the model first, or train one on its -column",
@@ -41,7 +41,7 @@ _KINDS_OF_TEXT = {
     ),
     rb".*\S": "text, not vectors or a model; name the model first, or train one with w2v train",
 }
-"""What text is if its lines do not end in values, by the first pattern that its first line fits."""
+"""What an error calls a text file without vectors. The first pattern that fits its first line decides."""
 
 
 def read_model(path: str, decoding: Decoding, limit: int | None = None, mmap: bool = False) -> Model:
@@ -50,7 +50,7 @@ def read_model(path: str, decoding: Decoding, limit: int | None = None, mmap: bo
     A file of plain vectors is read only as far as its first `limit` words. Any other model comes whole. With `mmap`,
     the arrays are views of the file, so that processes share them.
     """
-    with open_input(path) as input, OpenFile(input, decoding, limit, mmap) as source:
+    with open_input(path) as input, PeekedFile(input, decoding, limit, mmap) as source:
         model = replace(_reader_for(source)(source), name=source.name)
         if not mmap:
             return model
@@ -59,7 +59,7 @@ def read_model(path: str, decoding: Decoding, limit: int | None = None, mmap: bo
 
 
 def map_again(mapped: Mapping[str, Any]) -> Model:
-    """Return the model whose `mapped` a pickle holds, and refuse a file that has become another model since."""
+    """Map the file that a pickled model refers to, and refuse it if it now holds another model."""
     model = read_model(
         mapped["path"], Decoding(encoding=mapped["encoding"], encoding_errors=mapped["errors"]), mmap=True
     )
@@ -74,7 +74,7 @@ def read_vectors(path: str, decoding: Decoding, limit: int | None = None) -> Wor
     return model.word_vectors() if limit is None else WordVectors(model.words[:limit], model.vectors[:limit])
 
 
-def _reader_for(source: OpenFile) -> Callable[[OpenFile], Model]:
+def _reader_for(source: PeekedFile) -> Callable[[PeekedFile], Model]:
     """Return the reader of a file's format, and refuse a file of another kind by saying what it is."""
     if (is_native := source.head.startswith(model_file.SIGNATURE)) or is_fasttext(source.head):
         if source.mmap and source.stored_bytes is None:
@@ -90,8 +90,8 @@ def _reader_for(source: OpenFile) -> Callable[[OpenFile], Model]:
     return read_text_vectors if _is_text(source, header) else lambda source: read_binary(source, header)
 
 
-def _read_without_header(source: OpenFile) -> Model:
-    """Read vectors as GloVe writes them. Any text might be those, so its kind is named only once reading has failed."""
+def _read_without_header(source: PeekedFile) -> Model:
+    """Read vectors as GloVe writes them. If that fails, the error says what kind of text the file seems to be."""
     try:
         return read_text_vectors(source)
     except Error:
@@ -108,7 +108,7 @@ def _look_up(kinds: Mapping[bytes, str], start: bytes) -> str | None:
     return next((kind for pattern, kind in kinds.items() if re.match(pattern, start)), None)
 
 
-def _is_text(source: OpenFile, header: HeaderLine) -> bool:
+def _is_text(source: PeekedFile, header: HeaderLine) -> bool:
     """Return whether the rows after a header are text: lines of numbers, or at least free of control characters."""
     rows = source.head[header.end :].lstrip()
     counts = [count_values(line) for line in re.split(rb"[\r\n]+", rows, maxsplit=3)[:3]]

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from w2v.errors import Error
-from w2v.formats.reading import OpenFile
+from w2v.formats.reading import PeekedFile
 from w2v.formats.stored import Content, StoredArray, content_of
 from w2v.formats.writable import encoded
 from w2v.model import Array, LazyArrays, Model
@@ -52,7 +52,7 @@ def write_model(stream: BinaryIO, model: Model) -> None:
         written = offset + array.nbytes + _CHECKSUM.size
 
 
-def read_native(source: OpenFile) -> Model:
+def read_native(source: PeekedFile) -> Model:
     """Read a native file. The word vectors are read and checked now, and every other array when it is first used."""
     model = _read(content_of(source))
     model.arrays.get("vectors")

@@ -27,7 +27,7 @@ _BAD_SCORE = re.compile(r"(?i)n/?a|nan|null|none|-?inf\w*|#.*|\W*|[-+.]*\d\S*|.*
 
 
 class _Columns(NamedTuple):
-    """Where the two words or sentences stand, counted from 0, and the scores whose mean is taken."""
+    """The columns, from 0, of the two words or sentences, and those of the scores whose mean is taken."""
 
     first: int
     second: int
@@ -134,7 +134,7 @@ def _score_columns(titles: list[str], numeric: list[int], second: int, sentences
 
 
 def _may_have_split_a_cell(rows: list[Row], columns: _Columns) -> bool:
-    """Return whether a further column may come of a space in a word, or of a decimal comma as in `a,b,7,5`."""
+    """Return whether an extra column may be due to a space in a word, or to a decimal comma as in `a,b,7,5`."""
     widths, delimiter = {filled(row.cells) for row in rows}, rows[-1].delimiter
     if delimiter in "\t;" or widths == {3}:
         return False

@@ -26,7 +26,7 @@ _UNCOUNTED = b"<unk>"
 """GloVe ends a file with this word, and leaves it out of the header's count."""
 
 
-class OpenFile(ExitStack):
+class PeekedFile(ExitStack):
     """An open file whose first bytes have been read into `head`, since a pipe cannot be rewound for its reader."""
 
     def __init__(self, input: Input, decoding: Decoding, limit: int | None, mmap: bool = False) -> None:
@@ -92,7 +92,7 @@ class RowCollector:
     The matrix is allocated in advance only if the file is long enough for that number. Otherwise it grows in place.
     """
 
-    def __init__(self, source: OpenFile, size: int, promised: int | None, min_row_bytes: int) -> None:
+    def __init__(self, source: PeekedFile, size: int, promised: int | None, min_row_bytes: int) -> None:
         self._source, self._promised = source, promised
         self._words: list[str] = []
         self._seen: set[str] = set()

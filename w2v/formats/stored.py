@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from w2v.arrays import Bytes
 from w2v.errors import Error, reason
-from w2v.formats.reading import OpenFile
+from w2v.formats.reading import PeekedFile
 from w2v.system import files, machine
 from w2v.vectors.search import Rows
 
@@ -75,7 +75,7 @@ class FileContent(Content):
 class MappedContent(Content):
     """The bytes of a model in a mapped file, of which all processes share one copy. They cannot be written to."""
 
-    def __init__(self, source: OpenFile) -> None:
+    def __init__(self, source: PeekedFile) -> None:
         try:
             super().__init__(source.name, np.asarray(np.memmap(source.input.file, np.uint8, "r")))
         except OSError as error:
@@ -87,7 +87,7 @@ class MappedContent(Content):
         return [self.size, zlib.crc32(b"".join(self.read(start, _SAMPLE_BYTES).data for start in starts))]
 
 
-def content_of(source: OpenFile) -> Content:
+def content_of(source: PeekedFile) -> Content:
     """Return a file's content. A large plain file stays on disk, and anything else is read to its end.
 
     Where a file that is kept open could not be replaced by a newer model, it is read too.

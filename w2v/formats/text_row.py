@@ -44,7 +44,7 @@ def size_after_tab(line: bytes) -> int:
 
 
 def starts_word(line: bytes) -> bool:
-    """Return whether a line can start a word that has a line break in it, rather than a faulty row."""
+    """Return whether a line may be the first part of a word that holds a line break, and not a faulty row."""
     values = _fields(line.replace(b",", b"."))[1:]
     return len(line) <= LONGEST_WORD_BYTES and not any(map(_NUMBER.fullmatch, values))
 

@@ -10,7 +10,7 @@ import numpy as np
 from w2v.arrays import Ints
 from w2v.errors import Error
 from w2v.formats import text_row
-from w2v.formats.reading import HeaderLine, OpenFile, RowCollector
+from w2v.formats.reading import HeaderLine, PeekedFile, RowCollector
 from w2v.formats.text_row import BLANKS, BadRow
 from w2v.model import Model
 
@@ -22,7 +22,7 @@ _SAMPLE_LINES = 20
 _LINES_IN_WORD = 8
 
 
-def read_text_vectors(source: OpenFile) -> Model:
+def read_text_vectors(source: PeekedFile) -> Model:
     """Read a text file of vectors, with or without a header."""
     return _Reader(source).read()
 
@@ -30,7 +30,7 @@ def read_text_vectors(source: OpenFile) -> Model:
 class _Reader:
     """Reads one file a block of lines at a time. The kernel parses the plain rows of a large file."""
 
-    def __init__(self, source: OpenFile) -> None:
+    def __init__(self, source: PeekedFile) -> None:
         self._source = source
         self._block = b""
         self._lines_before = 0

@@ -24,7 +24,7 @@ class Source(Settings):
 
 
 class Tables(Decoding):
-    """The flags that say what a table's file cannot, and which of its rows are read."""
+    """The flags for what cannot be told from a table's file, such as whether it has a header, and for its rows."""
 
     header: bool = switch(
         Group.INPUT, True, "Whether a CSV or TSV file starts with titles. With 0, columns are named by number from 1.",

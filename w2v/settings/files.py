@@ -40,9 +40,7 @@ class Plotting(Loading):
     output: str | None = text(
         Group.OUTPUT, None, "Write the picture to this file, whose name ends in .png or .svg.", default_text="required"
     )
-    top: int = integer(
-        Group.OUTPUT, 8, "How many neighbours to show for each word, or words for each part of a chart.", 0, 100
-    )
+    top: int = integer(Group.OUTPUT, 8, "Neighbours to show for each word, or words for each part of a chart.", 0, 100)
     log: tuple[str, ...] = text(
         Group.INPUT, None, "Draw the loss curve of this training log instead of a map. Give it once for each run.",
         repeats=True,

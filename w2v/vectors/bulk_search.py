@@ -25,7 +25,7 @@ _VECTORS = 4 if LANES == 16 else 2
 _PANEL = Width(_VECTORS * LANES, (0,) * _VECTORS)
 _DIRECTIONS_IN_A_TASK = 512
 _CACHED_FLOATS = 1 << 16
-"""So much of the matrix stays in a core's cache while all panels of a task pass over it."""
+"""This many floats of the matrix stay in a core's cache while all panels of a task pass over it."""
 
 
 def best_rows(matrix: Floats, scales: Floats, tasks: Iterator[Floats], count: int) -> Iterator[Ints]:
@@ -51,7 +51,7 @@ def best_rows(matrix: Floats, scales: Floats, tasks: Iterator[Floats], count: in
 
 
 def tasks_of(count: int) -> list[slice]:
-    """Return the parts in which so many directions are best handed to `best_rows`."""
+    """Split the directions into slices of the size that `best_rows` works on fastest."""
     return [slice(start, start + _DIRECTIONS_IN_A_TASK) for start in range(0, count, _DIRECTIONS_IN_A_TASK)]
 
 
@@ -60,7 +60,7 @@ def _search(
     matrix: int, length: int, step: int, scales: Floats, panels: Floats, width: Width, tile: Floats, worst: Floats,
     scores: Floats, rows: Ints,
 ) -> None:  # fmt: skip
-    """Keep each direction's best in a heap of `scores` and `rows`, whose first score is also in `worst`."""
+    """Keep each direction's best rows in a heap of `scores` and `rows`, and the lowest of their scores in `worst`."""
     for start in range(0, length, step):
         for panel in range(len(panels)):
             for first in range(start, min(start + step, length), TILE):

@@ -16,10 +16,10 @@ _ROUNDING = 1e-5
 _SHORTEST, _LONGEST = 1e-30, 1e30
 """Between these lengths, a row's float32 product with a unit vector neither overflows nor loses digits."""
 _PRODUCTS_TO_COMPILE = 3e10
-"""A search of so many multiplications gains more from its kernel than loading Numba costs."""
+"""A search of this many multiplications gains more from its kernel than loading Numba costs."""
 _MAX_BULK_TOP = 500
 _SPARE_RESULTS = 3
-"""A shortlist also has room for a word's own row, and for rows that only rounding has put behind."""
+"""Extra places in a shortlist: for a word's own row, and for rows that rounding has ranked too low."""
 
 
 class Shaped(Protocol):
@@ -42,7 +42,7 @@ def unit(vectors: NDArray[Any]) -> Floats:
 
 
 def blocks(matrix: Shaped, values: int = 1 << 18) -> Iterator[slice]:
-    """Yield slices of rows with about so many `values` each, for work that must not copy the whole matrix."""
+    """Yield slices of rows that hold about `values` numbers each, for work that must not copy the whole matrix."""
     step = max(1, values // max(1, matrix.shape[1]))
     return (slice(start, start + step) for start in range(0, matrix.shape[0], step))
 
@@ -116,7 +116,7 @@ class Search:
 
 
 def _threshold(count: int, scores: Floats) -> float:
-    """Return a score that at least `count` rows reach, and few more. The maxima of groups give one without sorting."""
+    """Return a score that `count` rows or slightly more reach. It comes from the maxima of groups, with no sorting."""
     groups = min(16 * count + 256, len(scores))
     if count >= groups:
         return -np.inf

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.corpora import settings_and_corpus
-from w2v.engines.replicas.schedule import Schedule, max_replicas
+from w2v.engines.replicas.schedule import MergeSchedule, max_replicas
 from w2v.models.word2vec.learner import Word2Vec
 from w2v.models.word2vec.weights import new_weights
 
@@ -26,7 +26,7 @@ def rounds_from(index, schedule, learner):
 
 @pytest.mark.parametrize(("replicas", "threads", "start"), [(2, 2, 0), (3, 7, 0), (3, 3, 13)])
 def test_rounds_cover_the_epoch_from_any_place_and_the_last_merges_all(learner, replicas, threads, start):
-    rounds = list(rounds_from(start, Schedule(learner, replicas, threads), learner))
+    rounds = list(rounds_from(start, MergeSchedule(learner, replicas, threads), learner))
     assert [index for each in rounds for index in each.chunks] == list(range(start, learner.chunks))
     assert rounds[-1].merges_all
     for each in rounds:
@@ -34,7 +34,7 @@ def test_rounds_cover_the_epoch_from_any_place_and_the_last_merges_all(learner, 
 
 
 def test_a_row_is_merged_the_more_often_the_more_it_is_written_and_an_ngram_counts_all_its_words(learner):
-    rounds = list(rounds_from(0, Schedule(learner, 2, 2), learner))
+    rounds = list(rounds_from(0, MergeSchedule(learner, 2, 2), learner))
     merges = np.bincount(np.concatenate([each.rows[0] for each in rounds]))
     words = merges[1 : len(learner.vocabulary)]
     assert (np.diff(words) <= 0).all()

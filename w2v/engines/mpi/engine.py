@@ -9,7 +9,7 @@ import numpy as np
 from w2v import report
 from w2v.engines.mpi.ranks import Ranks
 from w2v.engines.replicas.merge import Merger, parameter_bytes
-from w2v.engines.replicas.schedule import Schedule, max_replicas
+from w2v.engines.replicas.schedule import MergeSchedule, max_replicas
 from w2v.learner import ChunkQueue, Progress, Replicable, TrainStats
 from w2v.parallel import WorkerPool
 from w2v.system import machine
@@ -49,7 +49,7 @@ class Distributed:
         """The threads of the whole job take a round's chunks in turn."""
 
         own = [learner.replica()] if threads else []
-        self._pool, self._schedule = WorkerPool(threads), Schedule(learner, replicas, len(self._rank_of_thread))
+        self._pool, self._schedule = WorkerPool(threads), MergeSchedule(learner, replicas, len(self._rank_of_thread))
         self._workers = [own[0].worker(threads) for _ in range(threads)]
         self._merger = Merger(learner, own, self._schedule.updates_between_merges, self._pool, ranks.allreduce)
         self._synchronized = True

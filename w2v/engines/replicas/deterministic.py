@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 
 from w2v.engines.replicas.merge import Merger, parameter_bytes
-from w2v.engines.replicas.schedule import Schedule
+from w2v.engines.replicas.schedule import MergeSchedule
 from w2v.learner import Progress, Replicable, TrainStats, train_chunks
 from w2v.parallel import WorkerPool
 from w2v.system import machine
@@ -23,7 +23,7 @@ class Deterministic:
             "lower -threads",
         )
         self._chunks, self._resumable = learner.chunks, resumable
-        self._pool, self._schedule = WorkerPool(threads), Schedule(learner, replicas, replicas)
+        self._pool, self._schedule = WorkerPool(threads), MergeSchedule(learner, replicas, replicas)
         copies = [learner.replica() for _ in range(replicas)]
         self._workers = [copy.worker(1) for copy in copies]
         self._merger = Merger(learner, copies, self._schedule.updates_between_merges, self._pool)

@@ -40,7 +40,7 @@ def max_replicas(learner: Learner) -> int:
     return max(2, learner.chunks * learner.epochs // _MIN_ROUNDS)
 
 
-class Schedule:
+class MergeSchedule:
     """The rounds of an epoch for two or more `replicas`, which have `threads` threads in all."""
 
     def __init__(self, learner: Learner, replicas: int, threads: int) -> None:

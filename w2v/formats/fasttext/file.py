@@ -30,7 +30,7 @@ from w2v.formats.fasttext.parts import (
     write_dictionary,
     write_matrix,
 )
-from w2v.formats.reading import OpenFile, warn_of_skipped_rows
+from w2v.formats.reading import PeekedFile, warn_of_skipped_rows
 from w2v.formats.stored import Content, FileContent, StoredArray, content_of
 from w2v.formats.writable import encoded, refuse_infinite, spellings_for
 from w2v.model import CLASSIFIER, Array, Derived, LazyArrays, Model
@@ -88,12 +88,12 @@ def output_matrix(model: Model) -> Floats:
     return matrix
 
 
-def read_fasttext(source: OpenFile) -> Model:
+def read_fasttext(source: PeekedFile) -> Model:
     """Read a model. The n-grams and output vectors of a large file stay on disk until they are needed."""
     return fasttext_model(content_of(source), source)
 
 
-def fasttext_model(content: Content, source: OpenFile | None = None) -> Model:
+def fasttext_model(content: Content, source: PeekedFile | None = None) -> Model:
     """Return the model in a file's content. Without the `source`, which says how to decode them, words stay bytes."""
     try:
         header, end = read_header(content)
@@ -124,7 +124,7 @@ def fasttext_model(content: Content, source: OpenFile | None = None) -> Model:
 
 
 def _word_vectors(
-    source: OpenFile,
+    source: PeekedFile,
     header: FastTextHeader,
     settings: dict[str, Any],
     spellings: list[bytes],
@@ -218,7 +218,7 @@ def _settings_of(header: FastTextHeader) -> dict[str, Any]:
     }
 
 
-def _decoded(source: OpenFile, words: list[bytes]) -> list[str]:
+def _decoded(source: PeekedFile, words: list[bytes]) -> list[str]:
     try:
         return [word.decode(source.word_encoding, source.encoding_errors) for word in words]
     except UnicodeDecodeError as error:

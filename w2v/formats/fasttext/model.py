@@ -119,5 +119,5 @@ def _word_vectors(model: Model) -> Floats:
 
 
 def as_hashed(spellings: list[bytes]) -> list[str]:
-    """Return words as strings that keep their bytes, since one that was cut inside a character was hashed so."""
+    """Return the words as strings that keep any invalid UTF-8, since their n-grams were hashed from those bytes."""
     return [word.decode(errors="surrogateescape") for word in spellings]

@@ -67,7 +67,7 @@ class FastTextHeader(NamedTuple):
 
 
 def is_fasttext(head: bytes) -> bool:
-    """Return whether a file starts as a fastText model. Those of 2016 have no signature, but flags that no text has."""
+    """Return whether a file starts as a fastText model. Those of 2016 lack a signature, and are told by their flags."""
     if head.startswith(SIGNATURE) or len(head) < _HEADER_OF_2016.size:
         return head.startswith(SIGNATURE)
     header, _ = unpack_header(head)

@@ -22,7 +22,7 @@ _MAX_DRAWN_LETTERS = 30
 _INCHES_PER_CELL = 0.42
 
 
-class Matrix(NamedTuple):
+class ConfusionMatrix(NamedTuple):
     """The counts, with the headings of their rows and columns. A label's row and column have the same number."""
 
     true: list[str]
@@ -57,7 +57,7 @@ class Confusion:
                 if (number := self._numbers.setdefault(label, len(self._numbers))) >= self._known:
                     self._counts[number, found.labels.item(line, 0)] += 1
 
-    def matrix(self, most: int | None = None) -> Matrix:
+    def matrix(self, most: int | None = None) -> ConfusionMatrix:
         """Return the matrix of the labels that occur, by name. All but the `most` frequent share a row and a column."""
         true, predicted, counts = np.array([(*pair, count) for pair, count in self._counts.items()]).T
         names = [label.removeprefix(self._prefix).decode(errors="backslashreplace") for label in self._numbers]
@@ -70,7 +70,7 @@ class Confusion:
         places[kept] = np.arange(len(kept))
         table = np.zeros((len(rows), len(columns)), np.int64)
         np.add.at(table, (places[true], places[predicted]), counts)
-        return Matrix(rows, columns, table)
+        return ConfusionMatrix(rows, columns, table)
 
     def write(self, stream: BinaryIO, format: str, font: str | None) -> None:
         """Write the matrix as `png`, `svg` or `tsv`."""
@@ -89,7 +89,7 @@ def _in_natural_order(name: str) -> tuple[int, str]:
     return (len(name) if name.isdecimal() else 1 << 30), name.casefold()
 
 
-def _write_table(stream: BinaryIO, matrix: Matrix) -> None:
+def _write_table(stream: BinaryIO, matrix: ConfusionMatrix) -> None:
     writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
     writer.writerow(["true \\ predicted", *map(spreadsheet_text, matrix.predicted)])
     for name, counts in zip(matrix.true, matrix.counts, strict=True):
@@ -97,7 +97,7 @@ def _write_table(stream: BinaryIO, matrix: Matrix) -> None:
     stream.write(text.getvalue().encode())
 
 
-def _picture(matrix: Matrix, font: str | None) -> "Figure":
+def _picture(matrix: ConfusionMatrix, font: str | None) -> "Figure":
     """Return a grid of the counts. A cell's shade is its share of its row: blue if it is right, and red if not."""
     from matplotlib import colormaps
     from matplotlib.figure import Figure

@@ -17,7 +17,7 @@ from w2v.corpus.table import PADDING, Spans, WordTable
 from w2v.corpus.vocabulary import UNKNOWN_WORD
 from w2v.errors import Error
 from w2v.formats import model_file
-from w2v.formats.reading import OpenFile
+from w2v.formats.reading import PeekedFile
 from w2v.model import Model
 from w2v.models.language import LANGUAGE_MODELS
 from w2v.models.language.neural.network import Weights, log_probabilities
@@ -42,7 +42,7 @@ def read_language_model(path: str, workers: int) -> Model:
             if start := arpa_start(input):
                 return read_arpa(input, start, workers)
             raise Error(f"{input.name} is {'no language model' if input.peek(1) else 'empty'}; {remedy}")
-        with OpenFile(input, Decoding(), None) as source:
+        with PeekedFile(input, Decoding(), None) as source:
             model = replace(model_file.read_native(source), name=input.name)
     if model.kind not in LANGUAGE_MODELS:
         raise Error(f"{model.name} is a model of the kind {model.kind}, and no language model; {remedy}")
@@ -93,7 +93,7 @@ class TokenScorer:
         return self.log10(tokens, is_start)[0][~is_start], np.cumsum(is_start)[~is_start] - 1, is_unknown[~is_start]
 
 
-class Scores(NamedTuple):
+class TextScores(NamedTuple):
     """The results for each of some lines or texts."""
 
     log10: Doubles
@@ -123,7 +123,7 @@ class Scorer:
         self._splits_as_kenlm = all(each.is_foreign for each in self.models)
         self.has_unknown_word = any(each.unknown_row != NO_ROW for each in self.models)
 
-    def score_lines(self, pieces: Iterable[bytes], workers: int) -> Iterator[Scores]:
+    def score_lines(self, pieces: Iterable[bytes], workers: int) -> Iterator[TextScores]:
         """Yield the scores of a text's lines, some at a time. The text is UTF-8 in pieces that may end anywhere."""
         if any(each.is_neural for each in self.models):
             with threadpool_limits(1, "blas"):  # Each of our threads has matrices of its own to multiply.
@@ -131,7 +131,7 @@ class Scorer:
         else:
             yield from ordered_map(self._score_block, line_blocks(pieces, _BLOCK_BYTES), workers)
 
-    def score_texts(self, texts: Iterable[str], workers: int = 1) -> Scores:
+    def score_texts(self, texts: Iterable[str], workers: int = 1) -> TextScores:
         """Return the scores of some texts, in which each line that has a word is a sentence."""
         line_counts: list[int] = []
 
@@ -141,20 +141,22 @@ class Scorer:
                 line_counts.append(text.count("\n") + 1)
                 yield text.encode(errors="replace") + b"\n"
 
-        lines = Scores(*(np.concatenate(each)[1:] for each in zip(*self.score_lines(pieces(), workers), strict=True)))
+        lines = TextScores(
+            *(np.concatenate(each)[1:] for each in zip(*self.score_lines(pieces(), workers), strict=True))
+        )
         firsts = np.cumsum([0, *line_counts])[:-1]
-        return Scores(*(np.add.reduceat(each * (lines.words > 1), firsts) for each in lines))
+        return TextScores(*(np.add.reduceat(each * (lines.words > 1), firsts) for each in lines))
 
-    def _score_block(self, block: bytes) -> Scores:
+    def _score_block(self, block: bytes) -> TextScores:
         """Return the scores of some lines, each of which the model's tokenizer may split into several sentences."""
         if not self._tokenizer:
             return self._score_sentences(block)
         lines = self._tokenizer.sentences(block.decode(errors="replace").split("\n")[:-1])
         scores = self._score_sentences("".join([f"{each}\n" for line in lines for each in line]).encode())
         firsts = np.cumsum([0, *map(len, lines)])[:-1]
-        return Scores(*(np.add.reduceat(each, firsts) for each in scores))
+        return TextScores(*(np.add.reduceat(each, firsts) for each in scores))
 
-    def _score_sentences(self, block: bytes) -> Scores:
+    def _score_sentences(self, block: bytes) -> TextScores:
         spans = _kenlm_words(block) if self._splits_as_kenlm else find_words(block)[0]
         line_ends = np.flatnonzero(spans.text == _LF)
         (scores, lines, unknown), *others = (each.score_words(spans, line_ends) for each in self.models)
@@ -162,7 +164,7 @@ class Scorer:
             with np.errstate(divide="ignore"):
                 own, theirs = np.log([1 - self._weight, self._weight])
             scores = np.logaddexp(own + scores * math.log(10), theirs + other * math.log(10)) / math.log(10)
-        return Scores(
+        return TextScores(
             np.bincount(lines, scores).astype(np.float64),
             np.bincount(lines),
             np.bincount(lines[unknown], minlength=len(line_ends)),

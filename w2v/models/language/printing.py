@@ -9,7 +9,7 @@ from w2v.formats.model_file import write_model
 from w2v.formats.output import Outputs
 from w2v.models.language.flags import PerplexitySettings
 from w2v.models.language.ngram.table import UNKNOWN_LOG10
-from w2v.models.language.perplexity import Scorer, Scores, read_language_model
+from w2v.models.language.perplexity import Scorer, TextScores, read_language_model
 from w2v.streams import display_name, list_files
 
 
@@ -21,7 +21,7 @@ def print_perplexity(settings: PerplexitySettings, path: str, file: str) -> None
         saved, printer = outputs.add(settings.save_model, "native") if settings.save_model else None, Printer(stream)
         model = read_language_model(path, settings.workers)
         other = read_language_model(settings.mix, settings.workers) if settings.mix else None
-        scorer, sums = Scorer(model, other, settings.weight), np.zeros(len(Scores._fields))
+        scorer, sums = Scorer(model, other, settings.weight), np.zeros(len(TextScores._fields))
         sentences = 0
         with report.meter("Scoring") as meter:
             for pieces in input_batches(file, settings, printer):
@@ -30,8 +30,8 @@ def print_perplexity(settings: PerplexitySettings, path: str, file: str) -> None
                         _print_lines(printer, scores, settings.json)
                     sums += np.array(scores)[:, scores.words > 1].sum(axis=1)  # Training skips blank lines too.
                     sentences += int(np.count_nonzero(scores.words > 1))
-                    meter.update(int(Scores(*sums).words))
-        total = Scores(*sums)
+                    meter.update(int(TextScores(*sums).words))
+        total = TextScores(*sums)
         if not settings.lines:
             if total.unknown and total.unknown == total.words - sentences:
                 raise Error(
@@ -46,7 +46,7 @@ def print_perplexity(settings: PerplexitySettings, path: str, file: str) -> None
                 write_model(model_stream, model)
 
 
-def _print_lines(printer: Printer, scores: Scores, as_json: bool) -> None:
+def _print_lines(printer: Printer, scores: TextScores, as_json: bool) -> None:
     if not as_json:
         numbers = np.column_stack([scores.log10, scores.perplexities]).ravel().tolist()
         printer.text("%.6f\t%.8g\n" * len(scores.log10) % tuple(numbers))
@@ -56,7 +56,7 @@ def _print_lines(printer: Printer, scores: Scores, as_json: bool) -> None:
         printer.json(log10=log10, perplexity=perplexity, words=words, unknown=unknown)
 
 
-def _print_total(printer: Printer, total: Scores, scorer: Scorer, name: str, as_json: bool) -> None:
+def _print_total(printer: Printer, total: TextScores, scorer: Scorer, name: str, as_json: bool) -> None:
     """Print the whole text's perplexity. As in SRILM, a model without <unk> is judged by the words that it has."""
     words, unknown = int(total.words), int(total.unknown)
     if not words:

@@ -30,7 +30,7 @@ class Uses(NamedTuple):
     nodes: Doubles
 
 
-class Tables(NamedTuple):
+class RunTables(NamedTuple):
     """The sampling tables, the tree, and estimates of the work in a run."""
 
     sampler: Sampler
@@ -52,7 +52,7 @@ class Tables(NamedTuple):
     """The factor for the tree's nodes at each depth."""
 
 
-def make_tables(settings: Word2VecSettings, corpus: Corpus, rate_factors: Floats | None = None) -> Tables:
+def make_tables(settings: Word2VecSettings, corpus: Corpus, rate_factors: Floats | None = None) -> RunTables:
     """Work out the tables for a corpus. `rate_factors` are further factors on each word's learning rate."""
     counts = corpus.vocabulary.counts
     keep = keep_probabilities(counts, settings.sample)
@@ -80,7 +80,7 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus, rate_factors: Floats
     )
     # Any update gets rates, so that the kernel that it needs follows from its flags and not from its text.
     is_even = settings.preset == "classic" and not settings.init and rate_factors is None
-    tables = Tables(sampler, paths, window, steps, uses, predictions, mean_targets, max_targets)
+    tables = RunTables(sampler, paths, window, steps, uses, predictions, mean_targets, max_targets)
     if is_even:
         return tables
     return tables._replace(

@@ -16,7 +16,7 @@ from w2v.models.word2vec.flags import Word2VecSettings
 from w2v.models.word2vec.inputs import Inputs, empty_inputs
 from w2v.models.word2vec.kernel import Epoch, Minibatch, Workspace, train
 from w2v.models.word2vec.lookahead import GROUP, new_plan
-from w2v.models.word2vec.tables import FIRST_OUTPUT, Tables
+from w2v.models.word2vec.tables import FIRST_OUTPUT, RunTables
 from w2v.models.word2vec.weights import Weights
 from w2v.models.word2vec.windows import Windows
 from w2v.sgd.hot_rows import Matrix
@@ -35,7 +35,7 @@ _WORDS_FOR_AN_EXAMPLE = 100
 
 def new_worker(
     settings: Word2VecSettings,
-    tables: Tables,
+    tables: RunTables,
     chunks: Chunks,
     weights: Weights,
     matrices: Sequence[Matrix],
@@ -57,7 +57,7 @@ def new_worker(
 
 
 def _buffers(
-    settings: Word2VecSettings, tables: Tables, weights: Weights, matrices: Sequence[Matrix]
+    settings: Word2VecSettings, tables: RunTables, weights: Weights, matrices: Sequence[Matrix]
 ) -> tuple[Any, ...]:
     """Allocate the arguments of `train` from `objective` on."""
     _, outputs, nodes, keys = matrices
@@ -92,12 +92,12 @@ def _buffers(
     )
 
 
-def _empty_inputs(length: int, settings: Word2VecSettings, tables: Tables, weights: Weights) -> Inputs:
+def _empty_inputs(length: int, settings: Word2VecSettings, tables: RunTables, weights: Weights) -> Inputs:
     """Allocate a list of inputs, with only the factors that this run uses."""
     return empty_inputs(length, tables.input_rates is not None, weights.composes or settings.attention)
 
 
-def batch_size(settings: Word2VecSettings, tables: Tables, weights: Weights) -> int:
+def batch_size(settings: Word2VecSettings, tables: RunTables, weights: Weights) -> int:
     """Return how many examples are scored before any of them is updated. It is a power of two, up to `GROUP`.
 
     One CBOW example has too little independent work to keep a core busy. The other modes have enough.
@@ -108,7 +108,7 @@ def batch_size(settings: Word2VecSettings, tables: Tables, weights: Weights) -> 
     return 1 << int(np.log2(np.clip(min(fitting, len(weights.inputs) / _WORDS_FOR_AN_EXAMPLE), 1, GROUP)))
 
 
-def empty_windows(settings: Word2VecSettings, tables: Tables, chunks: Chunks) -> Windows:
+def empty_windows(settings: Word2VecSettings, tables: RunTables, chunks: Chunks) -> Windows:
     """Allocate space for the examples of any chunk."""
     capacity = chunks.length * -(-2 * tables.window // tables.sampler.batch)
     words = np.zeros(chunks.capacity, np.int32)

@@ -51,7 +51,7 @@ class Kernels(NamedTuple):
     train: Any
 
 
-class Batch:
+class GpuBatch:
     """Buffers and a stream that are used over and over: `stage`, `train`, `collect`."""
 
     def __init__(self, device: Device, learner: Word2Vec, model: GpuModel, kernels: Kernels, shape: Shape) -> None:
@@ -91,7 +91,7 @@ class Batch:
         stream.launch(self._kernels.subsample, len(indices), self._arguments)
         self._staged, self.indices = (epoch, first), indices
 
-    def train(self, warps: int, after: "Batch") -> None:
+    def train(self, warps: int, after: "GpuBatch") -> None:
         """Queue training to start once `after` ends, so that at most `warps` warps run."""
         self._staged = None
         self._stream.follow(after._stream)

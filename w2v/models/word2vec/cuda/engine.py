@@ -7,7 +7,7 @@ from w2v import report
 from w2v.errors import UsageError
 from w2v.learner import Engine, Progress
 from w2v.models.word2vec.cuda import program
-from w2v.models.word2vec.cuda.batch import Batch, Kernels, batch_shape
+from w2v.models.word2vec.cuda.batch import GpuBatch, Kernels, batch_shape
 from w2v.models.word2vec.cuda.contention import max_warps
 from w2v.models.word2vec.cuda.device import Device
 from w2v.models.word2vec.cuda.model import GpuModel
@@ -41,7 +41,7 @@ class Cuda:
             self.warps = min(capacity, max_warps(learner))
             shape = batch_shape(learner.chunking, self.warps)
             self._model = GpuModel(device, learner, self.warps, reserved=2 * shape.bytes)
-            self._next, self._last = (Batch(device, learner, self._model, kernels, shape) for _ in range(2))
+            self._next, self._last = (GpuBatch(device, learner, self._model, kernels, shape) for _ in range(2))
         report.progress(f"The GPU runs {self.warps:,} of the {capacity:,} warps that it has room for")
 
     def run(self, progress: Progress, keep_going: Callable[[], bool]) -> None:
@@ -70,5 +70,5 @@ class Cuda:
         self._next.train(self.warps, after=self._last)
         self._next, self._last = self._last, self._next
 
-    def _collect(self, batch: Batch, progress: Progress) -> None:
+    def _collect(self, batch: GpuBatch, progress: Progress) -> None:
         progress.stats, progress.chunk_index = progress.stats.plus(batch.collect()), batch.indices.stop
