@@ -3,7 +3,6 @@
 import ctypes
 import multiprocessing
 import os
-import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,7 +17,7 @@ R = TypeVar("R")
 
 CAN_FORK = sys.platform == "linux"
 """Windows has no fork, and macOS's libraries may crash after one."""
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _SIGKILL = 1, 9
 _NEXT, _RESULT, _END = range(3)
 
 
@@ -67,7 +66,7 @@ def _serve(work: Callable[[Iterator[T]], Iterable[R]], items: Sequence[T], conne
         return connection.recv()
 
     try:
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, _SIGKILL)
         if os.getppid() == parent:
             for result in work(items[index] for index in iter(take, None)):
                 connection.send((_RESULT, result))
