@@ -1,9 +1,11 @@
-"""The classifier beside fastText's Python module, as whole processes back to back.
+"""The classifier beside scikit-learn and fastText's Python module, as whole processes back to back.
 
+    python -m scripts.bench.classifier baselines TRAIN TEST [-peers PYTHON] [-kinds words|bigrams|nbsvm...]
     python -m scripts.bench.classifier train TRAIN TEST [-flags JSON] [-peers PYTHON...] [-quantize]
     python -m scripts.bench.classifier predict MODEL TEXT [-peers PYTHON...]
 
-A peer is an interpreter that has a module `fasttext`, by default this one. `-flags` are keywords of `train_supervised`.
+A peer is an interpreter that has the module `sklearn` or `fasttext`, by default this one. `-flags` are keywords of
+`train_supervised`.
 """
 
 import argparse
@@ -12,10 +14,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from scripts.bench.measure import W2V, median, print_header, print_row, run
 from w2v.fasttext import load_model
 
 THREADS = 2
+BASELINES = {"words": "TF-IDF and LinearSVC", "bigrams": "The same with bigrams", "nbsvm": "NBSVM with bigrams"}
 TRAIN = "fasttext.train_supervised(a[1], thread={threads}, verbose=0, **json.loads(a[3])).save_model(a[2] + '.bin')"
 QUANTIZE = "m = fasttext.load_model(a[1] + '.bin'); m.quantize(thread={threads}); m.save_model(a[1] + '.ftz')"
 PREDICT = (
@@ -26,6 +31,34 @@ PREDICT = (
 
 def peer(python: str, code: str, *arguments: object) -> list[object]:
     return [python, "-c", f"import fasttext, json, sys; a = sys.argv; {code.format(threads=THREADS)}", *arguments]
+
+
+def calibration_error(model: Path, text: Path) -> float:
+    """Return the mean gap between the best label's probability and how often it is right, in ten equal bins."""
+    lines = text.read_bytes().decode().split("\n")[:-1]
+    labels, probabilities = load_model(model).predict(lines)
+    is_right = np.array([label in line.split() for (label,), line in zip(labels, lines, strict=True)])
+    chances = np.ravel(probabilities)
+    return float(np.abs(np.bincount(np.minimum(10 * chances, 9).astype(int), is_right - chances)).sum() / len(lines))
+
+
+def baselines(options: argparse.Namespace, folder: Path) -> None:
+    print_header("Program", "Seconds", "Peak MB", "File MB", "P@1", "Calibration error")
+
+    def measure(name: str, command: list[object], model: Path, repeats: int) -> list[str]:
+        cost = median([run(command) for _ in range(repeats)])
+        return [name, f"{cost.seconds:.2f}", f"{cost.megabytes:,.0f}", f"{model.stat().st_size / 1e6:,.0f}"]
+
+    model, ours = folder / "model.bin", [*W2V, "supervised", "-input", options.first, "-output", folder / "model"]
+    costs = measure("w2v", [*ours, "-thread", THREADS], model, options.repeats)
+    print_row(
+        *costs, f"{load_model(model).test(options.second)[1]:.3f}", f"{calibration_error(model, options.second):.3f}"
+    )
+    script = [options.peers[0], Path(__file__).with_name("linear_baselines.py")]
+    for kind in options.kinds:
+        costs = measure(BASELINES[kind], [*script, "train", kind, options.first, model], model, 1)
+        run([*script, "test", model, options.second], stdout=folder / "score")
+        print_row(*costs, f"{float((folder / 'score').read_text()):.3f}", "")
 
 
 def train(options: argparse.Namespace, folder: Path) -> None:
@@ -57,16 +90,17 @@ def predict(options: argparse.Namespace, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("job", choices=["train", "predict"])
+    parser.add_argument("job", choices=["baselines", "train", "predict"])
     parser.add_argument("first", type=Path)
     parser.add_argument("second", type=Path)
     parser.add_argument("-flags", default="{}")
     parser.add_argument("-peers", nargs="*", default=[sys.executable])
+    parser.add_argument("-kinds", nargs="*", choices=BASELINES, default=list(BASELINES))
     parser.add_argument("-quantize", action="store_true")
     parser.add_argument("-repeats", type=int, default=3, help="of w2v; a peer runs once")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        {"train": train, "predict": predict}[options.job](options, Path(folder))
+        {"baselines": baselines, "train": train, "predict": predict}[options.job](options, Path(folder))
 
 
 if __name__ == "__main__":

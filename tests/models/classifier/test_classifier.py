@@ -156,10 +156,19 @@ def test_the_commands_print_fasttext_s_shapes(cli, files, tmp_path):
     _, empty, known = printed.splitlines()  # The n-grams of the first line's stray byte may fall on any label.
     assert (empty, len(known.split())) == ("", 2)
     word = w2v.load(tmp_path / "m.bin").words[5]
-    assert cli("nn", "m.bin", 2, stdin=word).stdout.count("Query word? ") == 2
-    assert len(cli("analogies", "m.vec", 3, stdin=f"{word} {word}\n{word}").stdout.splitlines()) == 5
-    assert cli("print-word-vectors", "m.bin", stdin="a b").stdout.count(" ") == 26
-    assert cli("print-sentence-vectors", "m.ftz", stdin="a b\n\n").stdout.count(" ") == 24
+    vectors, (a, b, c) = w2v.load(tmp_path / "m.vec"), w2v.load(tmp_path / "m.bin").words[5:8]
+    answer = cli("nn", "m.bin", 2, stdin=word).stdout
+    assert answer.startswith("Query word? ") and answer.endswith("Query word? ")
+    assert answer.replace("Query word? ", "").split()[::2] == [each for each, _ in vectors.nearest(word, 2)]
+    answer = cli("analogies", "m.vec", 3, stdin=f"{a} {b}\n{c}").stdout.splitlines()[1:4]
+    assert [line.split()[-2] for line in answer] == [each for each, _ in vectors.analogy(b, a, c, 3)]
+    model, packed = (ours.load_model(tmp_path / name) for name in ("m.bin", "m.ftz"))
+    rows = [line.split() for line in cli("print-word-vectors", "m.bin", stdin=f"{word} b").stdout.splitlines()]
+    assert [row[0] for row in rows] == [word, "b"]
+    np.testing.assert_allclose(np.array([row[1:] for row in rows], float), [model[word], model["b"]], rtol=1e-4)
+    rows = [line.split() for line in cli("print-sentence-vectors", "m.ftz", stdin=f"{word} b\n\n").stdout.splitlines()]
+    expected = [packed.get_sentence_vector(line) for line in (f"{word} b", "")]
+    np.testing.assert_allclose(np.array(rows, float), expected, rtol=1e-4)
     assert [line.split()[0] for line in cli("print-ngrams", "m.bin", "ab").stdout.splitlines()] == ["<ab", "ab>"]
     assert cli("dump", "m.bin", "args").stdout.splitlines()[6:9] == ["loss softmax", "model sup", "bucket 50"]
     assert cli("dump", "m.bin", "dict").stdout.startswith("288\n</s> 2000 word\n")
@@ -252,3 +261,44 @@ def test_word_vectors_train_quantize_and_reduce(files, tmp_path, theirs):
 def test_a_rate_at_which_skip_gram_diverges_is_refused(files):
     with pytest.raises(ValueError, match=r"pass -lr 0\.2 or less"):
         ours.train_unsupervised(files[0], lr=0.5, epoch=1, **SMALL)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000", "\u2009"])
+def test_any_white_space_ends_a_label(tmp_path, space):
+    (tmp_path / "text").write_text(f"__label__pos{space}good\nbad{space}__label__neg\n" * 5, "utf-8")
+    model = ours.train_supervised(tmp_path / "text", verbose=0)
+    assert (model.labels, model.words) == (["__label__pos", "__label__neg"], ["</s>", "good", "bad"])
+    assert model.test(tmp_path / "text") == (10, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("supervised -input train -output ./", "pass ./model"),
+        ("quantize -output ./", "pass ./model"),
+        ("supervised -input train -output m -autotune-validation test -autotune-metric f2", "takes f1"),
+        ("supervised -input train -output m -autotune-validation test -autotune-modelsize big", "takes bytes"),
+    ],
+)
+def test_a_wrong_flag_is_refused_before_the_text_is_read(cli, files, tmp_path, line, message):
+    refusal = cli(*line.split(), status=2).stderr
+    assert message in refusal
+    assert "Read" not in refusal
+    assert sorted(os.listdir(tmp_path)) == ["test", "train"]
+
+
+def test_quantize_takes_the_flags_of_training(cli, files, tmp_path):
+    ours.train_supervised(files[0], output=tmp_path / "m", **SMALL)
+    cli("quantize", "-output", "m", "-input", "train", "-wordNgrams", 2, "-dim", 4, "-loss", "hs", "-verbose", 3)
+    assert ours.load_model(tmp_path / "m.ftz").get_dimension() == 12
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_the_network_trains_the_rows_that_prediction_uses(tmp_path, workers):
+    """Only the order of two words tells the labels apart. The longest line fills more than a batch."""
+    lines = ["__label__up a b", "c __label__down b a", "unlabelled a b", ""] * 300 + ["__label__up " + "a c " * 6000]
+    (tmp_path / "text").write_text("".join(f"{line}\n" for line in lines).replace("c __", "__"))
+    model = ours.train_supervised(tmp_path / "text", lr=0.5, wordNgrams=3, minn=3, maxn=3, thread=workers, **SMALL)
+    labels, probabilities = model.predict(["a b", "b a"])
+    assert labels == [["__label__up"], ["__label__down"]]
+    assert np.min(probabilities) > 0.9

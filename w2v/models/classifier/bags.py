@@ -18,7 +18,7 @@ from w2v.jit.files import OpenFile, read_at
 from w2v.jit.operations import part
 from w2v.models.classifier.features import DROPPED
 from w2v.models.classifier.flags import Supervised
-from w2v.models.classifier.lines import Lister, ModelRows, line_end, list_inputs, list_labels
+from w2v.models.classifier.lines import Lister, ModelRows, holds, line_end, list_inputs, list_labels
 from w2v.models.classifier.text import TrainingSet
 from w2v.parallel import ordered_map
 
@@ -155,7 +155,7 @@ def _fill(
             start, stop = stop, line_end(tokens, stop)
             line, first = part(tokens, start, stop), end
             for label in part(bags, first, list_labels(lister, line, bags, first)):
-                if label not in part(bags, first, end):
+                if not holds(part(bags, first, end), label):
                     bags[end] = label
                     end += 1
             if end == first:

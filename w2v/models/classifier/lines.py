@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -107,6 +107,15 @@ class ModelRows:
         with report.meter(stage, text.tokens) as meter:
             for done in ordered_map(call, pairwise(bounds), self._settings.workers):
                 meter.update(done)
+
+
+@inlined
+def holds(labels: Ids, label: int | np.integer[Any]) -> bool:
+    """Return `label in labels`, for which Numba's own code would need its memory manager."""
+    for each in labels:  # noqa: SIM110
+        if each == label:
+            return True
+    return False
 
 
 @inlined

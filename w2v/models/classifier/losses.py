@@ -9,6 +9,7 @@ from w2v.jit.compiler import inlined
 from w2v.jit.random import random_bits
 from w2v.jit.rows import zero_rows
 from w2v.models.classifier.flags import Supervised
+from w2v.models.classifier.lines import holds
 from w2v.sgd.hot_rows import Matrix
 from w2v.sgd.sampling import noise_probabilities
 from w2v.sgd.targets import Objective, huffman_paths
@@ -54,6 +55,6 @@ def draw_negatives(noise: Doubles, key: np.uint64, answers: Ids, negatives: Ids)
         negatives[place] = answers[0]
         for draw in range(_REDRAWS):
             label = np.searchsorted(noise, random_bits(key, place * _REDRAWS + draw) / 2.0**64)
-            if label not in answers:
+            if not holds(answers, label):
                 negatives[place] = label
                 break

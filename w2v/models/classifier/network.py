@@ -161,7 +161,9 @@ def _train(queue: ChunkQueue, epoch: Epoch, reader: _Reader, trainer: Trainer) -
             examples, tokens = _list_batch(reader, epoch.key, numbers[done:])
             totals = train_examples(trainer, examples, rate - done * decay, decay)
             predictions, loss, squares = predictions + totals[0], loss + totals[1], squares + totals[2]
-            done, words, shares = done + len(examples.shares), words + tokens, shares + examples.shares.sum()
+            done, words = done + len(examples.shares), words + tokens
+            for share in examples.shares:
+                shares += share
         # A step moves a line's scores through the outputs by |mean|², and through the inputs by |output|² / n.
         stiffness = squares + shares * _mean_square(trainer.objective.outputs.copies)
         for matrix in (trainer.inputs, trainer.objective.outputs):

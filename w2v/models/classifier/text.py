@@ -61,9 +61,11 @@ def with_labels_apart(block: bytes, prefix: bytes) -> bytes:
     if block.isascii() or prefix not in block:
         return block
     start = re.escape(prefix)
-    block = re.sub(rb"(%s\S*?)(?:%s)" % (start, UNICODE_SPACE.pattern), rb"\1 ", block)
-    joined = rb"%s(?:(?<=%s%s)|(?<=(?:%s)%s))" % (start, _SHORT_SPACE, start, _LONG_SPACE, start)
-    return re.sub(joined, lambda label: b" " + label[0], block)
+    block = re.sub(rb"(%s\S*?)(?:%s)+" % (start, UNICODE_SPACE.pattern), rb"\1 ", block)
+    # A search that starts from the prefix is many times quicker than one for the spaces.
+    if re.search(rb"%s(?:(?<=%s%s)|(?<=(?:%s)%s))" % (start, _SHORT_SPACE, start, _LONG_SPACE, start), block):
+        return re.sub(rb"(?:%s)+(?=%s)" % (UNICODE_SPACE.pattern, start), b" ", block)
+    return block
 
 
 @kernel
