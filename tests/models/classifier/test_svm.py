@@ -73,18 +73,18 @@ def test_bags_hold_each_labelled_line_once_with_its_counts():
 def test_the_step_agrees_with_its_twin(size):
     """Ten lines make ten chunks of one, so the order is known. With 4 dimensions for 7 labels the outputs learn too."""
     lines = [line.replace("\n", f" {line.split()[1]} __label__3\n") for line in labelled(200, 0)[::20]]
-    settings, data = prepared(lines, size=size, maxn=0)
+    settings, data = prepared(lines, size=size, maxn=0, loss="softmax")
     assert settings.dropout == 0
     corpus = BagCorpus(settings, data)
     svm, weights = Svm(settings, corpus), corpus.weights()
     inputs, outputs = (parameter.array.astype(np.float64) for parameter in svm.parameters)
-    loss = 0
+    loss, bias = 0, 2 / 7 - 1 if size < 7 else 0
     for index, chunk in enumerate(svm.epoch(0).order):
         [(labels, counts)], rate = unpacked(corpus[chunk]), svm.rate(0, index)
         x = weights[list(counts)] * (1 + np.log(list(counts.values())))
         x /= np.linalg.norm(x)
         hidden, signs = x @ inputs[list(counts)], np.where(np.isin(np.arange(7), labels), 1, -1)
-        errors = signs * np.maximum(1 - signs * (outputs @ hidden), 0)
+        errors = signs * np.maximum(1 - signs * (outputs @ hidden + bias), 0)
         change, loss = errors @ outputs, loss + errors @ errors
         if size < 7:
             outputs += 0.1 * rate / max(hidden @ hidden, 1) * np.outer(errors, hidden)

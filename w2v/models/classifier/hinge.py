@@ -53,6 +53,8 @@ class State(NamedTuple):
     objective: Objective
     noise: Doubles
     learns_outputs: bool
+    bias: float
+    """What is added to every score if the outputs are learned."""
     dropout: float
     floats: int
     """The columns of a row that are in use, in whole vectors."""
@@ -165,7 +167,7 @@ def _update_outputs(state: State, targets: int, rate: np.float32) -> float:
     state.change[:] = 0
     for target in range(targets):
         row, sign = state.targets.rows[target], state.targets.signs[target]
-        error = sign * (1 - sign * _dot(row, hidden, floats))
+        error = sign * (1 - sign * (_dot(row, hidden, floats) + state.bias))
         if sign * error > 0:
             loss += error * error
             add_scaled(change, error, row, floats)

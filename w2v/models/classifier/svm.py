@@ -132,10 +132,13 @@ class Svm(Schedule):
         output_uses = loss.updates_per_line() * corpus.lines * self._learns_outputs
         inputs = worker_matrix(self._inputs, uses, 0, len(corpus), workers, 0)
         objective = loss.objective(worker_matrix(self._outputs, output_uses, 0, len(corpus), workers, 0))
+        # A softmax ignores what all scores share, so no dimension need be spent on most labels being wrong.
+        bias = 2 / len(self._outputs) - 1 if loss.name == "softmax" else 0.0
         state = State(
-            inputs, self._weights, objective, loss.noise, self._learns_outputs, float(self._settings.dropout),
-            round_up(self._size, LANES), empty_targets(objective, target_capacity(objective)),
-            np.empty(loss.negatives, np.int32), np.empty(longest, np.int64), np.empty(longest, np.float32),
+            inputs, self._weights, objective, loss.noise, self._learns_outputs, bias,
+            float(self._settings.dropout), round_up(self._size, LANES),
+            empty_targets(objective, target_capacity(objective)), np.empty(loss.negatives, np.int32),
+            np.empty(longest, np.int64), np.empty(longest, np.float32),
             *zero_buffers((1, self._size), (1, self._size)),
         )  # fmt: skip
         chunks = Chunks(corpus.file, self._spans, self.words, np.empty(longest, np.int32), np.empty(longest, np.int32))
