@@ -142,8 +142,8 @@ class Tokenizing(Settings):
     )  # fmt: skip
     split_sentences: bool = switch(
         Group.TOKENIZING, True,
-        "With -language zh: 1 ends a line after each sentence, and 0 keeps the lines as they are.",
-        default_text="1, but 0 where a line is a document",
+        "With -language zh: 1 ends a line after each sentence, and 0 keeps the lines as they are. "
+        "Where a line is a document, the default is 0.",
     )  # fmt: skip
     stop_words: str | None = text(
         Group.TOKENIZING, None, "Drop the words of this file, which has one on each line.", reads=True
