@@ -82,7 +82,7 @@ class SpillList:
         block, start, length = self.index.places[number].tolist()
         if block == _IN_FILE:
             return self._overflow.read(start, start + length)
-        return self._blocks[block][start : start + length]
+        return np.asarray(self._blocks[block][start : start + length])
 
     @property
     def index(self) -> SpillIndex:

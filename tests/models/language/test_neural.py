@@ -94,3 +94,10 @@ def test_it_learns_planted_groups_with_a_sampled_softmax_and_keeps_its_best_epoc
     cli("nnlm", "c.txt", "-init", "c.nnlm.w2v", "-iter", 1, "-alpha", 1e-9, "-save-model", "next.w2v")
     warm = w2v.load(tmp_path / "next.w2v")
     assert share_in_own_group(warm.words, warm.matrix, group_of) > 0.9
+
+
+def test_a_tiny_corpus_is_learned_and_only_a_wild_rate_diverges():
+    lines = [list("abc")] * 6
+    assert w2v.train(lines, model="nnlm").perplexity("a b c") < 1.1
+    with pytest.raises(w2v.Error, match=r"diverged.* below 1000"):
+        w2v.train(lines, model="nnlm", alpha=1000)

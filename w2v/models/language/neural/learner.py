@@ -23,8 +23,9 @@ _SQUARES_DECAY = 0.99
 _WEIGHT_DECAY = 0.05
 _MAX_WORKERS = 16
 """Every minibatch changes the whole hidden layer, so each further thread makes all gradients staler."""
-_DIVERGED = 3
-"""A run has diverged once its loss is this many times that of guessing."""
+_DIVERGED, _MIN_GUESSED_WORDS = 3, 10_000
+"""A run has diverged once its loss is this many times that of guessing among its words. Among only a few, the first
+noisy steps of a sound run would pass that limit."""
 INITIAL_DEVIATION = 0.1
 """The standard deviation of the numbers in a new vector."""
 
@@ -77,7 +78,7 @@ class NeuralLearner:
 
     def check(self, stats: TrainStats) -> None:
         """Raise an `Error` for a loss far above an untrained model's."""
-        if not stats.mean_loss <= _DIVERGED * math.log(len(self.network.vectors)):
+        if not stats.mean_loss <= _DIVERGED * math.log(max(len(self.network.vectors), _MIN_GUESSED_WORDS)):
             rate = f"{self._settings.spelled('alpha')} below {self._settings.alpha:g}"
             raise Error(f"training diverged: the loss is {stats.mean_loss:.3g}; pass {rate}")
 
