@@ -13,6 +13,7 @@ HELP = {
     "supervised -maxn default 0": "As for -dim.",
     "quantize -epoch default 5": "Without -lr, -retrain trains a linear SVM as supervised does.",
     "quantize -lr default 0.05": "As for -epoch.",
+    "quantize -label default __label__": "A model that remembers another prefix supplies it.",
 }
 """What help no longer says, as `COMMAND FLAG FACT`."""
 

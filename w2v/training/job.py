@@ -169,10 +169,6 @@ class VectorJob(Job[Model]):
         """Whether the whole model outlives the run, in a file or with a Python caller who names no output."""
         return not self._saved or any(saved.keeps_model for saved in self._saved)
 
-    @property
-    def writes_vectors(self) -> bool:
-        return not self.keeps_model
-
     def check_results(self, settings: WithVectors) -> None:
         """Complete and check the results that depend on `-init`. A run with `-init` calls this once that is read.
 

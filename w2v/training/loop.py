@@ -22,7 +22,7 @@ E = TypeVar("E", bound=Epochs)
 
 WORDS_TO_SEE = 10_000_000
 """A run that sees far fewer words than this ends before its vectors have spread out from their common direction."""
-MAX_CHOSEN_EPOCHS = 100
+_MAX_CHOSEN_EPOCHS = 100
 _MAX_SUMMARIES = 20
 
 
@@ -132,11 +132,9 @@ class Loop:
         """Return a setting of the checkpoint that the run will resume, or None. It wins over a default chosen anew."""
         return self._checkpoint.saved_settings.get(name) if self._checkpoint else None
 
-    def with_enough_epochs(
-        self, settings: E, words: int, words_to_see: int = WORDS_TO_SEE, max_epochs: int = MAX_CHOSEN_EPOCHS
-    ) -> E:
+    def with_enough_epochs(self, settings: E, words: int, words_to_see: int = WORDS_TO_SEE) -> E:
         """Return the settings with more than the default epochs if the corpus is small, unless `-iter` is given."""
-        epochs = self.resumed("iter") or max(settings.iter, min(round(words_to_see / words), max_epochs))
+        epochs = self.resumed("iter") or max(settings.iter, min(round(words_to_see / words), _MAX_CHOSEN_EPOCHS))
         if "iter" in settings.given or epochs == settings.iter:
             return settings
         report.summary(f"Chose {epochs} epochs for a corpus of this size; {settings.spelled('iter')} sets their number")

@@ -45,7 +45,7 @@ class Word2Vec:
         rate_factors: Floats | None = None,
     ) -> None:
         """`rate_factors` are further factors on each word's learning rate."""
-        self.settings, self.weights, self._learns = settings, weights, learns
+        self.settings, self.weights = settings, weights
         self.vocabulary = corpus.vocabulary
         tables = self.tables = make_tables(settings, corpus, rate_factors)
         self.max_workers = max_workers(tables.steps)
