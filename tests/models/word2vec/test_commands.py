@@ -35,7 +35,8 @@ def test_the_c_tools_command_writes_the_c_tools_layout(tmp_path, cli):
     assert rows[0].startswith("</s> ")
     assert all(re.fullmatch(r"\S+ (-?\d+\.\d{6} ){100}", row) for row in rows)
     assert "\r" not in done.stderr
-    assert done.stderr.count("Epoch") == 5
+    assert "Chose 100 epochs" in done.stderr
+    assert re.findall(r"Epoch (\d+)/100", done.stderr) == [str(epoch) for epoch in (1, *range(10, 101, 10))]
 
 
 def test_compressed_stdin_in_a_c_locale_gives_the_same_bytes_on_stdout(tmp_path, cli):
@@ -137,7 +138,7 @@ def test_a_closed_pipe_ends_quietly_with_141():
 
 
 def test_an_error_in_a_worker_is_one_message(monkeypatch, capfd):
-    monkeypatch.setattr("w2v.models.word2vec.learner.Word2Vec.chunk", lambda *_: 1 / 0)
+    monkeypatch.setattr("w2v.models.word2vec.learner.Word2Vec.worker", lambda *_: lambda _: 1 / 0)
     monkeypatch.delenv("W2V_TRACEBACK", raising=False)
     assert _run(["train", "corpus.txt", "-size", "16", "-debug", "0"]) == 1
     assert (
