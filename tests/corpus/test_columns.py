@@ -89,10 +89,11 @@ def test_lists_lone_columns_and_bare_quotes(read):
         ('id,text\n1,"a\n', "row 2 is broken"),
         ('{"text": "a"}\n{"text": \n{"text": "c"}\n', "row 2 is not a whole JSON object"),
         ('{"text": {"a": 1}}\n', "row 1 has an object"),
+        ('{"text": [{"a": 1}]}\n', "row 1 has a list of objects"),
         ("text,text\na,b\n", "2 columns named 'text'"),
         (gzip.compress(b"id,text\n" + b"1,some words\n" * 200_000)[:-30], "cut off or damaged"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_table_is_refused_with_its_row(read, content, message):
     with pytest.raises(Error, match=message):
@@ -110,7 +111,9 @@ def test_a_broken_table_is_refused_with_its_row(read, content, message):
      ("2024-01-01T12:00:00+02:00", "2024-01-01T11:00:00Z"), ('"2024-01-01 10:00:00,09"', '"2024-01-01 10:00:00,1"'),
      ("2024-01-01T10:00:00.000000001", "2024-01-01T10:00:00.000000002"), ("15-Jan-24", "1-Feb-24"),
      ("1700000000.000000001", "1700000000.000000002"), ("-5", ""), ("20240101T230000+0200", "20240101T220000Z"),
-     ("20231231 23:59", "20240101 00:00")],
+     ("20231231 23:59", "20240101 00:00"), ("12.2023", "01.2024"), ("20231231", "20240101"),
+     ("10:00-13-01-2024", "09:00-14-01-2024"),
+     ("Mon Jan 15 2024 10:00:00 GMT+0100 (Central European Time)", "Mon Jan 15 2024 09:30:00 GMT+0000 (GMT)")],
 )  # fmt: skip
 def test_events_become_a_line_for_each_group_in_their_order(read, times):
     early, late = times
@@ -124,6 +127,7 @@ def test_events_become_a_line_for_each_group_in_their_order(read, times):
     [
         (("01/02/2024", "02/01/2024"), "day or the month.*-order-format"),
         (("24/01/15", "25/01/03"), "year.*-order-format"),
+        (("31122023", "01012024"), "-order-format"),
         (("1", "x"), "'x'.*-order-format"),
         (("b", "a"), "'b'.*-order-format text"),
         (("Dec 31 23:00", "Jan 1 01:00"), "-order-format"),
@@ -153,6 +157,7 @@ def test_a_delimiter_alone_makes_a_word_of_each_cell(read):
 
 def test_ids_that_pandas_made_floats_are_whole_in_a_csv_file_too(read):
     assert read("user,item\n1,10.0\n1,\n1,2.5\n1,v1.0\n", "item", group_by="user") == "10 2.5 v1.0\n"
+    assert read("user,item\n1,a\n1.0,b\n", "item", group_by="user") == "a b\n"
 
 
 @pytest.mark.parametrize("table", ['{"text": {"0": "a", "1": "b"}}', '{"data": [{"text": "a"}]}'])

@@ -143,6 +143,39 @@ def test_json_is_given_in_batches_as_it_is_read(tmp_path, any_batches):
         assert [cell for batch in batches for cell in batch.columns[0]] == [row["text"] for row in rows]
 
 
+def test_a_field_may_first_appear_in_any_row(read, any_batches):
+    text = '{"id": 1}\n' * 50 + '{"text": "a"}\n' * 50 + '{"text": "b", "meta": {"flag": 1}}\n{"id": 2}\n'
+    assert read(text) == [""] * 50 + ["a"] * 50 + ["b", ""]
+    assert read(text, where="meta.flag = 1") == ["b"]
+    with pytest.raises(Error, match="no column 'nope'"):
+        read(text, where="nope is null")
+
+
+def test_a_misspelled_field_is_refused_before_the_end_of_a_long_file(read, monkeypatch):
+    monkeypatch.setattr("w2v.streams.tables.objects._PATIENCE", 100)
+    with pytest.raises(Error, match=r"no column 'txet'; its columns are 'text', in its first \d\d,\d+ rows"):
+        read('{"text": "a"}\n' * 100_000, "txet")
+
+
+@pytest.mark.parametrize(
+    ("value", "cell"),
+    [
+        ("12345678901::DOUBLE", "12345678901"),
+        ("10::DECIMAL(9, 2)", "10"),
+        ("1.5::DECIMAL(9, 2)", "1.50"),
+        ("encode('é')", "é"),
+        ("DATE '2024-01-31'", "2024-01-31"),
+        ("TIMESTAMP_NS '2024-01-31 10:00:00'", "2024-01-31 10:00:00"),
+        ("TIMESTAMPTZ '2024-01-31 10:00:00.5+02'", "2024-01-31 08:00:00.5"),
+        ("'x y'::ENUM('x y', 'z')", "x y"),
+        ("[true, false]", "true false"),
+    ],
+)
+def test_each_type_of_parquet_is_spelled_as_its_writer_meant_it(tmp_path, value, cell):
+    duckdb.sql(f'SELECT {value} AS "a.b" UNION ALL SELECT NULL').write_parquet(str(tmp_path / "p"))
+    assert cells(tmp_path / "p", "a.b") == [cell, ""]
+
+
 def test_half_of_a_character_is_refused_unless_errors_are_replaced(read):
     text = '{"text": "a\\u0000b"}\n{"text": "cut \\ud83d"}\n'
     with pytest.raises(Error, match=r"row 2 .*-encoding-errors"):
@@ -199,6 +232,7 @@ def test_where_serves_delimited_text_too(read):
     assert read(table, where='"unit price" = 3') == ["b"]
     assert read(table, where="id = '007'") == ["a"]
     assert read(table, where="id = 1700000000000000001") == ["c"]
+    assert read("n,text\nnan,a\n3,b\n", where="n > 2") == ["b"]
     assert read(NO_HEADER, "3", header=0, where="#1 >= 3") == ["rain", "goal"]
 
 

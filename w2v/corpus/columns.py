@@ -15,8 +15,8 @@ from w2v.streams.tables.reader import read_columns
 from w2v.streams.tables.times import sort_key
 
 _LIST_ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|-?\d+(?:\.\d+)?(?![\d.])""")
-_PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_LIST_ITEM.pattern})[\s,]*)*\]")
-"""A CSV file has no lists, so pandas and others print them as Python, NumPy or JSON does."""
+_PRINTED_LIST = re.compile(rf"""(?:\[|[({{](?=['"]))\s*(?:(?:{_LIST_ITEM.pattern})[\s,]*)*[\])}}]""")
+"""A CSV file has no lists, so pandas and others print them, and tuples and sets, as Python, NumPy or JSON does."""
 
 
 def column_lines(paths: Sequence[str], settings: Columns) -> Iterator[str]:
@@ -78,7 +78,7 @@ def _group_lines(batches: Iterator[Batch], settings: Columns) -> Generator[str, 
     """Yield a line for each group, in the order of their first rows, and return what `_row_lines` does."""
     with open_database(settings, "the rows cannot be grouped") as database:
         titles = ("word", "owner", "time") if settings.order_by else ("word", "owner")
-        database.load("events", titles, ([_words(batch.columns[0]), *batch.columns[1:]] for batch in batches))
+        database.load("events", titles, ([*map(_words, batch.columns[:2]), *batch.columns[2:]] for batch in batches))
         yield from _joined_groups(database, sort_key(database, settings) if settings.order_by else "NULL")
         rows, empty = database.run("SELECT count(*), count(*) FILTER (word IS NULL OR owner IS NULL) FROM events")[0]
     return rows, empty

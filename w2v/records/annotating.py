@@ -19,8 +19,8 @@ from w2v.streams import Input, read_text, signatures
 from w2v.streams.tables.cells import Batch
 from w2v.streams.tables.condition import Condition
 from w2v.streams.tables.database import open_database, remove_abandoned_folders
+from w2v.streams.tables.objects import JSON_START
 from w2v.streams.tables.reader import cells_in_path
-from w2v.streams.tables.records import JSON_START
 from w2v.streams.text import joined
 
 

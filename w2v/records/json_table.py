@@ -9,8 +9,7 @@ from typing import BinaryIO
 
 from w2v.records.table import Column, Records, refuse_taken
 from w2v.settings.corpus import Tables
-from w2v.streams.tables.cells import Batch, column_index
-from w2v.streams.tables.records import as_cells, field_paths, field_values, json_objects
+from w2v.streams.tables.objects import json_records
 
 _quoted = partial(json.dumps, ensure_ascii=False)
 
@@ -29,17 +28,11 @@ class JsonTable:
         self.layout = self._is_array = start.lstrip("\ufeff \t\r\n").startswith("[")
 
     def batches(self) -> Iterator[Records]:
-        file, done, paths = self.file, 0, list[tuple[str, ...]]()
-        for objects, spellings in json_objects(file, self._pieces):
-            if not done:
-                found = field_paths(objects)
-                paths = [found[column_index(name, list(map(".".join, found)), file)] for name in self._names]
-            rows, done = range(done + 1, done + len(objects) + 1), done + len(objects)
+        for cells, (objects, spellings) in json_records(self.file, self._pieces, self._names, self._settings):
             if not self._fields.isdisjoint(chain.from_iterable(objects)):
-                for row, each in zip(rows, objects, strict=True):
-                    refuse_taken(f"{file}, row {row}", each, sorted(self._fields))
-            columns = [as_cells(file, rows, field_values(objects, path), self._settings) for path in paths]
-            yield Records(Batch(file, rows, columns), spellings)
+                for row, each in zip(cells.rows, objects, strict=True):
+                    refuse_taken(f"{self.file}, row {row}", each, sorted(self._fields))
+            yield Records(cells, spellings)
 
     def extended(self, stored: list[str], rows: Sequence[int], columns: Mapping[str, Column]) -> bytes:
         comma, colon = (", ", ": ") if '": ' in stored[0][:100] else (",", ":")

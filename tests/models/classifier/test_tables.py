@@ -39,6 +39,7 @@ def model(tmp_path):
         ("a, b", ["a,_b"]), ("", []), ("[]", []),
         ("__label__a __label__b", ["a", "b"]), ("[deleted]", ["[deleted]"]), ("[1, 20]", ["1", "20"]),
         ("['a b', \"it's\"]", ["a_b", "it's"]), ("['a' 'b'\n 'a']", ["a", "b"]), (json.dumps(["é/😀"]), ["é/😀"]),
+        ("('a',)", ["a"]), ("{'a', 'b'}", ["a", "b"]), ("(1)", ["(1)"]),
     ],
 )  # fmt: skip
 def test_a_cell_of_a_csv_file_is_one_label_or_a_printed_list(tmp_path, cell, labels):

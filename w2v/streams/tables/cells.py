@@ -1,12 +1,19 @@
 """What every format of table gives: batches of cells, which are always text, so that `007` never becomes 7."""
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any, NamedTuple
 
 from w2v.errors import Error
+from w2v.settings.general import Decoding
 
 LONGEST_ROW = 16_000_000
 """The limit on characters in a row of a text format."""
+NEEDS_THE_EXTRA = 'without the tables extra; in a clone of w2v, run: pip install ".[tables]"'
+ONE_FOR_EACH_ROW = "a table needs an object for each row, as pandas writes with orient='records'"
+_SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 class Batch(NamedTuple):
@@ -21,6 +28,42 @@ class Batch(NamedTuple):
 
 class Words(str):
     """A cell that was a list. Its items are joined by spaces, and have `_` for their own white space."""
+
+
+def as_cells(file: str, rows: Sequence[int], values: list[Any], decoding: Decoding) -> list[str]:
+    """Return the values of a column of JSON or Parquet as text. An escape may have spelled NUL or half a character."""
+
+    def cell(value: Any, row: int, is_item: bool = False) -> str:
+        if isinstance(value, list) and not is_item:
+            return Words(" ".join(filter(None, (as_words(cell(item, row, True)) for item in value))))
+        if isinstance(value, dict | list | tuple):
+            if is_item:
+                raise Error(f"{file}, row {row} has a list of objects or of lists; flatten it to text, or to one list")
+            remedy = "name a field, as in a.b" + ("" if rows[1:] else f"; {ONE_FOR_EACH_ROW}")
+            raise Error(f"{file}, row {row} has an object where text or a list is expected; {remedy}")
+        text = value if isinstance(value, str) else _spelled(value)
+        if not text.isascii() and _SURROGATES.search(text):
+            if decoding.encoding_errors == "strict":
+                raise Error(f"{file}, row {row} has half of a character; pass -encoding-errors replace")
+            text = _SURROGATES.sub("\ufffd" if decoding.encoding_errors == "replace" else "", text)
+        return text.replace("\0", " ")
+
+    if set(map(type, values)) == {str} and "\0" not in (text := "".join(values)):
+        with suppress(UnicodeEncodeError):
+            text.encode()
+            return values
+    return [cell(value, row) for row, value in zip(rows, values, strict=True)]
+
+
+def _spelled(value: Any) -> str:
+    """Return a value that is no string as text. pandas makes floats of integers if one is missing, and NaN of that."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float | Decimal) and -1e25 < value < 1e25 and value == int(value):
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def as_words(cell: str) -> str:

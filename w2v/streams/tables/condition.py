@@ -13,6 +13,7 @@ from w2v.streams.tables.database import Database, cause
 _ORDERING = re.compile(r"COMPARE_(LESS|GREATER|BETWEEN|NOT_BETWEEN)")
 _EQUALITY = re.compile(r"COMPARE_")
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "abs", "round", "floor", "ceil")
+_AS_REAL = "nullif({}::DOUBLE, 'nan')"  # To DuckDB, NaN is larger than every number.
 _AS_TIME = (
     "CASE WHEN NOT regexp_matches({0}, '^\\d{{4}}') THEN error({0} || ' is no ISO date') ELSE {0}::TIMESTAMPTZ END"
 )
@@ -72,7 +73,7 @@ def _type_of_operands(node: dict[str, Any]) -> str:
     """Return the SQL that converts a column which is an operand of `node`. As text, 10 would be less than 9."""
     tree = json.dumps(node)
     constants: Sequence[str] = re.findall(r'"(?:text|value)": ("(?:[^"\\]|\\.)*"|-?\d+)', tree)
-    number = "{}::HUGEINT" if re.search(r'"(text|value)": "?-?\d{16,}["}]', tree) else "{}::DOUBLE"
+    number = "{}::HUGEINT" if re.search(r'"(text|value)": "?-?\d{16,}["}]', tree) else _AS_REAL
     if _ORDERING.match(node["type"]):
         if any(re.match(r'"\d{4}-\d', constant) for constant in constants):
             return _AS_TIME

@@ -11,6 +11,7 @@ from typing import Any
 
 from w2v.errors import Error, reason
 from w2v.settings.flags import Settings
+from w2v.streams.tables.cells import NEEDS_THE_EXTRA
 from w2v.system import files, machine
 
 _MAX_MEMORY = 2 << 30
@@ -54,11 +55,6 @@ class Database:
             while rows := self._call(lambda: cursor.fetchmany(_ROWS_AT_ONCE), cursor):
                 yield rows
 
-    def types(self, table: str) -> list[tuple[str, Any]]:
-        """Return the name and DuckDB's type of each column of a table."""
-        relation = self._call(lambda: self._connection.sql(f"FROM {table}"))
-        return list(zip(relation.columns, relation.types, strict=True))
-
     def _call(self, function: Callable[[], Any], cursor: Any = None) -> Any:
         try:
             return self._thread.submit(function).result()
@@ -80,8 +76,8 @@ def open_database(settings: Settings, failure: str) -> Iterator[Database]:
     try:
         import duckdb
     except ImportError:
-        raise Error(f'{failure} without the tables extra; in a clone of w2v, run: pip install ".[tables]"') from None
-    with _scratch_folder(_parent(settings)) as folder:
+        raise Error(f"{failure} {NEEDS_THE_EXTRA}") from None
+    with _scratch_folder(scratch_parent(settings)) as folder:
         memory = f"{min(machine.memory_bytes() // 4, _MAX_MEMORY)}B"
         options = {"temp_directory": folder, "memory_limit": memory, "autoinstall_known_extensions": "0"}
         with duckdb.connect(config={**options}) as connection, ThreadPoolExecutor(1) as thread:
@@ -107,12 +103,13 @@ def literal(text: str) -> str:
 
 def remove_abandoned_folders(settings: Settings) -> None:
     """Remove the scratch folders of runs that were killed. A run that is alive holds the lock beside its folder."""
-    for lock in glob.glob(os.path.join(glob.escape(_parent(settings)), f"{_SCRATCH_PREFIX}*.lock")):
+    for lock in glob.glob(os.path.join(glob.escape(scratch_parent(settings)), f"{_SCRATCH_PREFIX}*.lock")):
         with suppress(OSError), _locked(lock.removesuffix(".lock"), timeout=0):
             pass
 
 
-def _parent(settings: Settings) -> str:
+def scratch_parent(settings: Settings) -> str:
+    """Return the folder in which scratch files are made."""
     return getattr(settings, "temp_dir", None) or files.scratch_folder()
 
 

@@ -13,7 +13,8 @@ from w2v.streams.tables.cells import Batch
 from w2v.streams.tables.condition import Condition
 from w2v.streams.tables.database import open_database, remove_abandoned_folders
 from w2v.streams.tables.delimited import delimited_batches
-from w2v.streams.tables.records import JSON_START, json_batches, parquet_batches
+from w2v.streams.tables.objects import JSON_START, json_records
+from w2v.streams.tables.parquet import Parquet
 from w2v.streams.text import joined, read_text
 from w2v.streams.unpacking import open_files
 
@@ -69,11 +70,12 @@ def cells_in_path(file: str) -> dict[str, str]:
 
 def _file_batches(source: Input, names: Sequence[str], settings: Tables) -> Iterator[Batch]:
     if signatures.PARQUET.match(source.peek(signatures.HEAD_BYTES)) and names:
-        return parquet_batches(source, names, settings)
+        return (batch for batch, _ in Parquet(source, settings).records(names))
     cleaned = (piece.replace("\ufeff", "").replace("\0", " ") for piece in read_text(source, settings))
     pieces = joined(cleaned, "", _BATCH_CHARACTERS)
     start = next(pieces)
     if len(start) < _BATCH_CHARACTERS and start.strip() in ("", "[]"):
         return iter(())
-    is_json = JSON_START.match(start) and not settings.delimiter
-    return (json_batches if is_json else delimited_batches)(source.name, chain([start], pieces), names, settings)
+    if JSON_START.match(start) and not settings.delimiter:
+        return (batch for batch, _ in json_records(source.name, chain([start], pieces), names, settings))
+    return delimited_batches(source.name, chain([start], pieces), names, settings)

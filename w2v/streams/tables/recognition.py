@@ -17,7 +17,8 @@ from w2v.streams import signatures
 from w2v.streams.files import Input
 from w2v.streams.tables.cells import listed
 from w2v.streams.tables.delimited import DELIMITERS, filled, parsed
-from w2v.streams.tables.records import JSON_START, field_paths, json_objects, parquet_titles
+from w2v.streams.tables.objects import JSON_START, field_paths, json_objects
+from w2v.streams.tables.parquet import Parquet
 from w2v.streams.text import TEXT_BYTES, require_text
 
 _SAMPLE_ROWS = 50
@@ -44,7 +45,7 @@ def require_running_text(source: Input, decoding: Decoding) -> None:
     if signatures.PARQUET.match(head):
         columns = ""
         with suppress(Error):
-            columns = f"; its columns are {listed(parquet_titles(source, Tables()))}"
+            columns = f"; its columns are {listed(Parquet(source, Tables()).titles)}"
         raise Error(f"{source.name} is a Parquet file; name the column of the text with -column{columns}")
     require_text(source, decoding.encoding)
     if not getattr(decoding, "as_text", False) and (found := _description(source.name, head, decoding)):

@@ -22,9 +22,11 @@ _READ_BY_DUCKDB = {
     _ISO + r"(Z|[-+]\d\d(:?\d\d)?))": "TIMESTAMPTZ",
 }
 """The usual spellings, and the type that sorts each. The others are read in Python."""
+_DATE_AS_NUMBER = r"([0-3]?\d[0-3]\d|[01]?\d\.)(19|20)\d\d"
+"""Dates that end in their year, such as 31122023 or 12.2023, are in the wrong order as numbers."""
 _CLOCK = re.compile(
     r"(?i)(?:(?<=\d)T|(?<=\d{4}):|\bat |(?<![\d:]))(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?|(?=\s?[ap]\.?m\b))"
-    r"(?:\s?([ap])\.?m\b\.?)?\s?(Z\b|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?)?"
+    r"(?:\s?([ap])\.?m\b\.?)?\s?(Z\b|UTC|GMT)?(?:([-+])(\d\d):?(\d\d)?(?![-\d])(?: \([\w ]+\))?)?"
 )
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)[T _-](\d\d):?(\d\d)(?::?(\d\d))?(.*)")
 _DECORATION = re.compile(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|[\W年月日]|(?<=\bsep)t\b")
@@ -46,7 +48,8 @@ def sort_key(database: Database, settings: Columns) -> str:
         return "time"
     if settings.order_format:
         return _key_by(database, partial(_by_pattern, settings.order_format), column)
-    for pattern, type_ in _READ_BY_DUCKDB.items():
+    are_dates = database.run("SELECT bool_and(regexp_full_match(time, ?)) FROM events", _DATE_AS_NUMBER)[0][0]
+    for pattern, type_ in () if are_dates else _READ_BY_DUCKDB.items():
         misfits = f"NOT regexp_full_match(time, ?) OR try_cast(time AS {type_}) IS NULL AND time IS NOT NULL"
         if not database.run(f"SELECT 1 FROM events WHERE {misfits} LIMIT 1", pattern):
             return f"time::{type_}"
