@@ -4,6 +4,7 @@ import gzip
 import json
 import re
 from collections.abc import Set
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from w2v.commands.main import _run
 
 EDGES = [("007", "New_York", 2.5), ("New_York", "北京", 1), ("北京", "007", 1), ("北京", "#7", 1)]
 TABLE = "-source from -target to -weight w"
+CHAIN = "".join(f"n{node},n{node + 1}\n" for node in range(100))
 
 
 @pytest.fixture
@@ -73,6 +75,9 @@ def test_the_first_row_s_separator_holds_for_the_file(run, content, name):
     [
         ("# note\na b\n\nc\n", "", "line 4: 'c' has one node"),
         ("1 2\n" * 200_000 + "3\n", "", "line 200,001: '3' has one node"),
+        ("New York\tBoston\nBoston\tTroy\nLos Angeles\n", "", "line 3: 'Los_Angeles' has one node"),
+        ("Ann,Bob\nMary Ann\n", "-delimiter ,", "line 2: 'Mary_Ann' has one node"),
+        ("person,friend\n" + CHAIN, "", "'person friend', shares no node .* looks like a header"),
         ("a b 1\nb c -2\n", "", "line 2: 'b c -2' has a negative weight"),
         ("a b nan\n", "", "weight that is not from 0"),
         ("a b 1\nb c inf\n", "", "weight that is not from 0"),
@@ -119,6 +124,13 @@ def test_a_first_row_like_a_header_may_be_declared_an_edge(run):
     assert set(run("from to\n", "-header 0").out.split()) == {"from", "to"}
 
 
+def test_a_first_edge_that_touches_no_other_is_no_header_if_declared_numeric_or_one_of_many(run):
+    assert "person" in run("person,friend\n" + CHAIN, "-header 0").out
+    assert "777" in run("777,778\n" + CHAIN).out
+    assert "person" in run("person,friend\nann,bob\n" + CHAIN).out
+    assert any("person" in walk for walk in walks(row.split(",") for row in ["person,friend", *CHAIN.split()]))
+
+
 @pytest.mark.parametrize("flags", ["-source a", "-weight w", "-source a -target a", "-p 0", "-where w>0", "-header 1"])
 def test_flags_that_do_not_fit_are_refused(run, flags):
     run("a b\n", flags, status=2)
@@ -143,12 +155,19 @@ def test_python_takes_arrays_data_frames_and_graphs():
     assert list(walks([(1, 2, {}), (2, 3, {"weight": 0.5})], directed=True)) == expected
 
 
-def test_python_takes_a_view_of_edges_that_is_a_mapping_too():
+@pytest.mark.parametrize("keys", [[(1, 2), (2, 3)], [(1, 2, 0), (1, 2, 1), (2, 3, 0)]])
+def test_python_takes_a_view_of_edges_that_is_a_mapping_too_and_no_multigraph_s_key_is_a_weight(keys):
     class EdgeView(dict):
-        pass
+        def __call__(self):
+            return [key[:2] for key in self]
 
     Set.register(EdgeView)
-    assert list(walks(EdgeView({(1, 2): {}}))) == list(walks([(1, 2)]))
+    assert list(walks(EdgeView.fromkeys(keys))) == list(walks([key[:2] for key in keys]))
+
+
+def test_python_refuses_to_give_an_undirected_graph_directions():
+    with pytest.raises(w2v.Error, match="no direction"):
+        walks(SimpleNamespace(is_directed=lambda: False, edges=lambda **_: [(1, 2, 1)]), directed=True)
 
 
 @pytest.mark.parametrize(

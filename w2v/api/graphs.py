@@ -25,7 +25,9 @@ def walks(edges: Any, **flags: object) -> Walks:
     """
     is_networkx = hasattr(edges, "is_directed") and callable(getattr(edges, "edges", None))
     settings = WalkSettings.parse({"directed": edges.is_directed() if is_networkx else None, **flags})
-    if isinstance(edges, str | os.PathLike):
+    if is_networkx and settings.directed and not edges.is_directed():
+        raise UsageError("the edges of this graph have no direction to follow; leave out directed=, or pass a DiGraph")
+    if is_file := isinstance(edges, str | os.PathLike):
         blocks = file_blocks([os.fspath(edges)], settings)
     else:
         settings.refuse_idle(not hasattr(edges, "columns"), "on edges that are no table", "source", "target", "weight")
@@ -33,7 +35,7 @@ def walks(edges: Any, **flags: object) -> Walks:
         rows = edges.edges(data="weight", default=1) if is_networkx else _rows(edges, settings.columns)
         blocks = cell_blocks(_cells(rows), "edge")
     with report.showing_in_thread(settings.debug) if "debug" in settings.given else nullcontext():
-        return Walks(blocks, settings)
+        return Walks(blocks, settings, is_file)
 
 
 def _rows(edges: Any, columns: list[str]) -> Iterator[Any]:
@@ -43,8 +45,9 @@ def _rows(edges: Any, columns: list[str]) -> Iterator[Any]:
         if not columns or not labels.keys() >= set(columns):
             raise UsageError(f"pass source= and target= with two of the data frame's columns: {', '.join(labels)}")
         return zip(*(edges[labels[name]] for name in columns), strict=True)
-    is_adjacency = isinstance(edges, Mapping) and not isinstance(edges, Set)  # networkx's `edges` are both.
-    if not is_collection(edges) or is_adjacency or hasattr(edges, "tocoo"):
+    if isinstance(edges, Set) and callable(edges):
+        return iter(edges())  # networkx's `edges`. Those of a multigraph would otherwise yield their keys as weights.
+    if not is_collection(edges) or isinstance(edges, Mapping) or hasattr(edges, "tocoo"):
         raise UsageError(f"the edges are a {type(edges).__name__}; pass a path, or pairs of nodes such as [('a', 'b')]")
     return (row for row in edges)
 

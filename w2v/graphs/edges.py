@@ -13,11 +13,13 @@ from w2v.corpus.counting import find_words
 from w2v.corpus.table import LookedUp, Spans, WordTable
 from w2v.errors import Error
 from w2v.graphs.graph import UNWEIGHTED, Edges
-from w2v.graphs.rows import NAME_THE_COLUMNS, Block
+from w2v.graphs.rows import LIKE_A_HEADER, NAME_THE_COLUMNS, Block
 from w2v.parallel import ordered_map
 
 _MAX_WEIGHT = 1e100
 """Sums of such weights cannot overflow, whatever -p and -q are."""
+_EDGES_FOR_A_LONE_ONE = 100
+"""Where edges that touch no other are rarer than this, the first row is hardly one of them by chance."""
 
 
 def numbered_edges(blocks: Iterable[Block], names: WordTable, workers: int) -> Iterator[Edges]:
@@ -30,6 +32,16 @@ def numbered_edges(blocks: Iterable[Block], names: WordTable, workers: int) -> I
                 pairs, weights = pairs[weights > 0], weights[weights > 0]
             yield Edges(pairs[:, 0].copy(), pairs[:, 1].copy(), weights)
             meter.update(done := done + len(pairs))
+
+
+def refuse_header(parts: list[Edges], names: WordTable) -> None:
+    """Refuse a first row such as `person,friend`, which only the whole graph shows to be no edge."""
+    is_once, titles = names.counts == 1, names.words(np.arange(len(names))[1:3])
+    if len(parts[0].weights) or not is_once[1:3].all() or any(title[0].isdigit() for title in titles):
+        return
+    lone = sum(np.count_nonzero(is_once[part.sources] & is_once[part.targets]) for part in parts)
+    if 0 < lone * _EDGES_FOR_A_LONE_ONE <= sum(len(part.sources) for part in parts):
+        raise Error(f"the first row, {' '.join(titles)[:60]!r}, shares no node with any other and {LIKE_A_HEADER}")
 
 
 def _scan(names: WordTable, block: Block) -> tuple[LookedUp, Doubles]:

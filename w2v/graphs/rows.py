@@ -15,6 +15,7 @@ from w2v.streams.tables.cells import Words
 from w2v.streams.tables.reader import read_columns
 
 NAME_THE_COLUMNS = "name the columns with -source, -target and perhaps -weight"
+LIKE_A_HEADER = f"looks like a header; {NAME_THE_COLUMNS}, or put # before it. If it is an edge, pass -header 0"
 
 _ROWS_IN_A_BLOCK = 1 << 15
 _SAMPLE_ROWS = 20
@@ -47,6 +48,8 @@ class _Layout(NamedTuple):
     separator: str
     is_weighted: bool
     """Whether an empty third field is a missing weight, and not just a separator at the end of the row."""
+    is_strict: bool
+    """Whether a row that lacks the separator is one name. Otherwise it is split at another."""
 
 
 def file_blocks(paths: Sequence[str], settings: WalkSettings) -> Iterator[Block]:
@@ -99,10 +102,10 @@ def _is_plain(block: bytes, separator: bytes) -> bool:
     return block.isascii() or not _WIDE_SPACE.search(block.decode())
 
 
-def _fields(row: str, separator: str, is_weighted: bool = False) -> list[str]:
-    """Split a row at the file's `separator`, or at another if the row lacks that."""
+def _fields(row: str, separator: str, is_weighted: bool = False, is_strict: bool = False) -> list[str]:
+    """Split a row as its file's `_Layout` says."""
     row, brace, attributes = row.partition(" {") if row.endswith("}") else (row, "", "")
-    if separator not in row:
+    if separator not in row and not is_strict:
         separator = _separator_of([row])
     if '"' in row and len(separator) == 1:
         fields = next(csv.reader([row.strip(" ")], delimiter=separator, skipinitialspace=True))
@@ -157,17 +160,15 @@ def _layout(rows: Iterable[tuple[int, str]], place: str, settings: WalkSettings)
     fields = [_fields(each, separator) for _, each in sample]
     for at, (number, title) in enumerate(sample[:3] if settings.header else ()):  # A title may come before it.
         if _is_header(fields[at], fields[at + 1 :]):
-            raise Error(
-                f"{place} {number:,}: {title[:60]!r} looks like a header; {NAME_THE_COLUMNS}, or put # before it. "
-                "If it is an edge, pass -header 0"
-            )
+            raise Error(f"{place} {number:,}: {title[:60]!r} {LIKE_A_HEADER}")
     words = row.split()
     if not settings.separator and len(fields[0]) == 2 and len(words) == 3 and _NUMBER.fullmatch(words[2]):
         raise Error(
             f"{start} may have a weight, or a name with a space in it; put the same character between all fields "
             "and write weights with a decimal point, or pass -delimiter"
         )
-    return _Layout(separator, any(each[2:] for each in fields))
+    has_spaced_names = any(words_of(name)[1:] for each in fields for name in each[:2])
+    return _Layout(separator, any(each[2:] for each in fields), has_spaced_names or bool(settings.separator))
 
 
 def _is_header(fields: list[str], later: list[list[str]]) -> bool:

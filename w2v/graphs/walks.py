@@ -9,7 +9,7 @@ from w2v import report
 from w2v.arrays import Bytes, Ids, Ints
 from w2v.corpus.table import WordTable
 from w2v.errors import Error
-from w2v.graphs.edges import numbered_edges
+from w2v.graphs.edges import numbered_edges, refuse_header
 from w2v.graphs.flags import WalkSettings
 from w2v.graphs.graph import build_graph
 from w2v.graphs.rows import Block
@@ -28,12 +28,14 @@ _SPACE, _LF = b" \n"
 class Walks:
     """The random walks of a graph. Each pass yields the same lists of names, which are made as they are used."""
 
-    def __init__(self, blocks: Iterable[Block], settings: WalkSettings) -> None:
+    def __init__(self, blocks: Iterable[Block], settings: WalkSettings, is_file: bool = True) -> None:
         self._settings, self._names = settings, WordTable()
         parts = list(numbered_edges(blocks, self._names, settings.workers))
         edges = sum(len(part.sources) for part in parts)
         if not edges:
             raise Error("there is no edge to walk on; each row needs two nodes, and any weight has to be above 0")
+        if is_file and settings.header and not settings.columns:
+            refuse_header(parts, self._names)
         self._nodes = len(self._names) - 1  # The table keeps id 0 for itself.
         self._graph = build_graph(parts, len(self._names), settings.directed)
         self._bias = bias_of(self._graph, settings.p, settings.q)
