@@ -120,3 +120,10 @@ def test_documents_without_their_own_record_are_refused(run, tmp_path):
 )  # fmt: skip
 def test_flags_that_do_not_fit_are_refused(run, line):
     run(line, status=2)
+
+
+def test_rows_that_are_picked_by_a_condition_need_ids_since_their_numbers_would_shift(run, tmp_path):
+    (tmp_path / "t.csv").write_text("id,year,text\na,1,rain\nb,2,goal\n")
+    assert "-id-column" in run(f"{EMBED} -input t.csv -column text -where year>1 -output docs.bin", status=2).err
+    run(f"{TABLE} -where year>1 -output docs.bin")
+    assert w2v.load("docs.bin").words == ["b"]

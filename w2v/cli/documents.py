@@ -12,7 +12,7 @@ from w2v.cli.answering import SOME_UNKNOWN, Printer, argument_words, line_batche
 from w2v.cli.queries import QueryStyle, answer_queries, json_vector, read_among, refuse_file_names
 from w2v.corpus.blocks import LONGEST_WORD_BYTES, SENTENCE_END, words_of
 from w2v.corpus.columns import as_line
-from w2v.errors import Error
+from w2v.errors import Error, UsageError
 from w2v.formats.documents import EmbeddingRecord, record_path, recorded_pooling
 from w2v.formats.loading import read_model, read_vectors
 from w2v.formats.output import Outputs
@@ -56,6 +56,8 @@ def save_documents(settings: Lookup, path: str, arguments: list[str]) -> int:
 
     Nearly every collection has rare words, so the status tells only of documents in which no word is known.
     """
+    if settings.where and not (settings.id_column or settings.group_by):
+        raise UsageError("-where leaves rows out, so the documents' numbers would not be their rows'; add -id-column")
     with Outputs([path, settings.input]) as outputs:
         output = VectorOutput(outputs, settings.output, None)
         record = outputs.add(record_path(settings.output), "json") if output.output.file else None
