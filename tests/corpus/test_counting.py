@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -91,3 +92,9 @@ def test_counts_pass_two_to_the_32():
     table.counts[1] = 2**32 - 1
     table.merge(scanned(["a a"])[0])
     assert table.counts[1] == 2**32 + 1
+
+
+@pytest.mark.parametrize("unit", ["a\n", "a\x85", "a\u3000b\n", "é\n", "a </s>\0"])
+def test_the_densest_texts_have_room_for_all_their_words(unit):
+    spans, _ = find_words((unit * 999).encode())
+    assert len(spans.starts) == 999 * len(unit.replace("\0", "").replace("\n", " </s>").split())

@@ -74,7 +74,7 @@ class WordTable:
     def look_up(self, spans: Spans) -> LookedUp:
         """Find the ids of words, which is most of the work of `add`. Many threads may do this while one adds."""
         ids, new = np.empty(len(spans.starts), np.int32), np.empty((3, len(spans.starts)), np.int64)
-        positions, starts, stops = new[:, : _look_up(self._table, spans, ids, new)]
+        positions, starts, stops = new[:, : _look_up(self._table, spans, ids, new)].copy()
         return LookedUp(ids, positions, Spans(spans.text, starts, stops))
 
     def add(self, words: Spans | LookedUp) -> Ids:
