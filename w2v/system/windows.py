@@ -8,6 +8,8 @@ if sys.platform == "win32":
     import io
     import msvcrt
     import threading
+    from collections.abc import Callable
+    from typing import Any
 
     _position = threading.Lock()
     """Windows reads and writes at a file's one position, so threads take turns."""
@@ -24,13 +26,19 @@ if sys.platform == "win32":
             file.seek(offset)
             return file.write(data)
 
-    def _memory(address: int, size: int) -> memoryview:
-        return memoryview((ctypes.c_char * size).from_address(address))
+    def _c_function(transfer: Callable[[int, memoryview, int], int]) -> Any:
+        """Return `transfer` as a C function for kernels to call. Each call takes the GIL for a moment."""
 
-    # Kernels call these as C functions. Each call takes the GIL for a moment.
-    _c_function = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)
-    c_pread = _c_function(lambda descriptor, address, size, at: preadv(descriptor, [_memory(address, size)], at))
-    c_pwrite = _c_function(lambda descriptor, address, size, at: pwrite(descriptor, _memory(address, size), at))
+        def call(descriptor: int, address: int, size: int, offset: int) -> int:
+            try:
+                return transfer(descriptor, memoryview((ctypes.c_char * size).from_address(address)), offset)
+            except OSError:  # ctypes would print it and return any number, which a kernel might take for success.
+                return -1
+
+        return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int, ctypes.c_void_p, ctypes.c_int64, ctypes.c_int64)(call)
+
+    c_pread = _c_function(lambda descriptor, memory, offset: preadv(descriptor, [memory], offset))
+    c_pwrite = _c_function(pwrite)
 
     def has_data(descriptor: int) -> bool:
         """Return whether a pipe holds bytes. For a console, which cannot tell, the answer is no."""
