@@ -88,6 +88,14 @@ def test_rows_start_on_cache_lines_and_random_values_stay_out_of_the_padding(siz
     assert matrix[:, :size].std() == pytest.approx(1 / size / 12**0.5, rel=0.03)
 
 
+@pytest.mark.parametrize("size", [16, 101])
+def test_random_values_are_one_stream_on_any_threads(size):
+    matrix = zero_rows(30_000, size)
+    randomize(matrix, size, seed=1, workers=3)
+    expected = (np.random.default_rng(1).random((30_000, size), np.float32) - np.float32(0.5)) / np.float32(size)
+    np.testing.assert_array_equal(matrix[:, :size], expected)
+
+
 def test_buffers_start_on_cache_lines_and_do_not_overlap():
     shapes = [(1, 3), (5, 17), (2, 16)]
     buffers = zero_buffers(*shapes)

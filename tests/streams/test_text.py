@@ -58,14 +58,14 @@ def compress(request, tmp_path):
     ids=["crlf", "cr", "blank-lines", "no-final-newline", "bom", "no-break", "ideographic", "end-marks"],
 )
 def test_line_ends_and_spaces(tmp_path, monkeypatch, clean, text, block):
-    monkeypatch.setattr(streams.text, "TEXT_BYTES", block)
+    monkeypatch.setattr(streams.text, "UTF8_BYTES", block)
     (tmp_path / "variant").write_bytes(text.encode())
     assert fingerprint(tmp_path / "variant") == clean
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "gb18030", "latin-1", "utf-8-sig"])
 def test_encodings(tmp_path, monkeypatch, clean, encoding):
-    monkeypatch.setattr(streams.text, "TEXT_BYTES", 3)
+    monkeypatch.setattr(streams.text, "UTF8_BYTES", 3)
     (tmp_path / "variant").write_bytes(CLEAN.encode(encoding))
     assert fingerprint(tmp_path / "variant", encoding=encoding) == clean
 
@@ -111,7 +111,7 @@ def test_a_cut_off_compressed_file_is_refused(tmp_path, compress, lost):
 @pytest.mark.parametrize("block", [1, 7, 1 << 20])
 @pytest.mark.parametrize("data", [b"a\nb\ncaf\xe9 x\n", b"a\r\nb\r\n\xff", b"a\rb\r\xff", "é\n中\n中".encode()[:-1]])
 def test_bytes_that_do_not_decode_are_refused_with_their_line(tmp_path, monkeypatch, data, block):
-    monkeypatch.setattr(streams.text, "TEXT_BYTES", block)
+    monkeypatch.setattr(streams.text, "UTF8_BYTES", block)
     (tmp_path / "bad").write_bytes(data)
     with pytest.raises(Error, match=r"bad, line 3: .* -encoding, or pass -encoding-errors replace"):
         fingerprint(tmp_path / "bad")

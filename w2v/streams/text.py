@@ -15,6 +15,8 @@ from w2v.streams.unpacking import open_input
 
 TEXT_BYTES = 1 << 16
 """Text is decoded in pieces of this size. They stay in the CPU's cache, and a wide character widens only its own."""
+UTF8_BYTES = 1 << 20
+"""Pieces that stay UTF-8 are larger, since every read gives up the GIL."""
 LONGEST_LINE = 1_000_000
 """The limit on characters in a line of a file that `read_lines` reads. A corpus has no such limit."""
 
@@ -51,8 +53,8 @@ def read_text(source: Input, decoding: Decoding, span: range | None = None, keep
 
 
 def read_utf8(source: Input, decoding: Decoding, span: range | None = None) -> Iterator[bytes]:
-    """Yield the text of `read_text` in UTF-8. Its pieces are larger, since every read gives up the GIL."""
-    return (stored or piece.encode() for piece, stored in _decoded(source, decoding, span, 16 * TEXT_BYTES))
+    """Yield the text of `read_text` in UTF-8."""
+    return (stored or piece.encode() for piece, stored in _decoded(source, decoding, span, UTF8_BYTES))
 
 
 def _decoded(
