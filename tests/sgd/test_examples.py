@@ -94,3 +94,14 @@ def test_listing_rows_is_enough_to_train_a_classifier():
     train(inputs, objective, examples_of(lists, labels, 0), (0.5, 0.0))
     scores = inputs[np.array(lists)].mean(axis=1) @ objective.outputs.shared.T
     assert (scores.argmax(axis=1) == labels).all()
+
+
+def test_examples_with_a_small_loss_share_their_updates():
+    """400 of them owe more than one step of the smallest size, and at this rate the loss hardly moves."""
+    inputs, objective = network(softmax=True)
+    outputs = objective.outputs.shared
+    inputs[0], outputs[:] = 0, 0
+    inputs[0, 0], outputs[5, 0] = 1, 10
+    error = 1 - 1 / (1 + (OUTPUTS - 1) * np.exp(-10))
+    train(inputs, objective, examples_of([[0]] * 400, [5] * 400, 0), (1e-4, 1e-4))
+    assert inputs[0, 0] - 1 == pytest.approx(400 * 1e-4 * error * 10, rel=0.03)

@@ -19,8 +19,11 @@ from w2v.sgd.step import Step, gradients, score, update_lone
 from w2v.sgd.targets import Objective, Targets, empty_targets, list_targets, some_targets, target_capacity
 
 _ROWS_AHEAD = 16
-_NEGLIGIBLE_LOSS = 3e-4
-"""Below this loss an example changes no row. fastText's table of the logistic function ends at the same error."""
+_SMALL_LOSS = 0.01
+"""Examples with a smaller loss share their updates: one of them makes a step of this size for all.
+
+The expected step is the same, and most of a late epoch then only reads its rows.
+"""
 
 
 class Examples(NamedTuple):
@@ -78,7 +81,7 @@ def train_examples(trainer: Trainer, examples: Examples, rate: float, decay: flo
     objective, targets, width, hidden = trainer.objective, trainer.targets, trainer.width, trainer.hidden
     for index in range(examples.input_offsets[len(examples.shares)]):
         trainer.addresses[np.uint64(index)] = worker_row(trainer.inputs, examples.input_rows[np.uint64(index)])
-    predictions, losses, squares, count = 0, 0.0, splat(0), 0
+    predictions, losses, squares, count, owed = 0, 0.0, splat(0), 0, _SMALL_LOSS / 2
     for example, share in enumerate(examples.shares):
         first, last = examples.input_offsets[example], examples.input_offsets[example + 1]
         outputs = part(examples.output_ids, examples.output_offsets[example], examples.output_offsets[example + 1])
@@ -99,8 +102,13 @@ def train_examples(trainer: Trainer, examples: Examples, rate: float, decay: flo
         step = Step(hidden, context, trainer.shares, listed, listed.rows, trainer.scores, width)
         score(hidden, listed.rows, trainer.scores, width)
         loss = total(gradients(step, np.float32(rate - decay * example), trainer.softmax))
-        if loss > _NEGLIGIBLE_LOSS:
-            trainer.shares[: last - first] = share
+        owed += min(loss, _SMALL_LOSS)
+        if owed >= _SMALL_LOSS:
+            owed -= _SMALL_LOSS
+            for target in range(count if loss < _SMALL_LOSS else 0):
+                trainer.scores[0, target] *= _SMALL_LOSS / loss
+            for index in range(last - first):
+                trainer.shares[np.uint64(index)] = share
             update_lone(step)
         for output in answers:
             targets.signs[output] = -1

@@ -54,7 +54,10 @@ def draw_negatives(noise: Doubles, key: np.uint64, answers: Ids, negatives: Ids)
     for place in range(len(negatives)):
         negatives[place] = answers[0]
         for draw in range(_REDRAWS):
-            label = np.searchsorted(noise, random_bits(key, place * _REDRAWS + draw) / 2.0**64)
+            label, end, point = 0, len(noise), random_bits(key, place * _REDRAWS + draw) / 2.0**64
+            while label < end:  # Numba's own binary search would need its memory manager.
+                middle = (label + end) // 2
+                label, end = (middle + 1, end) if noise[middle] < point else (label, middle)
             if not holds(answers, label):
                 negatives[place] = label
                 break
