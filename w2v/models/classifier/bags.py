@@ -85,13 +85,15 @@ class BagCorpus:
         runs = np.column_stack([starts[:-1, 0], np.diff(starts, axis=0)])
 
         def make(chunk: int) -> Bags:
-            if not hasattr(own, "space"):
-                own.space = rows.lister(), np.empty(rows.max_in_line, np.int32), np.zeros(len(self.counts), np.int32)
+            if not hasattr(own, "lister"):
+                own.lister, own.rows = rows.lister(), np.empty(rows.max_in_line, np.int32)
+                own.places = np.zeros(len(self.counts), np.int32)
             own_runs = runs[chunk::chunks].copy()
             _, tokens, length = own_runs.sum(axis=0).tolist()
             header = 2 * run_lines * len(own_runs) + 2
-            bags = np.empty(header + tokens + 2 * own.space[0].features.max_rows(length), np.int32)
-            return bags[: _fill(text.token_ids.opened, own_runs, np.empty(tokens, np.int32), *own.space, header, bags)]
+            bags = np.empty(header + tokens + 2 * own.lister.features.max_rows(length), np.int32)
+            ids = np.empty(tokens, np.int32)
+            return bags[: _fill(text.token_ids.opened, own_runs, ids, own.lister, own.rows, own.places, header, bags)]
 
         with report.meter("Counting features", chunks, "chunks") as meter:
             for done, bags in enumerate(ordered_map(make, range(chunks), self._workers), 1):

@@ -61,8 +61,8 @@ class Sample(NamedTuple):
             return cls(path, is_label[lines, best], 0 * word_shares, margin_scales)
         if loss.name == "softmax":
             falling, bounds = -np.sort(-scores, axis=1), _group_bounds(scores.shape[1])
-            means = np.add.reduceat(falling - falling[:, :1], bounds[:-1], axis=1) / np.diff(bounds).astype(np.float32)
-            return cls(means, is_label[lines, scores.argmax(axis=1)], 0 * word_shares, margin_scales)
+            means = np.add.reduceat(falling - falling[:, :1], bounds[:-1], axis=1) / np.diff(bounds)
+            return cls(means.astype(np.float32), is_label[lines, scores.argmax(axis=1)], 0 * word_shares, margin_scales)
         best = np.argsort(-scores, axis=1)[:, :_PREDICTIONS]
         scores, is_right = scores[lines[:, None], best], is_label[lines[:, None], best]
         repeated = (np.repeat(each, best.shape[1]) for each in (word_shares, margin_scales))

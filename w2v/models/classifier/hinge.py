@@ -78,7 +78,7 @@ def train(queue: ChunkQueue, epoch: Epoch, chunks: Chunks, state: State) -> None
             return
         start, stop = chunks.spans[epoch.order[index], 0], chunks.spans[epoch.order[index], 1]
         read_at(chunks.file, start, part(bags, 0, stop - start))
-        lines, key, loss = np.int64(bags[0]), random_bits(epoch.key, index), 0.0
+        lines, key, loss = int(np.int64(bags[0])), random_bits(epoch.key, index), 0.0
         for line in range(lines):
             order[line] = line
         for matrix in (state.inputs, state.objective.outputs):

@@ -92,7 +92,8 @@ def _train(settings: Supervised, data: TrainingSet, loop: Loop) -> Model:
     """Train one model. A checkpoint's choices win over new ones, which another release may make differently."""
     if loop.resumed("model"):
         saved = {name: loop.resumed(name) for name in CHOSEN if name not in settings.given}
-        settings = replace(settings, **saved | {"svm": bool(saved["svm"]), "dropout": saved["dropout"] or 0.0})
+        saved["svm"], saved["dropout"] = bool(saved["svm"]), saved["dropout"] or 0.0  # Earlier releases lack both.
+        settings = replace(settings, **saved)
     else:
         settings = chosen(settings, data)
     loop.require_settings(settings)

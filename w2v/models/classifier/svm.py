@@ -112,7 +112,7 @@ class Svm(Schedule):
             sums, sizes = zero_rows(bags.item(0), self._size), np.zeros((bags[0], 3))
             is_label = np.zeros((bags[0], len(self._outputs)), np.bool_)
             _add_up(bags, self._inputs, factors, self._weights, is_word, sums, sizes, is_label)
-            rows, words, lengths = np.maximum(sizes.T, [[1], [0], [1e-6]])
+            rows, words, lengths = np.maximum(sizes.T, [[1.0], [0.0], [1e-6]])
             means = sums[:, : self._size] / rows[:, None].astype(np.float32)
             scores = means @ outputs if self._learns_outputs else means
             word_shares = np.zeros_like(words) if self._learns_outputs else words / rows
