@@ -258,9 +258,8 @@ def test_word_vectors_train_quantize_and_reduce(files, tmp_path, theirs):
         np.testing.assert_allclose(module.load_model(str(tmp_path / "m.ftz"))["unseen"], before, atol=0.01)
 
 
-def test_a_rate_at_which_skip_gram_diverges_is_refused(files):
-    with pytest.raises(ValueError, match=r"pass -lr 0\.2 or less"):
-        ours.train_unsupervised(files[0], lr=0.5, epoch=1, **SMALL)
+def test_the_rate_of_fasttext_s_tutorial_trains(files):
+    assert ours.train_unsupervised(files[0], lr=0.5, epoch=1, **SMALL).lr == 0.5
 
 
 @pytest.mark.parametrize("space", ["\xa0", "\u3000", "\u2009"])

@@ -49,6 +49,11 @@ class _Trial(NamedTuple):
     score: float = -1.0
     seconds: float = 0.0
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What tells it from other trials."""
+        return *self.settings.searched().values(), self.changes.get("dsub", 2)
+
 
 class Autotune:
     """One search. `train` runs a learner and calls a function after each epoch. `log` gets a record of each trial."""
@@ -123,7 +128,7 @@ class Autotune:
     def _proposals(self) -> Iterator[_Trial]:
         """Yield trials near the best one at the time, until none is left that is new and that there is time for."""
         random, move, failures = np.random.default_rng(self._flags.seed), 0, 0
-        self._tried.add((self._best.settings, 2))
+        self._tried.add(self._best.key)
         yield self._best
         while failures < _RANDOM_PROPOSALS and self._elapsed() < self._flags.autotune_duration:
             moves = _moves(self._best.settings)
@@ -135,10 +140,8 @@ class Autotune:
             ):
                 continue
             trial = self._with(self._best.changes | changes)
-            if (key := (trial.settings, trial.changes.get("dsub", 2))) not in self._tried and self._fits(
-                trial.settings
-            ):
-                self._tried.add(key)
+            if trial.key not in self._tried and self._fits(trial.settings):
+                self._tried.add(trial.key)
                 failures = 0
                 yield trial
 
