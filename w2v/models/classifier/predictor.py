@@ -81,6 +81,7 @@ class Predictor:
         settings, words, self.size = model.settings, len(model.words), model.unread("inputs").shape[1]
         stored = model.unread("inputs")
         is_mapped = isinstance(stored, StoredArray) and stored.is_mapped(spare_bytes=4 * LANES)
+        self._inputs: Floats
         self._inputs, places = (
             (model.arrays["inputs"], np.arange(stored.shape[0], dtype=np.int32)) if is_mapped else _compact(model)
         )
