@@ -13,7 +13,7 @@ from w2v.records.delimited_table import DelimitedTable
 from w2v.records.fields import Fields
 from w2v.records.flags import AnnotateSettings
 from w2v.records.json_table import JsonTable
-from w2v.records.table import BATCH_BYTES, Column, Records, Table
+from w2v.records.table import BATCH_BYTES, Column, Records, RecordTable
 from w2v.settings.suffixes import format_for
 from w2v.streams import Input, read_text, signatures
 from w2v.streams.tables.cells import Batch
@@ -56,7 +56,7 @@ def open_conditions(settings: AnnotateSettings) -> Iterator[Conditions]:
         yield Conditions(*(Condition(database, text, flag) if text else None for flag, text in texts.items()))
 
 
-class Pipeline:
+class FileAnnotator:
     """Annotates files by the settings of one run."""
 
     def __init__(self, settings: AnnotateSettings, fields: Fields, conditions: Conditions) -> None:
@@ -83,7 +83,7 @@ class Pipeline:
             threads = workers if all(output.file for output in outputs) else 1  # No signal frees a thread from a pipe.
             yield from ordered_map(partial(_write, writers), results, threads, in_turn=True)
 
-    def _open(self, source: Input) -> Table | None:
+    def _open(self, source: Input) -> RecordTable | None:
         """Return a file's table, or None if it is empty. The content says what its format is."""
         settings, kinds = self._settings, self._fields.kinds
         names = [settings.column, *(name for name in self._old_names if name not in cells_in_path(source.name))]
@@ -103,7 +103,7 @@ class Pipeline:
         is_json = (JSON_START.match(bare) or "".join(bare[:100].split()) == "[]") and not settings.delimiter
         return (JsonTable if is_json else DelimitedTable)(source.name, start, pieces, names, kinds, settings)
 
-    def _batches(self, first: Table, others: Iterable[Table]) -> Iterator[tuple[Table, Records]]:
+    def _batches(self, first: RecordTable, others: Iterable[RecordTable]) -> Iterator[tuple[RecordTable, Records]]:
         """Yield the records of all tables, each time with the first table, in whose manner they are written."""
         for table in chain([first], others):
             if type(table) is not type(first) or table.layout != first.layout:
@@ -113,7 +113,7 @@ class Pipeline:
                 )
             yield from ((first, records) for records in table.batches())
 
-    def _annotate(self, batch: tuple[Table, Records]) -> tuple[Counts, list[Any]]:
+    def _annotate(self, batch: tuple[RecordTable, Records]) -> tuple[Counts, list[Any]]:
         """Return a batch's counts, and for each output what is written to it, or None."""
         table, ((file, _, (texts, *columns)), stored) = batch
         in_path, in_file = cells_in_path(file), iter(columns)

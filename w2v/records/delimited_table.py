@@ -26,7 +26,7 @@ from w2v.streams.tables.delimited import (
 
 
 class DelimitedTable:
-    """The `Table` of text with a delimiter between its cells."""
+    """The `RecordTable` of text with a delimiter between its cells."""
 
     def __init__(
         self, file: str, start: str, rest: Iterable[str], names: Sequence[str], fields: Mapping[str, type],

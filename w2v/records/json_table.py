@@ -15,7 +15,7 @@ _quoted = partial(json.dumps, ensure_ascii=False)
 
 
 class JsonTable:
-    """The `Table` of JSON Lines, or of an array of objects."""
+    """The `RecordTable` of JSON Lines, or of an array of objects."""
 
     formats = ("json",)
 

@@ -22,7 +22,7 @@ _ROW_GROUP_BYTES = 1 << 25
 
 
 class ParquetTable:
-    """The `Table` of a Parquet file."""
+    """The `RecordTable` of a Parquet file."""
 
     formats = ("parquet",)
 

@@ -11,7 +11,7 @@ from w2v import report
 from w2v.errors import Error, UsageError
 from w2v.formats.output import Outputs
 from w2v.records import folders
-from w2v.records.annotating import Counts, Pipeline, open_conditions
+from w2v.records.annotating import Counts, FileAnnotator, open_conditions
 from w2v.records.fields import Fields, require_model_files
 from w2v.records.flags import AnnotateSettings
 from w2v.records.folders import Task
@@ -39,7 +39,7 @@ def annotate(paths: Sequence[str], settings: AnnotateSettings) -> None:
     with Outputs([*paths, *settings.models.values()]) as held, open_conditions(settings) as conditions:
         outputs = [held.add(path, "json", any_suffix=True) for path in settings.destinations]
         sources = (each for file in files if not BOOKKEEPING.search(file) for each in open_files(file, parquet=True))
-        batches = Pipeline(settings, Fields(settings), conditions).run(sources, outputs, settings.workers)
+        batches = FileAnnotator(settings, Fields(settings), conditions).run(sources, outputs, settings.workers)
         with closing(batches), report.meter("Annotating", unit="records") as meter:
             for counts in batches:
                 meter.update((total := total.plus(counts)).read)
@@ -131,7 +131,7 @@ def _own_share(tasks: list[Task], settings: AnnotateSettings) -> Iterator[Counts
 def _work(settings: AnnotateSettings, fields: Fields, tasks: Iterable[tuple[Task, int]]) -> Iterator[Counts | Done]:
     """Annotate files one after another, each on its number of threads."""
     with open_conditions(settings) as conditions:
-        pipeline = Pipeline(settings, fields, conditions)
+        pipeline = FileAnnotator(settings, fields, conditions)
         for task, threads in tasks:
             try:
                 with Outputs([task.path]) as held:

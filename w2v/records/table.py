@@ -41,7 +41,7 @@ class Records(NamedTuple):
     """The whole records, untouched, in a form that only their table knows."""
 
 
-class Table(Protocol):
+class RecordTable(Protocol):
     """An open file of records. It is given the names of the columns to read, and the kind of each field to add."""
 
     file: str

@@ -18,7 +18,7 @@ from w2v.jit.files import OpenFile, read_at
 from w2v.jit.operations import part
 from w2v.models.classifier.features import DROPPED
 from w2v.models.classifier.flags import Supervised
-from w2v.models.classifier.lines import Lister, ModelRows, holds, line_end, list_inputs, list_labels
+from w2v.models.classifier.lines import LineEncoder, ModelRows, holds, line_end, list_inputs, list_labels
 from w2v.models.classifier.text import TrainingSet
 from w2v.parallel import ordered_map
 
@@ -85,15 +85,15 @@ class BagCorpus:
         runs = np.column_stack([starts[:-1, 0], np.diff(starts, axis=0)])
 
         def make(chunk: int) -> Bags:
-            if not hasattr(own, "lister"):
-                own.lister, own.rows = rows.lister(), np.empty(rows.max_in_line, np.int32)
+            if not hasattr(own, "encoder"):
+                own.encoder, own.rows = rows.encoder(), np.empty(rows.max_in_line, np.int32)
                 own.places = np.zeros(len(self.counts), np.int32)
             own_runs = runs[chunk::chunks].copy()
             _, tokens, length = own_runs.sum(axis=0).tolist()
             header = 2 * run_lines * len(own_runs) + 2
-            bags = np.empty(header + tokens + 2 * own.lister.features.max_rows(length), np.int32)
+            bags = np.empty(header + tokens + 2 * own.encoder.features.max_rows(length), np.int32)
             ids = np.empty(tokens, np.int32)
-            return bags[: _fill(text.token_ids.opened, own_runs, ids, own.lister, own.rows, own.places, header, bags)]
+            return bags[: _fill(text.token_ids.opened, own_runs, ids, own.encoder, own.rows, own.places, header, bags)]
 
         with report.meter("Counting features", chunks, "chunks") as meter:
             for done, bags in enumerate(ordered_map(make, range(chunks), self._workers), 1):
@@ -143,7 +143,7 @@ class BagCorpus:
 
 @kernel
 def _fill(
-    file: OpenFile, runs: Ints, tokens: Ids, lister: Lister, rows: Ids, places: Ids, header: int, bags: Bags
+    file: OpenFile, runs: Ints, tokens: Ids, encoder: LineEncoder, rows: Ids, places: Ids, header: int, bags: Bags
 ) -> int:
     """Write the labelled lines of some `runs`, each (first token, tokens), to `bags`, and return where they end.
 
@@ -156,14 +156,14 @@ def _fill(
         while stop < run[1]:
             start, stop = stop, line_end(tokens, stop)
             line, first = part(tokens, start, stop), end
-            for label in part(bags, first, list_labels(lister, line, bags, first)):
+            for label in part(bags, first, list_labels(encoder, line, bags, first)):
                 if not holds(part(bags, first, end), label):
                     bags[end] = label
                     end += 1
             if end == first:
                 continue
             first = end
-            for row in part(rows, 0, list_inputs(lister, line, rows, 0)):
+            for row in part(rows, 0, list_inputs(encoder, line, rows, 0)):
                 place = np.int64(places[np.uint32(row)])
                 if first <= place < end and (place - first) % 2 == 0 and bags[np.uint64(place)] == row:
                     bags[np.uint64(place + 1)] += 1

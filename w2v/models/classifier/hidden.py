@@ -34,7 +34,7 @@ _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 
 
-class Inputs(NamedTuple):
+class InputRows(NamedTuple):
     """A classifier's dictionary and input rows."""
 
     table: Table
@@ -78,7 +78,7 @@ def new_space(features: Features, length: int) -> Space:
     return Space(tokens, rows, new_scratch(length), np.empty(length, np.int32))
 
 
-def new_cache(inputs: Inputs) -> Cache:
+def new_cache(inputs: InputRows) -> Cache:
     """Allocate an empty cache, which takes memory only as it fills."""
     slots = 2 + (_CACHE_BYTES // (4 * round_up(inputs.size, LANES)) if inputs.features.limits[1] else 0)
     keys = zero_rows(1, 8 * slots)[0, : 8 * slots].reshape(slots, 8)
@@ -86,7 +86,7 @@ def new_cache(inputs: Inputs) -> Cache:
 
 
 @inlined
-def take_hidden(inputs: Inputs, text: Bytes, types: Ints, space: Space, cache: Cache, hidden: Floats) -> int:
+def take_hidden(inputs: InputRows, text: Bytes, types: Ints, space: Space, cache: Cache, hidden: Floats) -> int:
     """Write the mean of a line's rows to `hidden`, and return their number.
 
     `types` has (start, stop) of each token. The entry of each label is written after them, as `list_rows` takes it.
@@ -109,7 +109,7 @@ def take_hidden(inputs: Inputs, text: Bytes, types: Ints, space: Space, cache: C
 
 
 @inlined
-def _add_words(inputs: Inputs, text: Bytes, types: Ints, space: Space, cache: Cache, total: int) -> int:
+def _add_words(inputs: InputRows, text: Bytes, types: Ints, space: Space, cache: Cache, total: int) -> int:
     """Add the rows of each word and of its character n-grams to the address `total`, and return their number.
 
     The words are then marked as unknown in `types`, so that `list_rows` does not list their own rows again.
@@ -134,7 +134,7 @@ def _add_words(inputs: Inputs, text: Bytes, types: Ints, space: Space, cache: Ca
 
 
 @inlined
-def _fill(inputs: Inputs, text: Bytes, types: Ints, token: int, space: Space, cache: Cache) -> None:
+def _fill(inputs: InputRows, text: Bytes, types: Ints, token: int, space: Space, cache: Cache) -> None:
     """Work out the facts and the sum of a token, and write them to its slot."""
     words, limits, _, row_of = inputs.features
     start, stop, slot = types[token, 0], types[token, 1], space.slots[token]
@@ -158,7 +158,7 @@ def _fill(inputs: Inputs, text: Bytes, types: Ints, token: int, space: Space, ca
 
 
 @inlined
-def _entry(inputs: Inputs, text: Bytes, start: int, stop: int) -> int:
+def _entry(inputs: InputRows, text: Bytes, start: int, stop: int) -> int:
     """Return a token's entry of the dictionary, or which kind of unknown token it is."""
     id_ = find(inputs.table, address(text) + start, stop - start)
     if id_ >= 0:
@@ -167,7 +167,7 @@ def _entry(inputs: Inputs, text: Bytes, start: int, stop: int) -> int:
 
 
 @inlined
-def _add_rows(inputs: Inputs, rows: Ids, total: int) -> None:
+def _add_rows(inputs: InputRows, rows: Ids, total: int) -> None:
     """Add some rows to the address `total`."""
     for column in range(0, inputs.size, LANES):
         sums = splat(0)

@@ -24,7 +24,7 @@ HOT_ROWS = 1024
 _TOKENS_AT_ONCE = 1 << 16
 
 
-class Lister(NamedTuple):
+class LineEncoder(NamedTuple):
     """What one thread needs to list the rows of any line of a text."""
 
     features: Features
@@ -54,15 +54,17 @@ class ModelRows:
         self.hot: Ints = hot[np.argsort(-self.uses[hot], kind="stable")][:count]
 
     def place(self, places: Ids, others: int = DROPPED) -> None:
-        """Make `lister` give each row as its entry of `places`, and an n-gram without a row as `others`."""
+        """Make `encoder` give each row as its entry of `places`, and an n-gram without a row as `others`."""
         words = self._features.words
         row_of = np.full(words + self._features.limits[2], others, np.int32)
         row_of[:words], row_of[words:][self.buckets] = places[:words], places[words:]
         self._features = self._features._replace(row_of=row_of)
 
-    def lister(self) -> Lister:
-        """Return a lister with scratch space of its own."""
-        return Lister(self._features, self._text.table.view.letters, self._types, new_scratch(self._text.longest_line))
+    def encoder(self) -> LineEncoder:
+        """Return an encoder with scratch space of its own."""
+        return LineEncoder(
+            self._features, self._text.table.view.letters, self._types, new_scratch(self._text.longest_line)
+        )
 
     def stored_word_ngrams(self) -> Ids:
         """Return the rows of the text's word n-grams, mapped from a scratch file. Listers then leave them out.
@@ -78,10 +80,10 @@ class ModelRows:
         only_buckets[:words] = DROPPED
         stored.truncate(text.tokens * (length - 1))
 
-        def store(lister: Lister, first: int, tokens: Ids, rows: Ids) -> None:
+        def store(encoder: LineEncoder, first: int, tokens: Ids, rows: Ids) -> None:
             places = np.full((len(tokens), length - 1), DROPPED, np.int32)
             features = Features(words, (0, 0, limits[2]), length, only_buckets)
-            _place_rows(lister._replace(features=features), tokens, rows, places)
+            _place_rows(encoder._replace(features=features), tokens, rows, places)
             stored.write(first * (length - 1), places.ravel())
 
         self._for_all_lines("Numbering n-grams", store)
@@ -91,17 +93,17 @@ class ModelRows:
         """Return how often the text uses each bucket."""
         uses = np.zeros(self._settings.buckets, np.int64)
         self._for_all_lines(
-            "Counting n-grams", lambda lister, _, tokens, rows: _count_buckets(lister, tokens, rows, uses)
+            "Counting n-grams", lambda encoder, _, tokens, rows: _count_buckets(encoder, tokens, rows, uses)
         )
         return uses
 
-    def _for_all_lines(self, stage: str, function: Callable[[Lister, int, Ids, Ids], None]) -> None:
-        """Call `function(lister, first token, tokens, space for a line's rows)` on all threads, for runs of lines."""
+    def _for_all_lines(self, stage: str, function: Callable[[LineEncoder, int, Ids, Ids], None]) -> None:
+        """Call `function(encoder, first token, tokens, space for a line's rows)` on all threads, for runs of lines."""
         text = self._text
         bounds = text.run_starts(max(_TOKENS_AT_ONCE * text.lines // text.tokens, 1))[:, 0].tolist()
 
         def call(run: tuple[int, int]) -> int:
-            function(self.lister(), run[0], text.token_ids.read(*run), np.empty(self.max_in_line, np.int32))
+            function(self.encoder(), run[0], text.token_ids.read(*run), np.empty(self.max_in_line, np.int32))
             return run[1]
 
         with report.meter(stage, text.tokens) as meter:
@@ -127,16 +129,16 @@ def line_end(tokens: Ids, start: int) -> int:
 
 
 @inlined
-def list_inputs(lister: Lister, line: Ids, rows: Ids, first: int) -> int:
+def list_inputs(encoder: LineEncoder, line: Ids, rows: Ids, first: int) -> int:
     """Write the input rows of a line to `rows[first:]`, and return where they end."""
-    return list_rows(lister.features, lister.letters, lister.types, line, lister.scratch, rows, first)
+    return list_rows(encoder.features, encoder.letters, encoder.types, line, encoder.scratch, rows, first)
 
 
 @inlined
-def list_labels(lister: Lister, line: Ids, labels: Ids, first: int) -> int:
+def list_labels(encoder: LineEncoder, line: Ids, labels: Ids, first: int) -> int:
     """Write the numbers of a line's labels to `labels[first:]`, and return where they end."""
     for token in line:
-        label = lister.types[np.uint32(token), 2] - lister.features.words
+        label = encoder.types[np.uint32(token), 2] - encoder.features.words
         if label >= 0:
             labels[np.uint64(first)] = label
             first += 1
@@ -144,12 +146,12 @@ def list_labels(lister: Lister, line: Ids, labels: Ids, first: int) -> int:
 
 
 @kernel
-def _count_buckets(lister: Lister, tokens: Ids, rows: Ids, uses: Ints) -> None:
+def _count_buckets(encoder: LineEncoder, tokens: Ids, rows: Ids, uses: Ints) -> None:
     """Add the n-grams of some lines to the `uses` of each bucket, which all threads share."""
-    start, words = 0, lister.features.words
+    start, words = 0, encoder.features.words
     while start < len(tokens):
         stop = line_end(tokens, start)
-        listed = part(rows, 0, list_inputs(lister, part(tokens, start, stop), rows, 0))
+        listed = part(rows, 0, list_inputs(encoder, part(tokens, start, stop), rows, 0))
         for row in listed:
             prefetch(row_address(uses, max(row - words, 0)))
         for row in listed:
@@ -159,11 +161,11 @@ def _count_buckets(lister: Lister, tokens: Ids, rows: Ids, uses: Ints) -> None:
 
 
 @kernel
-def _place_rows(lister: Lister, tokens: Ids, rows: Ids, places: Ids) -> None:
+def _place_rows(encoder: LineEncoder, tokens: Ids, rows: Ids, places: Ids) -> None:
     """Write the rows of each of some lines to `places`, from the row of its first token on."""
     start, flat = 0, places.reshape(places.size)
     while start < len(tokens):
         stop = line_end(tokens, start)
-        for index in range(list_inputs(lister, part(tokens, start, stop), rows, 0)):
+        for index in range(list_inputs(encoder, part(tokens, start, stop), rows, 0)):
             flat[start * places.shape[1] + index] = rows[index]
         start = stop

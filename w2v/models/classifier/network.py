@@ -17,7 +17,7 @@ from w2v.learner import ChunkQueue, Parameter, TrainStats, Worker, add_stats, na
 from w2v.model import Model
 from w2v.models.classifier.features import DROPPED
 from w2v.models.classifier.flags import Supervised
-from w2v.models.classifier.lines import Lister, ModelRows, list_inputs, list_labels
+from w2v.models.classifier.lines import LineEncoder, ModelRows, list_inputs, list_labels
 from w2v.models.classifier.losses import Loss, draw_negatives
 from w2v.models.classifier.schedule import Epoch, Schedule
 from w2v.models.classifier.text import Lines, TrainingSet
@@ -32,7 +32,7 @@ _BATCH_ROWS, _BATCH_LINES = 1 << 13, 1 << 9
 _LINES_AHEAD = 4
 _DIVERGED = 20
 """A loss, in units of the untrained model's."""
-_SETTLING = 0.05
+_CONVERGENCE_FACTOR = 0.05
 """How far an example brings an output row to its optimum, for a rate of 1 and a mean of length 1."""
 _SHORT_LINE, _BOOST_EXPONENT = 16, 0.25
 """With `Supervised.scaled`, each of a line's n rows gets (n / 16)^0.25 times its share of the gradient, if more."""
@@ -44,7 +44,7 @@ class _Reader(NamedTuple):
     lines: Lines
     word_ngrams: Ids
     chunk_lines: int
-    lister: Lister
+    encoder: LineEncoder
     all_labels: bool
     """Whether a line predicts all its labels, and not one that is drawn at random."""
     scaled: bool
@@ -132,9 +132,9 @@ class Network(Schedule):
             np.zeros(_BATCH_LINES + 1, np.int64), np.empty(max_labels, np.int32),
             np.empty((_BATCH_LINES, self._loss.negatives), np.int32),
         )  # fmt: skip
-        lister = self._rows.lister()
+        encoder = self._rows.encoder()
         reader = _Reader(
-            self._lines, self._word_ngrams, self._chunk_lines, lister, one_vs_all, settings.scaled, self._loss.noise,
+            self._lines, self._word_ngrams, self._chunk_lines, encoder, one_vs_all, settings.scaled, self._loss.noise,
             batch,
         )  # fmt: skip
         # The kernel is compiled now, while a signal can still interrupt that.
@@ -165,9 +165,9 @@ def _train(queue: ChunkQueue, epoch: Epoch, reader: _Reader, trainer: Trainer) -
             for share in examples.shares:
                 shares += share
         # A step moves a line's scores through the outputs by |mean|², and through the inputs by |output|² / n.
-        stiffness = squares + shares * _mean_square(trainer.objective.outputs.copies)
+        curvature = squares + shares * _mean_square(trainer.objective.outputs.copies)
         for matrix in (trainer.inputs, trainer.objective.outputs):
-            push(matrix, rate, min(rate * stiffness * _SETTLING, 1.0))
+            push(matrix, rate, min(rate * curvature * _CONVERGENCE_FACTOR, 1.0))
         add_stats(queue, words, predictions, loss)
 
 
@@ -191,7 +191,7 @@ def _list_batch(reader: _Reader, key: np.uint64, numbers: Ints) -> tuple[Example
         prefetch_shared(row_address(tokens, starts[later, 0]))
         prefetch_shared(row_address(word_ngrams, starts[later, 0] * places))
         line, bits = part(tokens, starts[number, 0], starts[number + 1, 0]), random_bits(key, number)
-        found = list_inputs(reader.lister, line, rows, input_offsets[count])
+        found = list_inputs(reader.encoder, line, rows, input_offsets[count])
         for row in part(word_ngrams, starts[number, 0] * places, starts[number + 1, 0] * places):
             rows[np.uint64(found)] = row
             found += row != DROPPED
@@ -199,7 +199,7 @@ def _list_batch(reader: _Reader, key: np.uint64, numbers: Ints) -> tuple[Example
         shares[count] = (max(length / _SHORT_LINE, 1) ** _BOOST_EXPONENT if reader.scaled else 1) / length
 
         first = label_offsets[count]
-        last = list_labels(reader.lister, line, labels, first)
+        last = list_labels(reader.encoder, line, labels, first)
         if last > first and not reader.all_labels:
             labels[first], last = labels[first + below(bits, last - first)], first + 1
             draw_negatives(reader.noise, bits, part(labels, first, last), negatives[count])

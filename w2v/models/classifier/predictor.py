@@ -24,7 +24,7 @@ from w2v.models.classifier.features import (
     Features,
     split_line,
 )
-from w2v.models.classifier.hidden import ZEROS, Cache, Inputs, Space, new_cache, new_space, take_hidden
+from w2v.models.classifier.hidden import ZEROS, Cache, InputRows, Space, new_cache, new_space, take_hidden
 from w2v.settings.fasttext import LABEL_PREFIX
 from w2v.sgd.step import score
 from w2v.sgd.targets import huffman_paths
@@ -53,7 +53,7 @@ class Predictions(NamedTuple):
 
 
 class _Classifier(NamedTuple):
-    inputs: Inputs
+    inputs: InputRows
     outputs: Ints
     """The address of each output row."""
     children: Ids
@@ -93,7 +93,7 @@ class Predictor:
         entries = np.full(len(table), UNKNOWN_WORD, np.int32)
         entries[ids] = np.arange(len(ids))
         loss = {"softmax": _SOFTMAX, "hs": _TREE}.get(settings["loss"], _LOGISTIC)
-        inputs = Inputs(
+        inputs = InputRows(
             table.view, entries, np.frombuffer(self.prefix, np.uint8), Features.of(settings, words, row_of),
             np.packbits(row_of != DROPPED, bitorder="little"), self._inputs.ctypes.data, self._inputs.strides[0],
             self.size,

@@ -18,7 +18,7 @@ from w2v.jit.compiler import kernel, specialized
 from w2v.jit.operations import array_at
 from w2v.learner import ChunkQueue, Parameter, TrainStats, Worker, add_stats, take_chunk
 from w2v.models.glove.flags import GloveSettings
-from w2v.models.glove.records import Records, make_records
+from w2v.models.glove.records import CellRecords, make_records
 from w2v.models.glove.step import Rule, Weights, new_weights, require_room, train
 from w2v.parallel import once_per_epoch
 
@@ -29,7 +29,7 @@ _DIVERGED = 10
 class Glove:
     """A `Learner`. Each chunk is credited with its share of the corpus's `words`, so speeds compare with word2vec's."""
 
-    def __init__(self, settings: GloveSettings, records: Records, weights: Weights, words: int) -> None:
+    def __init__(self, settings: GloveSettings, records: CellRecords, weights: Weights, words: int) -> None:
         self._settings, self._records, self._weights = settings, records, weights
         self._rule = Rule(np.float32(settings.eta), np.float32(settings.eta * settings.grad_clip))
         self._order = once_per_epoch(self._shuffled_chunks)

@@ -23,7 +23,7 @@ RECORD = np.dtype([("word", np.int32), ("context", np.int32), ("log_count", np.f
 _CHUNK_RECORDS = 1 << 14
 
 
-class Records(NamedTuple):
+class CellRecords(NamedTuple):
     """The co-occurrence matrix as chunks of records."""
 
     chunks: SpillList
@@ -40,7 +40,7 @@ class Records(NamedTuple):
         return int(self.row_cells.sum())
 
 
-def make_records(corpus: Corpus, settings: GloveSettings) -> Records:
+def make_records(corpus: Corpus, settings: GloveSettings) -> CellRecords:
     """Count the corpus's co-occurrences, and turn each cell into a record."""
     budget, partitions = Budget.of(settings), partition_count(len(corpus.vocabulary))
     window = WindowSpec(settings.window, settings.symmetric, settings.distance_weighting, lower=settings.symmetric)
@@ -62,7 +62,7 @@ def make_records(corpus: Corpus, settings: GloveSettings) -> Records:
     if settings.symmetric:
         row_cells = column_cells = row_cells + column_cells - diagonal
         loss *= 2
-    return Records(chunks, row_cells, column_cells, loss)
+    return CellRecords(chunks, row_cells, column_cells, loss)
 
 
 @kernel
