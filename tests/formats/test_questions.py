@@ -64,6 +64,8 @@ def test_pairs_are_read_however_they_were_saved(file, caplog, content):
         (",word1,word2,similarity\n", "0,{},{},{}", "4 (similarity)"),
         ("Our ratings\nid;a;b;score 1;SD of mean;Average\n", "p1;{};{};1;0,5;{}", "6 (Average)"),
         ("# Word 1\tWord 2\trater\tscore\n", "{}\t{}\t1\t{}", "4 (score)"),
+        ("word1,word2,votes,similarity\n", "{},{},12,{}", "4 (similarity)"),
+        ("word1,word2,mean_freq,human\n", "{},{},120,{}", "4 (human)"),
     ],
     ids=[
         "SimLex",
@@ -77,6 +79,8 @@ def test_pairs_are_read_however_they_were_saved(file, caplog, content):
         "pandas",
         "sheet",
         "comment",
+        "votes",
+        "frequency",
     ],
 )
 def test_the_score_is_found_among_further_columns_and_named(file, caplog, header, row, said):

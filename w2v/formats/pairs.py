@@ -20,8 +20,11 @@ _SAMPLE_ROWS = 100
 _WORD_TITLE = re.compile(r"(?i)(#\s*)?(word|term|lemma|concept|w|sentence|text)[ _-]?[12ab]")
 _ID_TITLE = re.compile(r"(?i)(.*[ _-])?(id|index|no\.?|#)")
 _RATER_TITLE = re.compile(r"(?i)(r|rater|annotator|judge|subject|rating|score)?[ _#-]*\d+")
-_SPREAD_TITLE = re.compile(r"(?i)\bsd|sd\b|std|dev|variance")
-_SCORE_TITLES = [re.compile(each) for each in (r"(?i)mean|average|avg", r"(?i)^score$", r"(?i)score(?![ _]?\d+$)")]
+_OTHER_TITLE = re.compile(r"(?i)\bsd|sd\b|std|dev|variance|freq|count|length|^n$")
+_SCORE_TITLES = [
+    re.compile(each, re.IGNORECASE)
+    for each in (r"mean|average|avg", r"^(score|similarity|relatedness|rating)$", r"score(?![ _]?\d+$)")
+]
 _BAD_SCORE = re.compile(r"(?i)n/?a|nan|null|none|-?inf\w*|#.*|\W*|[-+.]*\d\S*|.*\d[.,]\d.*")
 """A cell like this where the score belongs is no title, so its row is a faulty pair and not the header."""
 
@@ -126,7 +129,7 @@ def _find_columns(rows: list[Row], titles: list[str], sentences: bool) -> _Colum
 def _score_columns(titles: list[str], numeric: list[int], second: int, sentences: bool) -> list[int]:
     """Return the column headed mean, average or score, or else those of the raters, or the first after the words."""
     title = dict(enumerate(titles))
-    numeric = [at for at in numeric if not _SPREAD_TITLE.search(title.get(at, ""))] or numeric
+    numeric = [at for at in numeric if not _OTHER_TITLE.search(title.get(at, ""))] or numeric
     headed = [at for pattern in _SCORE_TITLES for at in numeric if pattern.search(title.get(at, ""))]
     after = [at for at in numeric if at > second] or (numeric[::-1] if sentences else numeric)
     raters = [at for at in numeric if _RATER_TITLE.fullmatch(title.get(at, ""))]

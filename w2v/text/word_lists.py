@@ -1,5 +1,6 @@
 """The lists that users keep in text files to steer how a corpus is prepared, or a query answered."""
 
+import ast
 import re
 
 from w2v.errors import Error
@@ -7,25 +8,42 @@ from w2v.streams import display_name, read_lines
 
 _BETWEEN_ITEMS = re.compile(r"[;，；、\t]|(?<!\d),|,(?!\d)")
 _SEVERAL_WORDS = re.compile(r"\w\W*\s\W*\w")
+_WORD_AND_COUNT = re.compile(r"[^\d,;\t]+[,;\t] ?\d+")
+_PRINTED_LIST = re.compile(r"""\s*[\[{]\s*["'].+["']""")
 _DICTIONARY_ENTRY = re.compile(
     r"(?P<word>.+?)(?:[ \t,;，]+(?P<frequency>\d{1,15})(?:\.0+)?(?:[ \t,;，]+[A-Za-z]+)?|[ \t,;，]+[a-z]+)?[\t,;]*"
 )
 
 
 def read_stop_words(path: str) -> list[str]:
-    """Return the words of a file that has one on each line, or several between commas, semicolons or tabs."""
-    words = []
-    for number, line in enumerate(map(str.strip, read_lines(path)), 1):
+    """Return the words of a file that has one on each line, or several between commas, semicolons or tabs.
+
+    Published lists are also arrays of JSON, and Python prints its own in nearly the same way.
+    """
+    lines, words = list(map(str.strip, read_lines(path))), []
+    if _PRINTED_LIST.match(text := "\n".join(lines).strip()):
+        lines = _printed_words(text, path)
+    for number, line in enumerate(lines, 1):
         items = [item.strip().strip('"') or item.strip() for item in _BETWEEN_ITEMS.split(line)]
         if line.startswith("# "):
             continue
-        if any(map(_SEVERAL_WORDS.search, items)):
+        if any(map(_SEVERAL_WORDS.search, items)) or _WORD_AND_COUNT.fullmatch(line):
             raise Error(
                 f"{display_name(path)}, line {number}: a stop word is one word, not {line[:60]!r}; "
                 "put one on each line, or commas between them"
             )
         words += list(filter(None, items)) or ([line] if line else [])
     return words
+
+
+def _printed_words(text: str, path: str) -> list[str]:
+    try:
+        words = ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        words = None
+    if not isinstance(words, list | set) or not all(isinstance(word, str) for word in words):
+        raise Error(f"{display_name(path)} is not one whole list of words; put one word on each line")
+    return words if isinstance(words, list) else sorted(words)
 
 
 def read_word_list(path: str) -> list[str]:
@@ -43,7 +61,7 @@ def read_dictionary(path: str) -> dict[str, int]:
     words = {}
     for number, line in enumerate(read_lines(path), 1):
         if entry := _DICTIONARY_ENTRY.fullmatch(line.replace('"', "").strip().strip(",;")):
-            if re.search(r"[;\t]|(?<!\d),", entry["word"]):
+            if re.search(r"[;；，、|\t]|(?<!\d),", entry["word"]):
                 raise Error(
                     f"{display_name(path)}, line {number}: expected one word, and perhaps its frequency and its tag, "
                     f"not {line[:60]!r}"
