@@ -46,8 +46,8 @@ def _rows(edges: Any, columns: list[str]) -> Iterator[Any]:
             raise UsageError(f"pass source= and target= with two of the data frame's columns: {', '.join(labels)}")
         return zip(*(edges[labels[name]] for name in columns), strict=True)
     if isinstance(edges, Set) and callable(edges):
-        return iter(edges())  # networkx's `edges`. Those of a multigraph would otherwise yield their keys as weights.
-    if not is_collection(edges) or isinstance(edges, Mapping) or hasattr(edges, "tocoo"):
+        edges = edges()  # networkx's `edges`. Those of a multigraph would otherwise yield their keys as weights.
+    elif not is_collection(edges) or isinstance(edges, Mapping) or hasattr(edges, "tocoo"):
         raise UsageError(f"the edges are a {type(edges).__name__}; pass a path, or pairs of nodes such as [('a', 'b')]")
     return (row for row in edges)
 

@@ -123,7 +123,7 @@ def find_words(block: bytes) -> tuple[Spans, int]:
     """
     text = np.frombuffer(block + b" " * PADDING, np.uint8)
     # A separator ends at most a word and a sentence. Room for one at every byte would cost each thread 16 MB.
-    separators = np.count_nonzero(text <= ord(" ")) + np.count_nonzero(text >= 0xC2)
+    separators = int(np.count_nonzero(text <= ord(" ")) + np.count_nonzero(text >= 0xC2))
     starts, stops = np.empty((2, min(2 * separators, len(text))), np.int64)
     found, skipped = _find_words(Spans(text, starts, stops))
     return Spans(text, starts[:found], stops[:found]), skipped

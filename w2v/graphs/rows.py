@@ -174,12 +174,12 @@ def _layout(rows: Iterable[tuple[int, str]], place: str, settings: WalkSettings)
 def _is_header(fields: list[str], later: list[list[str]]) -> bool:
     """Return whether a first row has words where the `later` ones have numbers, or has the usual headings."""
     numeric = [bool(_NUMBER.fullmatch(field.strip())) for field in fields]
-    if any(numeric) or len(fields) < 2:
+    names = {name for row in later if row != fields for name in row[:2]}
+    if any(numeric) or len(fields) < 2 or names & set(fields[:2]):
         return False
     if len(fields) > 2 and later and all(_NUMBER.fullmatch(row[-1].strip()) for row in later):
         return fields[2].strip().lower() not in ("nan", "inf")
     columns = zip(*later, strict=False) if len(later) > 2 else ()
     if any(all(_NUMBER.fullmatch(field.strip()) for field in column) for column in columns):
         return True
-    names = {field for row in later for field in row}
-    return all(_HEADING.fullmatch(field.strip()) and field not in names for field in fields[:2])
+    return all(_HEADING.fullmatch(field.strip()) for field in fields[:2])
