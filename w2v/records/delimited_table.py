@@ -1,10 +1,9 @@
 """Records in CSV or TSV. New cells are put at the end of a row, so the old ones keep their quotes and their digits."""
 
-import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from operator import length_hint
 from typing import BinaryIO
 
@@ -58,15 +57,10 @@ class DelimitedTable:
         for piece in chain(filter(None, self._pieces), [""]):
             stored = list(io.StringIO(text := rest + piece, newline=""))
             lines = _clean(stored[:-1] if piece else stored)  # The last line may go on in the next piece.
-            rows, spellings, at = list[list[str]](), list[str](), 0
-            try:
-                for row, left in parsed_rows(lines, layout, self._settings, bool(piece) and len(text) < LONGEST_ROW):
-                    rows.append(row)
-                    spellings.append("".join(stored[at : len(lines) - left]).rstrip("\r\n"))
-                    at = len(lines) - left
-            except csv.Error as error:
-                raise Error(f"{file}, row {done + len(rows) + 1} {error}") from None
-            first, done, rest = done + 1, done + len(rows), "".join(stored[at:])
+            may_go_on = bool(piece) and len(text) < LONGEST_ROW
+            rows, bounds = parsed_rows(file, done, lines, layout, self._settings, may_go_on)
+            spellings = ["".join(stored[start:end]).rstrip("\r\n") for start, end in pairwise(bounds)]
+            first, done, rest = done + 1, done + len(rows), "".join(stored[bounds[-1] :])
             if len(rest) > LONGEST_ROW:
                 raise Error(f"{file}, row {done + 1} has over {LONGEST_ROW:,} characters; mend or remove it")
             numbers, cells = data_rows(file, range(first, done + 1), rows, layout)

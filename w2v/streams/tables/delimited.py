@@ -3,8 +3,8 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
-from operator import length_hint
 from typing import NamedTuple
 
 from w2v.errors import Error
@@ -63,14 +63,9 @@ def delimited_batches(file: str, pieces: Iterable[str], names: Sequence[str], se
             numbers, done = range(done + 1, done + len(columns[0]) + 1), done + len(columns[0])
             yield Batch(file, numbers, columns)
             continue
-        lines, rows = list(io.StringIO(text)), list[list[str]]()
-        left = len(lines)
-        try:
-            for row, left in parsed_rows(lines, layout, settings, bool(block) and len(text) < LONGEST_ROW):  # noqa: B007
-                rows.append(row)
-        except csv.Error as error:
-            raise Error(f"{file}, row {done + len(rows) + 1} {error}") from None
-        rest = "".join(lines[len(lines) - left :])
+        lines = list(io.StringIO(text))
+        rows, bounds = parsed_rows(file, done, lines, layout, settings, bool(block) and len(text) < LONGEST_ROW)
+        rest = "".join(lines[bounds[-1] :])
         numbers, done = range(done + 1, done + len(rows) + 1), done + len(rows)
         if not names:
             yield Batch(file, numbers, [[" ".join(filter(None, map(as_words, row))) for row in rows]])
@@ -139,33 +134,43 @@ def _plain_columns(text: str, layout: Layout, indices: list[int]) -> list[list[s
     return [cells[index::step] for index in indices] if is_even else None
 
 
-def parsed_rows(lines: list[str], layout: Layout, settings: Tables, may_go_on: bool) -> Iterator[tuple[list[str], int]]:
-    """Yield each row with the number of lines after it. If the text `may_go_on`, a last row may be left unfinished.
+def parsed_rows(
+    file: str, done: int, lines: list[str], layout: Layout, settings: Tables, may_go_on: bool
+) -> tuple[list[list[str]], list[int]]:
+    """Return the rows that follow the `done` ones, and the bounds of their lines, which start with 0.
 
-    Between commas and semicolons a quote opens a cell. Elsewhere it may also be a character, so without `-quoted` each
-    row is judged alone, by which reading gives it the table's number of cells.
+    If the text `may_go_on`, a last row may be left unfinished. Between commas and semicolons a quote opens a cell.
+    Elsewhere it may also be a character, so without `-quoted` each row is judged alone, by which reading gives it the
+    table's number of cells.
     """
-    delimiter, width, at = layout.delimiter, len(layout.titles), 0
+    delimiter, width = layout.delimiter, len(layout.titles)
     is_quoted = settings.quoted and ("quoted" in settings.given or delimiter in (",", ";", NO_DELIMITER))
-    while at < len(lines):
+    rows, bounds = list[list[str]](), [0]
+    while (at := bounds[-1]) < len(lines):
         row, end = lines[at][:-1].split(delimiter), at + 1
         if settings.quoted and '"' in lines[at]:
-            ahead = iter(range(at, len(lines)))
-            try:
-                quoted = next(parsed(map(lines.__getitem__, ahead), delimiter, strict=True))
-            except csv.Error:
-                if may_go_on and not length_hint(ahead):
-                    return
-                if is_quoted:
-                    raise csv.Error(_UNCLOSED) from None
-            else:
-                stop = len(lines) - length_hint(ahead)
+            quoted, stop = _quoted_row(lines, at, delimiter)
+            if quoted is None and may_go_on and stop == len(lines):
+                break
+            if quoted is None and is_quoted:
+                raise Error(f"{file}, row {done + len(rows) + 1} {_UNCLOSED}")
+            if quoted is not None:
                 fits_plainly = not is_quoted and all(line.count(delimiter) == width - 1 for line in lines[at:stop])
                 if fits_plainly and len(quoted) == width and stop > end:
-                    raise csv.Error(_AMBIGUOUS)
+                    raise Error(f"{file}, row {done + len(rows) + 1} {_AMBIGUOUS}")
                 if is_quoted or len(quoted) == width or (stop == end and not fits_plainly):
                     row, end = quoted, stop
-        yield row, len(lines) - (at := end)
+        rows.append(row)
+        bounds.append(end)
+    return rows, bounds
+
+
+def _quoted_row(lines: list[str], at: int, delimiter: str) -> tuple[list[str] | None, int]:
+    """Return the row that starts in a line if quotes enclose cells, or None if they cannot, and where reading ended."""
+    ahead, row = iter(range(at, len(lines))), None
+    with suppress(csv.Error):
+        row = next(parsed(map(lines.__getitem__, ahead), delimiter, strict=True))
+    return row, next(ahead, len(lines))
 
 
 def data_rows(

@@ -30,19 +30,18 @@ def json_records(
     """
     done = searched = 0
     paths: dict[str, tuple[str, ...]] = {}
-    for batch, following in pairwise(chain(json_objects(file, pieces), [([], [])])):
-        objects, spellings = batch
+    for (objects, spellings), (following, _) in pairwise(chain(json_objects(file, pieces), [([], [])])):
         rows, done = range(done + 1, done + len(objects) + 1), done + len(objects)
         if missing := [name for name in names if name not in paths]:
             fields = {".".join(path): path for path in field_paths(objects)}
             searched += sum(map(len, spellings))
-            gives_up = not following[0] or (names[0] in missing and searched > _PATIENCE)
-            remedy = f", in its first {done:,} rows" if following[0] else f"; {ONE_FOR_EACH_ROW}" * (done == 1)
+            gives_up = not following or (names[0] in missing and searched > _PATIENCE)
+            remedy = f", in its first {done:,} rows" if following else f"; {ONE_FOR_EACH_ROW}" * (done == 1)
             titles = list(fields)
             for name in (name for name in missing if gives_up or matching(name, titles)):
                 paths[name] = fields[titles[column_index(name, titles, file, remedy)]]
         values = (_field_values(objects, paths[name]) if name in paths else [None] * len(rows) for name in names)
-        yield Batch(file, rows, [as_cells(file, rows, each, settings) for each in values]), batch
+        yield Batch(file, rows, [as_cells(file, rows, each, settings) for each in values]), (objects, spellings)
 
 
 def json_objects(file: str, pieces: Iterable[str]) -> Iterator[Objects]:
