@@ -216,6 +216,8 @@ def test_a_folder_of_spark_s_is_one_table(tmp_path):
         ("n > 9", "b"),
         ("n * id <= 9.5 or n is null", "ac"),
         ("n in (10, 11)", "b"),
+        ("coalesce(n, 0) < 10", "ac"),
+        ("greatest(n, 9.5) > 9.7 and ln(n) > 2", "b"),
         ("n > id and text < 'b'", "a"),
         ("day < '2024-2-1'", "a"),
         ("day between date '2024-02-01' and '2024-12-01 00:00'", "bc"),
@@ -225,6 +227,22 @@ def test_a_folder_of_spark_s_is_one_table(tmp_path):
 )
 def test_where_compares_cells_as_what_they_are_compared_with(records, condition, kept):
     assert cells(records, where=condition) == list(kept)
+
+
+def test_where_tells_a_blank_string_from_a_missing_one(read):
+    for notes in (["", " ", "5"], ["", " ", "5", None]):
+        text = "".join(json.dumps({"text": str(at), "note": note}) + "\n" for at, note in enumerate(notes))
+        assert read(text, where="note <> 'spam'") == ["0", "1", "2"]
+        assert read(text, where="note = ''") == ["0", "1"]
+        assert read(text, where="note > 1") == ["2"]
+    assert read(text, where="note is null") == ["3"]
+
+
+def test_where_does_not_take_a_list_s_characters_for_its_items(read):
+    text = '{"text": "a", "tags": ["one long", "b"]}\n{"text": "b", "tags": []}'
+    with pytest.raises(UsageError, match="count them with") as refusal:
+        read(text, where="len(tags) > 2")
+    assert [read(text, where=f"{str(refusal.value).split('them with')[1]} = {n}") for n in (2, 0)] == [["a"], ["b"]]
 
 
 def test_where_serves_delimited_text_too(read):

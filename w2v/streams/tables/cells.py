@@ -30,6 +30,10 @@ class Words(str):
     """A cell that was a list. Its items are joined by spaces, and have `_` for their own white space."""
 
 
+class Blank(str):
+    """A blank string of JSON or Parquet, which in a condition is no NULL, as a missing cell is."""
+
+
 def as_cells(file: str, rows: Sequence[int], values: list[Any], decoding: Decoding) -> list[str]:
     """Return the values of a column of JSON or Parquet as text. An escape may have spelled NUL or half a character."""
 
@@ -41,6 +45,8 @@ def as_cells(file: str, rows: Sequence[int], values: list[Any], decoding: Decodi
                 raise Error(f"{file}, row {row} has a list of objects or of lists; flatten it to text, or to one list")
             remedy = "name a field, as in a.b" + ("" if rows[1:] else f"; {ONE_FOR_EACH_ROW}")
             raise Error(f"{file}, row {row} has an object where text or a list is expected; {remedy}")
+        if isinstance(value, str) and not value.strip():
+            return Blank(value)
         text = value if isinstance(value, str) else _spelled(value)
         if not text.isascii() and _SURROGATES.search(text):
             if decoding.encoding_errors == "strict":
@@ -48,7 +54,7 @@ def as_cells(file: str, rows: Sequence[int], values: list[Any], decoding: Decodi
             text = _SURROGATES.sub("\ufffd" if decoding.encoding_errors == "replace" else "", text)
         return text.replace("\0", " ")
 
-    if set(map(type, values)) == {str} and "\0" not in (text := "".join(values)):
+    if set(map(type, values)) == {str} and all(map(str.strip, values)) and "\0" not in (text := "".join(values)):
         with suppress(UnicodeEncodeError):
             text.encode()
             return values

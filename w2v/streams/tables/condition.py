@@ -7,12 +7,17 @@ from itertools import compress
 from typing import Any
 
 from w2v.errors import Error, UsageError
-from w2v.streams.tables.cells import Batch
+from w2v.streams.tables.cells import Batch, Blank, Words
 from w2v.streams.tables.database import Database, cause
 
 _ORDERING = re.compile(r"COMPARE_(LESS|GREATER|BETWEEN|NOT_BETWEEN)")
 _EQUALITY = re.compile(r"COMPARE_")
-_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "abs", "round", "floor", "ceil")
+_ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "abs", "round", "floor", "ceil", "ln", "log", "log10", "sqrt")
+_CHOICES = ("OPERATOR_COALESCE", "greatest", "least")
+"""These give one of their operands, which therefore take the type that the result needs."""
+_AS_TEXT = "trim({0}, ' ')"
+"""A cell that is blank and not missing comes as one space. As a number or a time it is NULL."""
+_FILLED = "nullif({0}, ' ')"
 _AS_REAL = "nullif({}::DOUBLE, 'nan')"  # To DuckDB, NaN is larger than every number.
 _AS_TIME = (
     "CASE WHEN NOT regexp_matches({0}, '^\\d{{4}}') THEN error({0} || ' is no ISO date') ELSE {0}::TIMESTAMPTZ END"
@@ -26,12 +31,13 @@ class Condition:
         self._database, self._flag = database, flag
         self.names: list[str] = []
         self._typed: list[str] = []
+        self._measured: set[str] = set()
         tree = json.loads(
             database.run("SELECT json_serialize_sql(?)", f"SELECT coalesce(({text}\n)::BOOLEAN, false)")[0][0]
         )
         if tree["error"]:
             raise UsageError(f"{flag} takes a condition in SQL, such as \"lang = 'en'\": {tree['error_message']}")
-        self._rename_columns(tree, "{}")
+        self._rename_columns(tree, _AS_TEXT)
         (select,) = database.run("SELECT json_deserialize_sql(?)", json.dumps(tree))[0]
         if not self.names:
             raise UsageError(f"{flag} names no column; put double quotes around a name, and single ones around text")
@@ -44,7 +50,13 @@ class Condition:
         import duckdb
 
         count = len(self.names)
-        texts = ("\0".join(map(str.strip, cells)) for cells in batch.columns[-count:])
+        for name, cells in zip(self.names, batch.columns[-count:], strict=True):
+            if name in self._measured and Words in map(type, cells):
+                raise UsageError(
+                    f"{self._flag} reads the list {name!r} as text with spaces between its items; "
+                    f"count them with len(regexp_extract_all({name}, '\\S+'))"
+                )
+        texts = ("\0".join(map(_passed, cells)) for cells in batch.columns[-count:])
         try:
             holds = [each for (each,) in self._database.run(self._query, *texts)]
         except duckdb.Error as error:
@@ -55,18 +67,26 @@ class Condition:
         columns = [list(compress(cells, holds)) for cells in batch.columns[:-count]]
         return Batch(batch.file, list(compress(batch.rows, holds)), columns)
 
-    def _rename_columns(self, node: Any, typed: str) -> None:
+    def _rename_columns(self, node: Any, typed: str, operation: str = "") -> None:
         """Give each mention of a column in a syntax tree a name of its own. `typed` is the SQL that converts a cell."""
         if isinstance(node, dict) and node.get("class") in ("COLUMN_REF", "POSITIONAL_REFERENCE"):
-            self._typed.append(f"{typed.format(f'c{len(self.names)}')} AS v{len(self.names)}")
+            cell = ("{}" if typed == _AS_TEXT else _FILLED).format(f"c{len(self.names)}")
+            self._typed.append(f"{typed.format(cell)} AS v{len(self.names)}")
             self.names.append(".".join(node.get("column_names") or [str(node.pop("index"))]))
+            self._measured.update(self.names[-1:] if operation in ("len", "length") else ())
             node |= {"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": [f"v{len(self.names) - 1}"]}
         elif isinstance(node, dict):
-            typed = _type_of_operands(node) if "class" in node else typed
-            self._rename_columns(list(node.values()), typed)
+            if "class" in node and node.get("function_name", node["type"]) not in _CHOICES:
+                typed, operation = _type_of_operands(node), node.get("function_name", "")
+            self._rename_columns(list(node.values()), typed, operation)
         elif isinstance(node, list):
             for child in node:
-                self._rename_columns(child, typed)
+                self._rename_columns(child, typed, operation)
+
+
+def _passed(cell: str) -> str:
+    """Return a cell as DuckDB is given it. Only a missing one is empty."""
+    return cell.strip() or (" " if isinstance(cell, Blank | Words) else "")
 
 
 def _type_of_operands(node: dict[str, Any]) -> str:
@@ -77,8 +97,8 @@ def _type_of_operands(node: dict[str, Any]) -> str:
     if _ORDERING.match(node["type"]):
         if any(re.match(r'"\d{4}-\d', constant) for constant in constants):
             return _AS_TIME
-        return number if all(re.fullmatch(r'"?[-+.\de]+"?', constant) for constant in constants) else "{}"
+        return number if all(re.fullmatch(r'"?[-+.\de]+"?', constant) for constant in constants) else _AS_TEXT
     has_number = re.search(r'"(kind|id)": "(INTEGER|NUMERIC|DECIMAL|DOUBLE|BIGINT|HUGEINT)"', tree)
     has_text = re.search(r'"(kind|id)": "(STRING|VARCHAR)"', tree)
     is_equal_to_number = _EQUALITY.match(node["type"]) and has_number and not has_text
-    return number if is_equal_to_number or node.get("function_name") in _ARITHMETIC else "{}"
+    return number if is_equal_to_number or node.get("function_name") in _ARITHMETIC else _AS_TEXT
