@@ -85,6 +85,27 @@ def test_a_rerun_is_refused_if_a_model_a_flag_or_the_input_is_another(cli, train
     assert stamps(tmp_path / "out") == before
 
 
+def test_another_folder_with_the_same_names_neither_replaces_results_nor_passes_for_finished(annotate, tmp_path):
+    def write(folder, first):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "part.jsonl").write_bytes(records(2, first))
+
+    write("older", 2)
+    write("done", 0)
+    annotate("done", "-output", "out")
+    write("newer", 4)
+    for other in ("older", "newer"):
+        assert "was not made from" in annotate(other, "-output", "out", status=1).stderr
+    (tmp_path / "done").rename(tmp_path / "moved")
+    assert "Skipping 1 of the 1" in annotate("moved", "-output", "out").stderr
+    assert [each["id"] for each in parsed((tmp_path / "out" / "part.jsonl").read_text())] == [0, 1]
+
+
+def test_a_column_in_a_folder_s_name_is_taken(cli, trained, crawl):
+    done = cli("annotate", "crawl/year=2024", "-model", f"year={trained('labels.bin')}", status=1)
+    assert "already has a field 'year'" in done.stderr
+
+
 @pytest.mark.parametrize(
     "flags", ["-output crawl", "-output crawl/out", "-output .", "-output a -rejected a", "-output a -rejected -"]
 )
@@ -93,17 +114,18 @@ def test_folders_that_would_mix_are_refused(annotate, crawl, tmp_path, flags):
     assert os.listdir(tmp_path) == ["crawl"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
 def test_a_killed_run_leaves_only_whole_files_and_resumes(annotate, trained, tmp_path, number):
     (tmp_path / "crawl").mkdir()
     for file in range(30):
         (tmp_path / "crawl" / f"{file}.jsonl").write_bytes(records(5000))
     command = [sys.executable, "-m", "w2v", "annotate", "crawl", "-model", f"kind={trained('labels.bin')}"]
     command += ["-output", "out", "-threads", "2"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as process:
+    as_in_a_terminal = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, **as_in_a_terminal) as process:
         while process.poll() is None and len(stamps(tmp_path / "out")) < 3:
             time.sleep(0.002)
-        process.send_signal(number)
+        (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)  # Ctrl-C reaches the workers too.
         assert b"Traceback" not in process.stderr.read()  # This ends only when the workers have ended too.
     assert process.returncode in (-number, 128 + number)
     before = stamps(tmp_path / "out")

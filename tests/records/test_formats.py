@@ -83,6 +83,7 @@ def test_parquet_keeps_its_schema_and_its_values(annotate, trained, tmp_path):
         "price": pa.array([decimal.Decimal("1.10"), None, 7], pa.decimal128(30, 2)),
         "site": pa.array(["a", "b", "a"]).dictionary_encode(),
         "tags": pa.array([[("k", 1)], [], None], pa.map_(pa.string(), pa.int8())),
+        "view": pa.array(["a", None, "more than twelve bytes"], pa.string_view()),
         "weight": pa.array([0.1, None, 0.2], pa.float32()),
     }).replace_schema_metadata({"source": "a crawl"})  # fmt: skip
     pq.write_table(table, tmp_path / "a.parquet", compression="zstd", row_group_size=2)
@@ -95,6 +96,7 @@ def test_parquet_keeps_its_schema_and_its_values(annotate, trained, tmp_path):
     assert written.select(old.column_names).schema.equals(old.schema, check_metadata=True)
     assert all(written[name].cast(pa.string()) == old[name].cast(pa.string()) for name in ("id", "price", "site"))
     assert written.select(["doc", "seen", "tags", "weight"]).equals(old.select(["doc", "seen", "tags", "weight"]))
+    assert written["view"].to_pylist() == table["view"].to_pylist()
     assert written.schema.types[-3:] == [pa.string(), pa.float64(), pa.list_(pa.float32())]
     assert written["kind"].to_pylist() == ["plain", None, "=cmd()"]
     assert [each and len(each) for each in written["v"].to_pylist()] == [16, None, 16]
@@ -154,4 +156,5 @@ def test_what_one_file_cannot_hold_is_refused(annotate, trained, tmp_path):
     for other in ("text,id\na,1\n", records(1)):
         assert "differ in their format or columns" in annotate("a.csv", "-", stdin=other, status=1).stderr
     assert "is a vector" in annotate("a.csv", "-model", f"v={trained('vectors.w2v')}", status=2).stderr
+    assert "would have no schema" in annotate("-output", "a.parquet", stdin="", status=1).stderr
     assert "would be overwritten" in annotate("a.csv", "-output", "a.csv", status=2).stderr

@@ -13,10 +13,10 @@ from w2v.records.delimited_table import DelimitedTable
 from w2v.records.fields import Fields
 from w2v.records.flags import AnnotateSettings
 from w2v.records.json_table import JsonTable
-from w2v.records.table import BATCH_BYTES, Column, Records, RecordTable
-from w2v.settings.suffixes import format_for
+from w2v.records.table import BATCH_BYTES, Column, Records, RecordTable, refuse_taken
+from w2v.settings.suffixes import format_for, suffix_of
 from w2v.streams import Input, read_text, signatures
-from w2v.streams.tables.cells import Batch
+from w2v.streams.tables.cells import NEEDS_THE_EXTRA, Batch
 from w2v.streams.tables.condition import Condition
 from w2v.streams.tables.database import open_database, remove_abandoned_folders
 from w2v.streams.tables.objects import JSON_START
@@ -73,6 +73,8 @@ class FileAnnotator:
             streams = [stack.enter_context(output.open()) for output in outputs]
             tables = filter(None, map(self._open, sources))
             if not (first := next(tables, None)):
+                if named := [output.name for output in outputs if suffix_of(output.path) == ".parquet"]:
+                    raise Error(f"the input is empty, so {named[0]} would have no schema; copy or write it again")
                 return
             for output in () if any_suffix else outputs:
                 format_for(output.path, *first.formats)
@@ -86,15 +88,13 @@ class FileAnnotator:
     def _open(self, source: Input) -> RecordTable | None:
         """Return a file's table, or None if it is empty. The content says what its format is."""
         settings, kinds = self._settings, self._fields.kinds
-        names = [settings.column, *(name for name in self._old_names if name not in cells_in_path(source.name))]
+        refuse_taken(f"the path of {source.name}", in_path := cells_in_path(source.name), kinds)
+        names = [settings.column, *(name for name in self._old_names if name not in in_path)]
         if signatures.PARQUET.match(source.peek(signatures.HEAD_BYTES)):
             try:
                 from w2v.records.parquet_table import ParquetTable
             except ImportError:
-                remedy = 'in a clone of w2v, run: pip install ".[tables]"'
-                raise Error(
-                    f"{source.name} cannot be annotated without pyarrow, of the tables extra; {remedy}"
-                ) from None
+                raise Error(f"{source.name} cannot be annotated {NEEDS_THE_EXTRA}") from None
             return ParquetTable(source, names, kinds, settings)
         pieces = joined(read_text(source, settings, keep_ends=True), "", BATCH_BYTES)
         bare = (start := next(pieces)).removeprefix("\ufeff")

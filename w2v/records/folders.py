@@ -23,6 +23,15 @@ from w2v.streams.tables.reader import BOOKKEEPING
 MANIFEST = ".w2v-annotate.json"
 _IDLE_FLAGS = ("model", "score", "output", "rejected", "mpi", "threads", "temp_dir", "debug")
 """These do not shape an output, or are recorded in another form."""
+_END_BYTES = 1 << 14
+
+
+class Origin(NamedTuple):
+    """The input that an output is made from."""
+
+    path: str
+    content: str
+    """The size, and a digest of both ends."""
 
 
 class Task(NamedTuple):
@@ -47,19 +56,22 @@ def plan(paths: Sequence[str], settings: AnnotateSettings, held: Outputs) -> tup
     """
     files, folders = _named_files(paths), settings.destinations
     _refuse_overlap([*paths, *folders], len(paths))
-    recipe, sizes = _recipe(settings), {name: os.path.getsize(path) for name, path in files.items()}
+    recipe, origins = _recipe(settings), {name: _origin(path) for name, path in files.items()}
     manifests = {}
     for folder, role in zip(folders, ("kept", "rejected"), strict=False):
         _make_folders(folder)
         held.lock(manifest := Output(os.path.join(folder, MANIFEST)))
         own = recipe | {"-output": role}
-        manifests[manifest.path] = {"recipe": own, "sizes": _earlier_sizes(folder, own, files) | sizes}
+        manifests[manifest.path] = {"recipe": own, "inputs": _earlier_origins(folder, own, origins) | origins}
     with Outputs() as outputs:
         for path, content in manifests.items():
             with outputs.add(path).open() as stream:
                 stream.write(json.dumps(content, indent=1).encode())
-    tasks = [Task(path, sizes[name], [os.path.join(each, name) for each in folders]) for name, path in files.items()]
-    left = [task for task in tasks if not all(_is_made_from(task.path, output) for output in task.outputs)]
+    tasks = [
+        Task(path, os.path.getsize(path), [os.path.join(each, name) for each in folders])
+        for name, path in files.items()
+    ]
+    left = [task for task in tasks if not all(_is_up_to_date(output, task.path) for output in task.outputs)]
     for folder in {os.path.dirname(output) for task in left for output in task.outputs}:
         _make_folders(folder)
     return sorted(left, key=lambda task: -task.size), len(tasks) - len(left)
@@ -115,24 +127,39 @@ def _digest(path: str) -> str:
     return digest.hexdigest()
 
 
-def _earlier_sizes(folder: str, recipe: dict[str, Any], files: dict[str, str]) -> dict[str, int]:
-    """Return the size of each input that has an output in `folder`. Refuse outputs that were made in another way."""
-    earlier, sizes = {}, {}
-    with suppress(OSError, ValueError, KeyError, TypeError):
+def _origin(path: str) -> Origin:
+    """Return a file's origin. Its ends are enough to tell one shard from another, and reading all would take long."""
+    try:
+        with open(path, "rb") as file:
+            head, size = file.read(_END_BYTES), file.seek(0, os.SEEK_END)
+            file.seek(max(size - _END_BYTES, 0))
+            ends = hashlib.sha256(head + file.read()).hexdigest()[:16]
+    except OSError as error:
+        raise Error(f"cannot read {path}: {reason(error)}") from None
+    return Origin(os.path.realpath(path), f"{size} {ends}")
+
+
+def _earlier_origins(folder: str, recipe: dict[str, Any], origins: dict[str, Origin]) -> dict[str, Origin]:
+    """Return the origin of each output in `folder`. Refuse outputs that were made in another way, or of another file.
+
+    An input may have been moved, or have been written anew in its place. If both, it is another file.
+    """
+    flags, earlier = {}, {}
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
         manifest = json.loads(Path(folder, MANIFEST).read_bytes())
-        earlier, sizes = dict(manifest["recipe"]), dict(manifest["sizes"])
-    present = {name for name in {*sizes, *files} if os.path.exists(os.path.join(folder, name))}
-    changed = [flag for flag, value in earlier.items() if recipe.get(flag, value) != value]
-    if changed and present & set(sizes):
+        flags, earlier = dict(manifest["recipe"]), {name: Origin(*each) for name, each in manifest["inputs"].items()}
+    present = {name for name in {*earlier, *origins} if os.path.exists(os.path.join(folder, name))}
+    changed = [flag for flag, value in flags.items() if recipe.get(flag, value) != value]
+    if changed and present & set(earlier):
         raise Error(f"{folder} holds results of another {' and '.join(changed)}; name another folder, or delete it")
-    for name in sorted(present & set(files)):
-        output = os.path.join(folder, name)
-        if name not in sizes or (sizes[name] != os.path.getsize(files[name]) and _is_made_from(files[name], output)):
-            raise Error(f"{output} exists, and was not made from {files[name]}; name another folder, or delete it")
-    return {name: size for name, size in sizes.items() if name in present}
+    for name in sorted(present & set(origins)):
+        output, old, (path, content) = os.path.join(folder, name), earlier.get(name), origins[name]
+        if not old or (old.content != content and (old.path != path or _is_up_to_date(output, path))):
+            raise Error(f"{output} exists, and was not made from {path}; name another folder, or delete it")
+    return {name: origin for name, origin in earlier.items() if name in present}
 
 
-def _is_made_from(path: str, output: str) -> bool:
+def _is_up_to_date(output: str, path: str) -> bool:
     """Return whether an output exists, and its input has not been changed since."""
     return os.path.exists(output) and os.stat(output).st_mtime_ns >= os.stat(path).st_mtime_ns
 

@@ -3,6 +3,7 @@
 import ctypes
 import multiprocessing
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +11,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
-from w2v.errors import Error, Failure
+from w2v.errors import Error, Failure, Signalled
+from w2v.system.signals import STOP_SIGNALS
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,6 +21,7 @@ CAN_FORK = sys.platform == "linux"
 """Windows has no fork, and macOS's libraries may crash after one."""
 _PR_SET_PDEATHSIG, _SIGKILL = 1, 9
 _NEXT, _RESULT, _END = range(3)
+_SECONDS_TO_CLEAN_UP = 5
 
 
 def share_out(work: Callable[[Iterator[T]], Iterable[R]], items: Sequence[T], count: int) -> Iterator[R]:
@@ -57,6 +60,8 @@ def share_out(work: Callable[[Iterator[T]], Iterable[R]], items: Sequence[T], co
         for process in workers.values():
             process.terminate()
         for process in workers.values():
+            process.join(_SECONDS_TO_CLEAN_UP)
+            process.kill()
             process.join()
 
 
@@ -65,13 +70,26 @@ def _serve(work: Callable[[Iterator[T]], Iterable[R]], items: Sequence[T], conne
         connection.send((_NEXT, None))
         return connection.recv()
 
+    def stop(number: int, frame: object) -> None:
+        """Stop once. Ctrl-C comes from the terminal and again as the parent's SIGTERM, in the midst of cleanup."""
+        nonlocal is_ending
+        if not is_ending:
+            is_ending = True
+            raise Signalled(number)
+
+    is_ending = False
     try:
+        for number in STOP_SIGNALS:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                signal.signal(number, stop)
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, _SIGKILL)
         if os.getppid() == parent:
             for result in work(items[index] for index in iter(take, None)):
                 connection.send((_RESULT, result))
+            is_ending = True
             connection.send((_END, None))
     except BaseException as error:
+        is_ending = True
         if os.environ.get("W2V_TRACEBACK") and not Failure.of(error).expected:
             raise
         with suppress(BaseException):
