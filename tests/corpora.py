@@ -50,7 +50,7 @@ def settings_and_corpus(text, **flags):
     return settings, read_corpus(whole_word_blocks([text]), settings)
 
 
-@numba.njit
+@numba.njit(_nrt=False)  # As for any kernel: the functions that it calls count no references.
 def _bounds_of_chunk(order, index, buffer):
     chunk = read_chunk(order, index, buffer)
     return len(chunk.tokens), chunk.offset, chunk.start, chunk.stop
@@ -63,7 +63,7 @@ def chunk_at(chunks, epoch, index):
     return Chunk(buffer[:length], *bounds, order.key)
 
 
-@numba.njit
+@numba.njit(_nrt=False)
 def _make_windows(sampler, chunk, windows):
     return make_windows(sampler, chunk, windows)
 

@@ -32,7 +32,7 @@ def test_every_token_is_trained_exactly_once_an_epoch(threads, line):
             np.testing.assert_allclose(learner.weights.outputs[1:, 0], (epoch + 1) * 1e-6 / 2, rtol=0.01)
 
 
-@numba.njit(nogil=True)
+@numba.njit(nogil=True, _nrt=False)
 def _count_chunks(queue, times, delay):
     while True:
         index = take_chunk(queue)
