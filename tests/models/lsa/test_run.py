@@ -43,7 +43,8 @@ def test_tfidf_vectors_agree_with_a_dense_svd(sentences):
     assert_factorises(model, tfidf(sentences, model.words))
 
 
-def test_lanczos_finds_many_close_values_with_a_matrix_that_threads_read_from_a_file():
+def test_lanczos_finds_many_close_values_with_a_matrix_that_threads_read_from_a_file(monkeypatch):
+    monkeypatch.setattr("w2v.models.lsa.product._MIN_SLICE", 100)
     model = lsa(MANY_WORDS, size=150, threads=2, memory=0.0001)
     assert len(model.words) > 500
     assert_factorises(model, ppmi(MANY_WORDS, model.words, 5))

@@ -1,6 +1,8 @@
-"""Multiplying several vectors at once by MᵀM, on all threads."""
+"""The SVD's products of matrices, on all threads."""
 
-from typing import Any
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +16,21 @@ from w2v.jit.simd import LINE_DOUBLES, add_doubles
 from w2v.models.lsa.matrices import SparseMatrix
 from w2v.parallel import WorkerPool
 
+R = TypeVar("R")
+
 WIDTH = LINE_DOUBLES
 """The vectors that are multiplied at once. A word's numbers in them fill a cache line, so they cost little more than
 one number would."""
 _SUMS = 4
 """A row's product is summed in this many parts, which finish sooner than one sum."""
+_MIN_SLICE = 2048
+
+
+def map_slices(function: Callable[[slice], R], words: int, pool: WorkerPool) -> list[R]:
+    """Cut the range of the words into a slice for each thread, and return `function` of each slice."""
+    count = min(pool.size, 1 + words // _MIN_SLICE)
+    bounds = (number * words // count for number in range(count + 1))
+    return pool.map(lambda _, ends: function(slice(*ends)), pairwise(bounds))
 
 
 class GramProduct:
@@ -26,18 +38,20 @@ class GramProduct:
 
     def __init__(self, matrix: SparseMatrix, pool: WorkerPool) -> None:
         self._matrix, self._pool, threads = matrix, pool, min(pool.size, len(matrix.lists[0]))
-        self._vectors, self._shares = _zero_lines(matrix.columns), _zero_lines(threads * matrix.columns)
+        self._vectors = _zero_lines(matrix.columns)
+        self._shares = _zero_lines(threads * matrix.columns).reshape(threads, -1, WIDTH)
         self._arguments: list[tuple[Any, ...]] = [
             (*(each.index for each in matrix.lists), *(each.new_buffer() for each in matrix.lists), first, threads,
              self._vectors, _zero_lines(_SUMS), share)
-            for first, share in enumerate(np.split(self._shares, threads))
+            for first, share in enumerate(self._shares)
         ]  # fmt: skip
         self._multiply = specialized(_multiply, *self._arguments[0])
 
     def __call__(self, vectors: Doubles) -> Doubles:
-        self._vectors[:], threads = vectors, len(self._arguments)
+        self._vectors[:], result = vectors, np.empty(vectors.shape)
         self._pool.map(lambda _, arguments: self._multiply(*arguments), self._arguments)
-        return np.reshape(np.ones(threads) @ self._shares.reshape(threads, -1), vectors.shape)  # BLAS uses all threads.
+        map_slices(lambda words: self._shares[:, words].sum(axis=0, out=result[words]), len(result), self._pool)
+        return result
 
 
 def _zero_lines(count: int) -> Doubles:

@@ -1,7 +1,6 @@
 """An LSA run from start to end: read, count, factorise, write."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from w2v import report
 from w2v.arrays import Doubles, Floats
@@ -37,8 +36,7 @@ def train_lsa(settings: LsaSettings, job: VectorJob) -> Model:
 
     if _QUICK_RANK < (max_rank := min(matrix.rows, len(vocabulary) - 1)) < size:
         raise _low_rank(settings, size, max_rank, "at most ")
-    with threadpool_limits(settings.workers, "blas"):
-        values, directions = truncated_svd(matrix, size, settings.seed, settings.workers)
+    values, directions = truncated_svd(matrix, size, settings.seed, settings.workers)
     if len(values) < size:
         raise _low_rank(settings, size, len(values))
     arrays = {"inputs": (directions * np.sqrt(values)).astype(np.float32), "singular_values": values.astype(np.float32)}
