@@ -82,7 +82,9 @@ def test_it_learns_planted_groups_with_a_sampled_softmax_and_keeps_its_best_epoc
     (tmp_path / "c.txt").write_text(as_text(lines[100:]))
     (tmp_path / "v.txt").write_text(as_text(lines[:100]))
     flags = ["-size", 24, "-hidden", 48, "-order", 3, "-dropout", 0, "-alpha", 0.02, "-iter", 300, "-valid", "v.txt"]
-    assert "is kept" in cli("nnlm", "c.txt", *flags, "-log", "log").stderr
+    messages = cli("nnlm", "c.txt", *flags, "-log", "log").stderr
+    assert "is kept" in messages
+    assert {line.split()[0] for line in messages.splitlines() if ", perplexity" in line} == {"Epoch"}
     best = min(json.loads(line)["valid_perplexity"] for line in (tmp_path / "log").read_text().splitlines())
     assert json.loads(cli("perplexity", "c.nnlm.w2v", "v.txt", "-json", 1).stdout)["perplexity"] == pytest.approx(
         best, 1e-3

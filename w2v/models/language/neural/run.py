@@ -103,4 +103,5 @@ class _Validation(Monitor):
         return since_best < _PATIENCE
 
     def summary(self, record: Record, epochs: int, words_per_second: float) -> str | None:
-        return f"{super().summary(record, epochs, words_per_second)}, perplexity {record['valid_perplexity']:.1f}"
+        line = super().summary(record, epochs, words_per_second)
+        return line and f"{line}, perplexity {record['valid_perplexity']:.1f}"
