@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from w2v.corpus import blocks, chunks
 from w2v.corpus import corpus as corpus_module
-from w2v.corpus.chunks import LineChunks
+from w2v.corpus.chunks import LineChunk, LineChunks, read_lines
 from w2v.corpus.corpus import encode, read_corpus
 from w2v.corpus.counting import ScannedText, count_words
 from w2v.corpus.table import WordTable
 from w2v.corpus.vocabulary import Vocabulary
+from w2v.jit.compiler import kernel
 from w2v.settings.corpus import Reading
 
 KNOWN = ["</s>", "a", "<unk>", "é", "#yes"]
@@ -58,6 +59,19 @@ def scanned_in_shares(shares, workers, size):
     return table, text
 
 
+@kernel
+def read_in_kernel(order, index, tokens, offsets):
+    chunk = read_lines(order, index, tokens, offsets)
+    return len(chunk.tokens), len(chunk.offsets), chunk.first, chunk.offset
+
+
+def chunks_of_epoch(cut, epoch):
+    for index in range(cut.count):
+        tokens, offsets = cut.new_buffers()
+        length, bounds, first, offset = read_in_kernel(cut.order(epoch), index, tokens, offsets)
+        yield LineChunk(tokens[:length], offsets[:bounds], first, offset)
+
+
 @pytest.mark.parametrize("unknown", ["drop", "map"])
 @given(
     shares=st.lists(LINES, min_size=1, max_size=3),
@@ -78,7 +92,7 @@ def test_every_line_keeps_its_number_however_the_work_is_split(monkeypatch, unkn
     expected = [naive_line(line, unknown) for text in texts for line in text.splitlines()]
     cut = LineChunks(corpus, products_per_word=1, seed=1)
     assert spelled(corpus, cut.in_order()) == list(enumerate(expected))
-    assert sorted(spelled(corpus, (cut.read(3, index) for index in range(cut.count)))) == list(enumerate(expected))
+    assert sorted(spelled(corpus, chunks_of_epoch(cut, 3))) == list(enumerate(expected))
     counts = Counter(token for line in expected for token in line)
     assert corpus.counts[1:].tolist() == [counts[word] for word in KNOWN[1:]]
     assert corpus.unknown_count == sum(word in ("b", "中", "#no") for word in " ".join(texts).split())
@@ -104,9 +118,9 @@ def test_lines_are_numbered_through_all_files_whatever_ends_them(tmp_path):
 def test_each_epoch_takes_even_chunks_in_an_order_of_its_own():
     corpus = read("a b c\n" * 5000 + "\n" * 5000)
     cut = LineChunks(corpus, products_per_word=1, seed=1)
-    first, second = ([cut.read(epoch, index).first for index in range(cut.count)] for epoch in (0, 1))
+    first, second = ([chunk.first for chunk in chunks_of_epoch(cut, epoch)] for epoch in (0, 1))
     assert sorted(first) != first != second
-    assert first == [LineChunks(corpus, 1, seed=1).read(0, index).first for index in range(cut.count)]
+    assert first == [chunk.first for chunk in chunks_of_epoch(LineChunks(corpus, 1, seed=1), 0)]
     sizes = [len(chunk.tokens) + len(chunk.offsets) for chunk in cut.in_order()][:-1]
     assert len(sizes) >= 60
     assert max(sizes) - min(sizes) <= 5

@@ -1,6 +1,7 @@
 """Cutting the corpus into chunks, and their order in each epoch. Neither depends on the number of threads."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -84,8 +85,6 @@ class LineChunk(NamedTuple):
     offsets: Ints
     first: int
     """The number of the first line, counted from 0 through all files."""
-    key: np.uint64
-    """The epoch's random stream."""
     offset: int
     """The position of `tokens[0]` in the corpus."""
 
@@ -110,7 +109,7 @@ def read_lines(order: LineOrder, index: int, tokens: Ids, offsets: Ints) -> Line
     for line in range(len(own)):
         own[line] -= offset
     read_at(order.tokens, offset, part(tokens, 0, own[-1]))
-    return LineChunk(part(tokens, 0, own[-1]), own, first, order.key, offset)
+    return LineChunk(part(tokens, 0, own[-1]), own, first, offset)
 
 
 class LineChunks:
@@ -132,26 +131,16 @@ class LineChunks:
         """Return arrays that can hold the tokens and the offsets of any chunk."""
         return np.zeros(self.capacity, np.int32), np.zeros(np.diff(self._first_lines).max(initial=0) + 1, np.int64)
 
-    def read(self, epoch: int, index: int) -> LineChunk:
-        """Read the chunk at this index of an epoch's order, as kernels do with `read_lines`."""
-        order = self.order(epoch)
-        return self._read(order.numbers.item(index), order.key)
-
     def in_order(self) -> Iterator[LineChunk]:
-        """Yield the chunks in the order of the text, for a caller that writes a result for each line."""
-        key = stream_key(self._seed, 0)
-        return (self._read(number, key) for number in range(self.count))
+        """Yield the chunks in the order of the text. Kernels read an epoch's with `read_lines`."""
+        for first, stop in pairwise(self._first_lines.tolist()):
+            offsets = self._offsets.read(first, stop + 1)
+            tokens = self._tokens.read(offsets.item(0), offsets.item(-1))
+            yield LineChunk(tokens, offsets - offsets[0], first, offsets.item(0))
 
     def _order_of_epoch(self, epoch: int) -> LineOrder:
         key, numbers = shuffle(self._seed, self.count, epoch)
         return LineOrder(key, numbers, self._first_lines, self._tokens.opened, self._offsets.opened)
-
-    def _read(self, number: int, key: np.uint64) -> LineChunk:
-        first = self._first_lines.item(number)
-        offsets = self._offsets.read(first, self._first_lines.item(number + 1) + 1)
-        return LineChunk(
-            self._tokens.read(offsets.item(0), offsets.item(-1)), offsets - offsets[0], first, key, offsets.item(0)
-        )
 
 
 def _chunk_length(tokens: int, products_per_word: int, max_length: int | None = None) -> int:
