@@ -168,6 +168,7 @@ def test_a_stored_checkpoint_resumes_to_the_same_vectors(run, release, folder, n
     assert now.words == finished.words
     # Another CPU or order of additions rounds differently, over millions of tiny steps. The checkpoint is 0.9 away.
     found, expected = now.matrix, finished.matrix
-    if name.startswith("lda"):  # Which number a topic gets is down to the random draws, and those have changed.
+    # The random draws, which have changed, decide the topics' numbers. test_lda.py checks the resumed state exactly.
+    if name.startswith("lda"):
         found, expected = (each[:, np.argsort(each.argmax(axis=0))] for each in (found, expected))
     assert np.linalg.norm(found - expected) < 0.03 * np.linalg.norm(expected)

@@ -98,6 +98,15 @@ def test_the_file_is_the_same_however_the_work_is_split_and_sentences_are_marked
     assert estimate(marked, order=4, prune=[0, 0, 1], memory=1e-5).read_bytes() == whole
 
 
+def test_a_partition_may_be_empty(estimate, monkeypatch):
+    """<unk> never occurs, and here the other words fill their partitions exactly."""
+    lines = [["a", "b", "c"], ["b", "a", "d"]] * 4
+    whole = estimate(lines, order=3).read_bytes()
+    monkeypatch.setattr(estimating, "_MIN_RECORDS", 8)
+    monkeypatch.setattr(estimating, "_PIECE_RECORDS", 1)
+    assert estimate(lines, order=3).read_bytes() == whole
+
+
 def test_a_tiny_corpus_gets_fixed_discounts_and_a_warning(estimate, caplog):
     assert np.isfinite(scores(estimate([["a", "b"]]), [["b", "a"]])).all()
     assert "discounts of order 1, 2, 3" in caplog.text

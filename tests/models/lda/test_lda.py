@@ -113,6 +113,17 @@ def test_the_counts_and_the_likelihood_are_those_of_the_tokens_topics_under_any_
     assert learner.log_likelihood(*tallies) == pytest.approx(joint / corpus.words)
 
 
+def test_overlapping_sweeps_can_be_paused_anywhere(layout):
+    settings = LdaSettings.parse({"topics": 5, "iter": 10})
+    corpus = read_corpus(whole_word_blocks([as_text(SENTENCES)]), settings, keep_lines=True)
+    whole, paused = (Lda(settings, corpus) for _ in range(2))
+    train_chunks(whole.worker(1), 0, range(whole.chunks))
+    for some in np.array_split(range(paused.chunks), 7):
+        train_chunks(paused.worker(1), 0, some)
+    np.testing.assert_array_equal(paused.word_topics(), whole.word_topics())
+    assert paused.log_likelihood(*paused.tallies()) == whole.log_likelihood(*whole.tallies())
+
+
 def test_a_token_whose_list_stays_locked_keeps_its_topic():
     tokens, offsets, topics = np.array([1, 2, 0], np.int32), np.array([0, 3]), np.zeros(3, np.int16)
     lists, state, visited = empty_lists(np.bincount(tokens), 3), empty_state(np.ones(3), 1.0, 2), set()
@@ -253,13 +264,26 @@ def test_a_stopped_run_resumes_to_the_same_bytes(tmp_path, layout):
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
-def test_a_released_checkpoint_gives_either_layout_the_counts_of_its_tokens(tmp_path, layout, caplog):
-    release = Path(__file__).parents[2] / "released/0.1.0+f17db9f"
+def test_a_released_checkpoint_gives_either_layout_its_whole_state(tmp_path, layout):
+    """It was saved as its first sweep ended, so the resumed run reports that sweep before it draws anything."""
+    release, reports = Path(__file__).parents[2] / "released/0.1.0+f17db9f", []
     checkpoint = shutil.copy(release / "lda.checkpoint", tmp_path / "run.w2v")
-    assert model_of(w2v.load(checkpoint)).arrays["topics"].any()
-    caplog.set_level("INFO", "w2v")
-    model = model_of(w2v.train(release / "corpus.txt", model="lda", topics=3, checkpoint=checkpoint))
-    assert "Resuming" in caplog.text
+    saved = model_of(w2v.load(release / "lda.checkpoint"))
+
+    def keep_first(record, model):
+        if not reports:
+            reports.append((record, {name: np.array(array) for name, array in model_of(model).arrays.items()}))
+
+    flags = {"model": "lda", "topics": 3, "checkpoint": checkpoint, "on_epoch": keep_first}
+    model = model_of(w2v.train(release / "corpus.txt", **flags))
+    ((record, arrays),) = reports
+    for name in "topics", "word_topics", "totals", "alpha", "eta":
+        np.testing.assert_array_equal(arrays[name], saved.arrays[name])
+    lines = (release / "corpus.txt").read_text("utf-8").splitlines()
+    documents = [[saved.words.index(word) for word in line.split() if word in saved.words] for line in lines]
+    topics = saved.arrays["topics"][saved.arrays["topics"] > 0] - 1
+    joint = log_joint(documents, topics, saved.arrays["alpha"], 0.01, len(saved.words) - 1)
+    assert (record["epoch"], record["log_likelihood"]) == (1, pytest.approx(joint / len(topics)))
     assert model.arrays["word_topics"].min() == 0
     np.testing.assert_array_equal(model.arrays["word_topics"].sum(axis=1)[1:], model.counts[1:])
 
