@@ -88,7 +88,7 @@ def map_partitions(
         def count(partition: int) -> T:
             return then(partition, _segment_cells(segment, partition_rows(partition, words), weighting))
 
-        # The first item runs alone, so it is the last partition, which has the least work.
+        # `ordered_map` runs its first item alone, so the last partition goes first: it has the least work.
         results = ordered_map(count, [partitions - 1, *range(partitions - 1)], budget.threads)
         last = next(results)
         for partition, result in enumerate(chain(results, [last])):

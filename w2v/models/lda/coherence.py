@@ -40,7 +40,7 @@ def _count_subsets(
 ) -> None:
     """Count for each topic which of its top words a document holds.
 
-    Word w is `bits[i]` of `topics[i]`, from `starts[w]` on.
+    For each i from `starts[w]` to `starts[w + 1]`, word w is a top word of `topics[i]`, in whose mask it has `bits[i]`.
     """
     for document in range(len(offsets) - 1):
         own = part(tokens, offsets[document], offsets[document + 1])

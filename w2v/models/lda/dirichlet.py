@@ -20,7 +20,7 @@ class Tally(NamedTuple):
     times: Ints
     sizes: Ints
     size_times: Ints
-    """`size_times[i]` groups have `sizes[i]` in all."""
+    """`size_times[i]` groups have counts that add up to `sizes[i]`."""
 
     def log_likelihood(self, prior: Doubles, copies: int = 1) -> float:
         """Return ln p(counts | prior). Each entry of the prior stands for `copies` outcomes."""

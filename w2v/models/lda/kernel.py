@@ -53,7 +53,10 @@ def train(
     queue: ChunkQueue, epoch: Epoch, matrix: Ids | None, lists: Lists | None, shared: Shared, state: State,
     buffers: Buffers,
 ) -> None:  # fmt: skip
-    """Sweep chunks from the queue. One that another thread is still sweeping is left for that thread to sweep again."""
+    """Sweep chunks from the queue.
+
+    If a chunk comes up while another thread is still sweeping it, that thread does this sweep too, so none waits.
+    """
     while True:
         index = take_chunk(queue)
         if index < 0:

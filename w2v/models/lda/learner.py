@@ -1,7 +1,7 @@
 """LDA as a `Learner`. The tokens' topics live in a scratch file.
 
 A sweep of a small corpus takes milliseconds on many threads, and they would spend much of that waiting for each other
-at its end. So unless something has to see each sweep, an epoch is several sweeps that run into one another.
+at its end. So an epoch is up to ten sweeps that overlap, unless a log, a callback or a checkpoint needs single ones.
 """
 
 import math

@@ -29,7 +29,7 @@ _NAMED_WORDS = 8
 def train_lda(settings: LdaSettings, job: VectorJob) -> Model:
     """Train LDA on the job's text, and write the job's results."""
     loop = Loop(settings, job, chosen_later=["skip_top"])
-    if settings.skip_top is None:  # An earlier release's default was 0, and its checkpoints go on with that.
+    if settings.skip_top is None:  # A checkpoint from when the default was 0 keeps that value.
         settings = replace(settings, skip_top=loop.resumed("skip_top"))
     loop.require_settings(settings)
     corpus = _read(settings, job)

@@ -22,7 +22,7 @@ from w2v.models.lda.sparse import Lists
 from w2v.models.lda.state import State, Topics, add_token, enter_document
 
 _TOKENS_AHEAD, _BYTES_AHEAD = 8, 320
-"""How early a word's counts are fetched, and how much of a list."""
+"""A word's counts are prefetched this many tokens early. Of a sparse list, only this many bytes are."""
 
 
 @kernel

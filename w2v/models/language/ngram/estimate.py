@@ -48,7 +48,7 @@ class Estimate:
     """The Kneser-Ney model of a corpus. `sizes` are its numbers of n-grams, by length."""
 
     remembered: Mapping[str, Any] = {}
-    """The settings by which the model remembers `-tokenize`."""
+    """The tokenizer's settings, which the model keeps so that it can split text as its corpus was split."""
 
     def __init__(self, corpus: Corpus, thresholds: Sequence[int], memory: Memory, with_table: bool) -> None:
         """The n-grams of each length that occur at most as often as its threshold are dropped.
@@ -58,14 +58,14 @@ class Estimate:
         self.vocabulary, self.words = corpus.vocabulary, [*corpus.vocabulary.words, SENTENCE_START]
         self._tokens, self._order = corpus.tokens, len(thresholds)
         self._start, length = len(corpus.vocabulary), len(corpus.tokens)
-        counts = np.append(length - corpus.words, corpus.counts[1:])  # What follows word 0 follows <s>.
+        counts = np.append(length - corpus.words, corpus.counts[1:])  # A word after </s> has the context <s>.
         record_bytes = _BYTES_PER_RECORD_WORD * self._order
         self._segment = max(math.isqrt(_PIECE_RECORDS * length), _MIN_RECORDS)  # A partition is about as long.
         budget = Budget.of(memory, self._segment * record_bytes)
         self._segments, self._threads = -(-length // self._segment), budget.threads
         numbers = np.unique((np.cumsum(counts) - counts) // self._segment, return_inverse=True)[1]
         self._partitions = int(numbers[-1]) + 1
-        self._partition_of = numbers.astype(np.min_scalar_type(self._partitions))  # That is sorted in linear time.
+        self._partition_of = numbers.astype(np.min_scalar_type(self._partitions))  # Small types sort in linear time.
         machine.require_memory(
             int(counts.max()) * record_bytes, "the most frequent word", "lower -order, or use less text"
         )
@@ -154,7 +154,7 @@ class Estimate:
             self._results.extend(stored.pop(partition))
 
     def _map_partitions(self, function: Callable[[int], R]) -> Iterator[R]:
-        """Yield `function` of each partition. The first item runs alone, so that is the last and not the largest."""
+        """Yield `function` of each partition. `ordered_map` runs its first item alone, so a small one goes first."""
         return ordered_map(function, [self._partitions - 1, *range(self._partitions - 1)], self._threads)
 
     def _read(self, segment: int) -> tuple[Ids, Ints, Ints]:

@@ -23,7 +23,10 @@ def run_ngram(settings: NgramSettings, paths: Sequence[str]) -> None:
 
 
 def train_ngram(settings: NgramSettings, job: Job[Estimate], scores: bool = True) -> Estimate:
-    """Estimate a Kneser-Ney model, and write the files that the flags name. A caller that `scores` gets its table."""
+    """Estimate a Kneser-Ney model, and write the files that the flags name.
+
+    With `scores`, the estimate also builds the lookup table that scoring text needs.
+    """
     writers: dict[str, Callable[[BinaryIO, Estimate], None]] = {
         "arpa": write_arpa,
         "native": lambda stream, estimate: write_model(stream, estimate.model()),
