@@ -226,3 +226,12 @@ def test_no_flipped_bit_of_a_zstd_file_reads_as_other_data(tmp_path):
         (tmp_path / "b.zst").write_bytes((int.from_bytes(whole, "little") ^ 1 << bit).to_bytes(len(whole), "little"))
         with suppress(Error), open_input("b.zst") as source:
             assert b"".join(iter(source.read, b"")) == b"new"
+
+
+def test_a_stream_whose_block_a_signal_cut_short_is_closed_before_its_file(tmp_path):
+    with pytest.raises(KeyboardInterrupt), Outputs() as outputs:
+        block = outputs.add(str(tmp_path / "a.gz")).open()
+        (stream := block.__enter__()).write(b"text")
+        raise KeyboardInterrupt
+    assert stream.closed
+    assert not list(tmp_path.iterdir())

@@ -131,6 +131,7 @@ class Output:
         self._is_stream = _is_stream(self.path)
         self._live = live
         self._draft: Draft | None = None
+        self._streams = ExitStack()
         self.file = None if self._is_stream else os.path.realpath(path)
         """The real path of a regular file."""
         self.target = "-" if self.path == "-" else self.file and os.path.normcase(self.file)
@@ -182,9 +183,9 @@ class Output:
     @contextmanager
     def open(self) -> Iterator[BinaryIO]:
         """Open a stream for the whole content, which is compressed if the name says so."""
-        with self._explained(), ExitStack() as stack:
+        with self._explained(), self._streams as stack:
             # The stream has a descriptor and no name, which keeps the name out of a gzip header.
-            stream: BinaryIO = stack.enter_context(open(self._descriptor(stack), "wb", closefd=False))
+            stream: BinaryIO = stack.enter_context(open(self._descriptor(stack), "wb", closefd=False))  # noqa: SIM115
             if stream.isatty():
                 stream = stack.enter_context(TerminalWriter(stream))  # type: ignore[assignment]
             if compression := compression_of(self.path):
@@ -217,6 +218,8 @@ class Output:
     def discard(self) -> None:
         """Drop whatever was written and not committed."""
         if self._draft:
+            with suppress(OSError):  # A signal may have cut short the block that was to close them.
+                self._streams.close()
             self._draft.discard()
             self._draft = None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import groupby, starmap
+from itertools import starmap
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -41,7 +41,7 @@ class ParquetTable:
         return starmap(Records, self._records)
 
     def extended(self, stored: Any, rows: Sequence[int], columns: Mapping[str, Column]) -> Any:
-        old = _taken(stored, rows)
+        old = stored if len(rows) == len(stored) else _taken(stored, rows)
         new = [pa.array(column.values, _TYPES[column.kind]) for column in columns.values()]
         return pa.record_batch([*old.columns, *new], schema=self._schema)
 
@@ -73,6 +73,7 @@ class ParquetTable:
 
 
 def _taken(batch: Any, rows: Sequence[int]) -> Any:
-    """Return some rows of a batch, as slices put together. Arrow's `take` lacks some types, such as `string_view`."""
-    runs = ([row for _, row in run] for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]))
-    return batch if len(rows) == len(batch) else pa.concat_batches([batch.slice(run[0], len(run)) for run in runs])
+    try:
+        return batch.take(rows)
+    except pa.ArrowNotImplementedError:  # It lacks some types, such as string_view. Slices serve all, but slowly.
+        return pa.concat_batches([batch.slice(row, 1) for row in rows])

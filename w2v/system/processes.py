@@ -66,6 +66,8 @@ def share_out(work: Callable[[Iterator[T]], Iterable[R]], items: Sequence[T], co
 
 
 def _serve(work: Callable[[Iterator[T]], Iterable[R]], items: Sequence[T], connection: Connection, parent: int) -> None:
+    is_ending = False
+
     def take() -> Any:
         connection.send((_NEXT, None))
         return connection.recv()
@@ -77,7 +79,6 @@ def _serve(work: Callable[[Iterator[T]], Iterable[R]], items: Sequence[T], conne
             is_ending = True
             raise Signalled(number)
 
-    is_ending = False
     try:
         for number in STOP_SIGNALS:
             if signal.getsignal(number) is not signal.SIG_IGN:
