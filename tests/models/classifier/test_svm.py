@@ -9,6 +9,7 @@ import w2v.fasttext as ours
 from tests.models.classifier.test_classifier import assert_same_predictions, labelled
 from w2v.learner import train_chunks
 from w2v.models.classifier.bags import BagCorpus
+from w2v.models.classifier.calibration import Sample, calibrated
 from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.recipe import chosen
 from w2v.models.classifier.svm import Svm
@@ -104,6 +105,34 @@ def test_the_probability_of_the_best_label_is_how_often_it_is_right(tmp_path, fl
     probabilities = np.ravel(probabilities)
     assert 0.5 < is_right.mean() < 0.9
     assert np.abs(np.bincount((10 * probabilities).astype(int), is_right - probabilities)).sum() / 6000 < 0.05
+
+
+@pytest.mark.parametrize("flags", [{"maxn": 4, "minn": 2}, {"dim": 20}, {"loss": "ns"}], ids=str)
+def test_own_probabilities_come_true_on_lines_of_any_length(tmp_path, flags):
+    def cut(lines):
+        return [" ".join(line.split()[: 3 + number % 19]) for number, line in enumerate(lines)]
+
+    def topical(count, seed):
+        random = np.random.default_rng(seed)
+        return [
+            f"__label__{label} {' '.join(f'w{word}' for word in label + random.choice([0, 0, 1, 7, 30, 99], 20))}"
+            for label in random.integers(30, size=count)
+        ]
+
+    model = trained(tmp_path, [f"{line}\n" for line in cut(topical(3000, 0))], thread=1, **{"loss": "ova"} | flags)
+    labels, probabilities = model.predict(held_out := cut(topical(3000, 1)))
+    is_right = [line.split()[:1] == label for line, label in zip(held_out, labels, strict=True)]
+    assert np.mean(probabilities) == pytest.approx(np.mean(is_right), abs=0.05)
+
+
+@pytest.mark.parametrize("scale", [3.0, -3.0])
+def test_the_regression_finds_the_factors_but_never_turns_the_order_around(scale):
+    random = np.random.default_rng(0)
+    scores, word_shares, means = random.normal(size=(20_000, 3)), random.random(20_000) / 20, random.normal(size=20_000)
+    logits = scale * scores + (-40 * word_shares - 2 * means)[:, None]
+    sample = Sample(scores, random.logistic(size=scores.shape) < logits, word_shares, means, np.ones(20_000))
+    found = calibrated("one-vs-all", 5, [sample])
+    assert found == pytest.approx((3, -40, -2), rel=0.05) if scale > 0 else 0 < found.scale < 0.5
 
 
 @pytest.mark.parametrize("flags", [{}, {"loss": "ova"}, {"loss": "hs"}, {"dim": 3}, {"maxn": 3}], ids=str)

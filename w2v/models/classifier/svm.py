@@ -48,7 +48,7 @@ class Svm(Schedule):
         self._outputs[:, : self._size] = self._first_outputs(labels)
         if data.pretrained:
             self._start_from(data.pretrained_rows(), data.pretrained.vectors)
-        self.calibration = Calibration(1.0, 0.0)
+        self.calibration = Calibration(1.0)
         """What turns the scores of the finished model into probabilities."""
 
         self._spans = np.delete(np.column_stack([corpus.bounds[:-1], corpus.bounds[1:]]), list(held_out), axis=0)
@@ -85,19 +85,24 @@ class Svm(Schedule):
 
     def model(self, to_resume: bool = False) -> Model:
         """Return the model as it stands. A checkpoint needs it with the parameters `to_resume` from."""
-        settings, corpus, factors, (scale, shift) = self._settings, self._corpus, self._factors(), self.calibration
+        settings, corpus, factors = self._settings, self._corpus, self._factors()
+        scale, shift, common = self.calibration
         inputs = np.zeros((len(corpus.rows), settings.size), np.float32)
 
         def fill(start: int) -> None:
             rows = corpus.rows[start : start + _ROWS_AT_ONCE]
             block = inputs[start : start + len(rows), : self._size]
             np.multiply(self._inputs[rows, : self._size], factors[rows, None], out=block)
+            if common and not self._learns_outputs:  # Not to the outputs, whose diagonal marks a linear model.
+                block += common / scale * block.mean(axis=1, keepdims=True)
 
         for_each(fill, range(0, len(inputs), _ROWS_AT_ONCE), settings.workers)
         if shift:
             inputs[: corpus.data.dictionary.words, : self._size] += shift / scale
         outputs = np.zeros((len(self._outputs), settings.size), np.float32)
         outputs[:, : self._size] = scale * self._loss.converted(self._outputs[:, : self._size])
+        if self._learns_outputs:
+            outputs += common / scale * outputs.mean(axis=0)
         arrays = {"inputs": inputs, "buckets": corpus.buckets, "outputs": outputs}
         model = corpus.data.model(settings, named_arrays(self.parameters) | arrays if to_resume else arrays)
         return replace(model, settings={**model.settings, "calibration": list(self.calibration)})
