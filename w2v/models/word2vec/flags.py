@@ -8,7 +8,7 @@ from w2v.errors import UsageError
 from w2v.models.word2vec.presets import CLASSIC, RECIPES, Recipe
 from w2v.settings.fasttext import FASTTEXT_FLAGS, FastTextTraining
 from w2v.settings.flags import ABOVE_ZERO, Flag, Group, choice, integer, like, number, switch, text
-from w2v.settings.general import LONGEST_WINDOW, Subwords
+from w2v.settings.general import Subwords
 from w2v.settings.training import Epochs, Replicas, VectorTraining
 
 _EPOCHS_HELP = "Number of epochs, which are passes over the corpus. A small corpus gets more than the default."
@@ -164,11 +164,6 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
     def has_output_vectors(self) -> bool:
         """Whether each word has an output vector, which hierarchical softmax alone does not give it."""
         return self.softmax or self.negative > 0
-
-    @property
-    def reach(self) -> int:
-        """A limit on the distance between a word and a word of its context."""
-        return LONGEST_WINDOW if self.context == "line" else self.window
 
 
 class FastTextSettings(FastTextTraining):

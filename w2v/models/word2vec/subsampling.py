@@ -7,9 +7,9 @@ import numpy as np
 from w2v.arrays import Doubles, Ints
 from w2v.corpus.corpus import Corpus
 from w2v.corpus.scratch import ScratchArray
+from w2v.settings.general import LONGEST_WINDOW
 
-LINE_WINDOW = 50
-"""The window of `-context line`. All pairs of a longer line would cost the square of its length, and teach no more."""
+_SAMPLING_WINDOW = 50
 
 
 def keep_probabilities(counts: Ints, sample: float) -> Doubles:
@@ -33,14 +33,23 @@ def sample_for_small_vocabulary(counts: Ints) -> float:
     return float(f"{0.4 * np.median(counts[1:]) / counts.sum():.2g}")
 
 
+def line_window(corpus: Corpus) -> int:
+    """Return the window of `-context line`, which holds every line unless one is longer than any window may be.
+
+    All pairs of such lines would cost the square of their length, so a short window then takes a sample of them.
+    """
+    return LONGEST_WINDOW if corpus.longest_sentence <= LONGEST_WINDOW else _SAMPLING_WINDOW
+
+
 def with_long_lines_shuffled(corpus: Corpus, seed: int) -> Corpus:
-    """Return a corpus in which a window of `LINE_WINDOW` holds either the whole line or a random sample of it."""
-    if corpus.longest_sentence <= LINE_WINDOW + 1:
+    """Return a corpus in which `line_window` holds either the whole line or a random sample of it."""
+    window = line_window(corpus)
+    if corpus.longest_sentence <= window:
         return corpus
     random, tokens = np.random.default_rng(seed), ScratchArray(np.int32, corpus.tokens.folder)
     for block in corpus.blocks():
         ends = np.concatenate([[-1], np.flatnonzero(block == 0), [len(block)]])
-        for line in np.flatnonzero(np.diff(ends) - 1 > LINE_WINDOW + 1):
+        for line in np.flatnonzero(np.diff(ends) - 1 > window + 1):
             random.shuffle(block[ends[line] + 1 : ends[line + 1]])
         tokens.append(block)
     return replace(corpus, tokens=tokens)

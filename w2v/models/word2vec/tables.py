@@ -8,7 +8,7 @@ from w2v.arrays import Doubles, Floats, Ids
 from w2v.corpus.corpus import Corpus
 from w2v.jit.simd import LANES
 from w2v.models.word2vec.flags import Word2VecSettings
-from w2v.models.word2vec.subsampling import LINE_WINDOW, keep_probabilities
+from w2v.models.word2vec.subsampling import keep_probabilities, line_window
 from w2v.models.word2vec.windows import Sampler
 from w2v.sgd import sampling
 from w2v.sgd.factors import Factors
@@ -37,7 +37,7 @@ class RunTables(NamedTuple):
     paths: Ids
     """Each word's way down the Huffman tree. It has no rows without hierarchical softmax."""
     window: int
-    """No context word is farther away than this. Buffers and chunks are sized by it."""
+    """The farthest that a context word can be in this corpus."""
     steps: float
     """The positions that subsampling is expected to keep, over all epochs."""
     uses: Uses
@@ -58,17 +58,18 @@ def make_tables(settings: Word2VecSettings, corpus: Corpus, rate_factors: Floats
     keep = keep_probabilities(counts, settings.sample)
     noise = sampling.noise_probabilities(counts, settings.ns_exponent, FIRST_OUTPUT)
     paths = huffman_paths(counts) if settings.uses_tree else np.zeros((0, 1), np.int32)
-    window = min(settings.reach, corpus.longest_sentence)
+    reach = line_window(corpus) if settings.context == "line" else settings.window
+    window = min(reach, corpus.longest_sentence)
 
     centers = np.append(0, (corpus.counts * keep)[1:] * settings.iter)
     steps = max(float(centers.sum()), 1)
     as_noise = steps * (np.ones_like(noise) if settings.softmax else settings.negatives * noise)
     uses = Uses(centers, centers + as_noise, node_totals(paths, centers))
 
-    sampler = _sampler(settings, keep, noise, window)
-    reach = (window + 1) / 2 if sampler.shrinks else min(window / 2, sampler.window)
+    sampler = _sampler(settings, keep, noise, reach, window)
+    mean_reach = (window + 1) / 2 if sampler.shrinks else min(corpus.longest_sentence / 2, window)
     sides = 2 if sampler.left and sampler.right else 1
-    predictions = 1 if settings.cbow else reach * sides
+    predictions = 1 if settings.cbow else mean_reach * sides
 
     sampled, depths = settings.negatives + 1 if settings.negatives else 0, paths[:, 0]
     mean_targets = sampled + centers[: len(depths)] @ depths / steps
@@ -101,13 +102,13 @@ def _shortened(rates: Floats) -> Floats:
     return rates[: np.flatnonzero(rates != rates[-1]).max(initial=-1) + 2]
 
 
-def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, window: int) -> Sampler:
+def _sampler(settings: Word2VecSettings, keep: Doubles, noise: Doubles, reach: int, window: int) -> Sampler:
     repeats = max(1.0, settings.negatives * noise.max())  # How often one noise word is among a step's targets.
     shared = max(1, int(_SHARED_BATCH / repeats**2)) if settings.share_negatives else 1
     return Sampler(
         keep=sampling.thresholds(keep),
         noise=sampling.alias_table(noise),
-        window=LINE_WINDOW if settings.context == "line" else settings.window,
+        window=reach,
         shrinks=settings.context != "line" and not settings.attention,
         left=settings.context != "right",
         right=settings.context != "left",
