@@ -52,9 +52,10 @@ def read_back(path, format):
     return [line for line in lines if re.search(r"[^\s\ufeff]", line)], np.loadtxt(path)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [name for name in FORMATS if name not in ("classes", "model2vec")])
 @given(vocabularies(first=()))
 def test_any_word_survives_our_writers_or_is_warned_of(tmp_path, caplog, format, vocabulary):
+    """Classes hold no vectors, and w2v does not open a model2vec folder, which has tests of its own."""
     caplog.clear()
     w2v.Embeddings(*vocabulary).save(tmp_path / "v", format)
     found = read_back(tmp_path / "v", format)

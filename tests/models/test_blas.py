@@ -7,7 +7,7 @@ import w2v
 from tests.corpora import planted_groups
 from w2v.models.language import perplexity
 from w2v.models.language.neural import learner
-from w2v.models.lsa import run
+from w2v.models.lsa import svd
 
 SENTENCES, _ = planted_groups(lines=100)
 
@@ -24,7 +24,7 @@ def score():
 @pytest.mark.parametrize(
     ("module", "function", "work"),
     [
-        (run, "truncated_svd", lambda: w2v.train(SENTENCES, model="lsa", size=4, threads=1)),
+        (svd, "GramProduct", lambda: w2v.train(SENTENCES, model="lsa", size=4, threads=1)),
         (learner, "gradients", score),
         (perplexity, "log_probabilities", score),
     ],

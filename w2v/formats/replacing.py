@@ -38,6 +38,8 @@ def stored_model(path: str) -> StoredModel | None:
     if not parts.is_fasttext(head):
         return None
     header, _ = parts.unpack_header(head.ljust(parts.HEADER.size, b"\0"))
+    if not header.labels and not header.bucket and header.tokens == header.words:
+        return None  # It was converted from vectors, which have no counts.
     return StoredModel("fasttext", CLASSIFIER if header.model == parts.SUPERVISED else "word2vec", header.maxn > 0)
 
 
