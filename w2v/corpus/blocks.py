@@ -40,9 +40,7 @@ def is_word(text: str) -> bool:
 
 def file_blocks(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
     """Return the text of files and folders as blocks. A missing file is refused now, before any is read."""
-    if isinstance(decoding, Columns) and decoding.is_table:
-        return whole_word_blocks(_pieces(paths, decoding))
-    return span_blocks([(file, None) for file in list_files(paths)], decoding)
+    return _whole_words(file_utf8(paths, decoding))
 
 
 def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
@@ -53,7 +51,7 @@ def file_texts(paths: Sequence[str], decoding: Decoding) -> Iterator[str]:
 def file_utf8(paths: Sequence[str], decoding: Decoding) -> Iterator[bytes]:
     """Return the text of `file_texts` as pieces of UTF-8."""
     if isinstance(decoding, Columns) and decoding.is_table:
-        return map(str.encode, file_texts(paths, decoding))
+        return _encoded(_pieces(paths, decoding))
     return _file_pieces([(file, None) for file in list_files(paths)], decoding, read_utf8, b"\n")
 
 
@@ -87,8 +85,12 @@ def sentence_blocks(sentences: Iterable[Iterable[object]]) -> Iterator[bytes]:
 
 def whole_word_blocks(pieces: Iterable[str]) -> Iterator[bytes]:
     """Join and cut pieces of text so that every block ends between words, and the last ends a line."""
-    # Only bytes are joined into large blocks: a long `str` outgrows the cache, at up to 4 bytes a character.
-    return _whole_words(map(_utf8, joined(pieces, "", _BATCH_CHARACTERS)))
+    return _whole_words(_encoded(pieces))
+
+
+def _encoded(pieces: Iterable[str]) -> Iterator[bytes]:
+    """Return text as UTF-8 in short batches, since a long `str` outgrows the cache at up to 4 bytes a character."""
+    return map(_utf8, joined(pieces, "", _BATCH_CHARACTERS))
 
 
 def _whole_words(pieces: Iterable[bytes]) -> Iterator[bytes]:
