@@ -129,7 +129,10 @@ def _k_means(points: Floats, keep_zero: bool, seed: list[int]) -> Floats:
     if len(points) <= len(free):
         free[: len(points)] = points
         return centroids
-    free[:] = points[random.choice(len(points), len(free), replace=False)]
+    # A few long rows decide most answers. A uniform start would spend nearly all centroids on the many short ones.
+    squares = np.square(points - points.mean(axis=0), dtype=np.float64).sum(axis=1) + 1e-30
+    chances = 1 / len(points) + squares / squares.sum()
+    free[:] = points[random.choice(len(points), len(free), replace=False, p=chances / chances.sum())]
     columns = _columns(points)
     for _ in range(_ROUNDS):
         sums = np.zeros((CENTROIDS, points.shape[1] + 1))
