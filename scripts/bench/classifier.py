@@ -18,6 +18,7 @@ import numpy as np
 
 from scripts.bench.measure import W2V, median, print_header, print_row, run
 from w2v.fasttext import load_model
+from w2v.models.classifier.calibration import calibration_error
 
 THREADS = 2
 BASELINES = {"words": "TF-IDF and LinearSVC", "bigrams": "The same with bigrams", "nbsvm": "NBSVM with bigrams"}
@@ -33,13 +34,12 @@ def peer(python: str, code: str, *arguments: object) -> list[object]:
     return [python, "-c", f"import fasttext, json, sys; a = sys.argv; {code.format(threads=THREADS)}", *arguments]
 
 
-def calibration_error(model: Path, text: Path) -> float:
-    """Return the mean gap between the best label's probability and how often it is right, in ten equal bins."""
+def error_of_best_label(model: Path, text: Path) -> float:
+    """Return the calibration error of a model's first predictions."""
     lines = text.read_bytes().decode().split("\n")[:-1]
     labels, probabilities = load_model(model).predict(lines)
     is_right = np.array([label in line.split() for (label,), line in zip(labels, lines, strict=True)])
-    chances = np.ravel(probabilities)
-    return float(np.abs(np.bincount(np.minimum(10 * chances, 9).astype(int), is_right - chances)).sum() / len(lines))
+    return calibration_error(np.ravel(probabilities), is_right)
 
 
 def baselines(options: argparse.Namespace, folder: Path) -> None:
@@ -52,7 +52,7 @@ def baselines(options: argparse.Namespace, folder: Path) -> None:
     model, ours = folder / "model.bin", [*W2V, "supervised", "-input", options.first, "-output", folder / "model"]
     costs = measure("w2v", [*ours, "-thread", THREADS], model, options.repeats)
     print_row(
-        *costs, f"{load_model(model).test(options.second)[1]:.3f}", f"{calibration_error(model, options.second):.3f}"
+        *costs, f"{load_model(model).test(options.second)[1]:.3f}", f"{error_of_best_label(model, options.second):.3f}"
     )
     script = [options.peers[0], Path(__file__).with_name("linear_baselines.py")]
     for kind in options.kinds:

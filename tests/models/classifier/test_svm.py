@@ -9,7 +9,7 @@ import w2v.fasttext as ours
 from tests.models.classifier.test_classifier import assert_same_predictions, labelled
 from w2v.learner import train_chunks
 from w2v.models.classifier.bags import BagCorpus
-from w2v.models.classifier.calibration import Sample, calibrated
+from w2v.models.classifier.calibration import Sample, fitted
 from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.recipe import chosen
 from w2v.models.classifier.svm import Svm
@@ -40,6 +40,24 @@ def noisy(count, seed, labels=4):
         )
         lines.append(f"__label__{label} {' '.join(f'w{word}' for word in words)}\n")
     return lines
+
+
+def overlapping(count, seed, labels=200):
+    """Return short lines with one word that names a topic, and mostly the label of that topic."""
+    random = np.random.default_rng(seed)
+    lines = []
+    for topic in (labels * random.random(count) ** 2).astype(int):
+        label = topic if random.random() < 0.3 + topic % 7 / 10 else int(labels * random.random() ** 2)
+        others = " ".join(f"w{word}" for word in random.integers(300, size=random.integers(2, 12)))
+        lines.append(f"__label__{label} t{topic} {others}\n")
+    return lines
+
+
+def calibration_error(model, lines):
+    labels, probabilities = model.predict([line.strip() for line in lines])
+    is_right = np.array([label in line.split() for line, (label,) in zip(lines, labels, strict=True)])
+    probabilities = np.ravel(probabilities)
+    return np.abs(np.bincount((10 * probabilities).astype(int), is_right - probabilities)).sum() / len(lines)
 
 
 def trained(tmp_path, lines, **flags):
@@ -125,14 +143,78 @@ def test_own_probabilities_come_true_on_lines_of_any_length(tmp_path, flags):
     assert np.mean(probabilities) == pytest.approx(np.mean(is_right), abs=0.05)
 
 
+def test_a_softmax_that_cannot_be_calibrated_gives_way_to_sigmoids_unless_it_is_asked_for(tmp_path):
+    lines, held_out = overlapping(8000, 0), overlapping(8000, 1)
+    model, softmax = (trained(tmp_path, lines, thread=1, **flags) for flags in ({}, {"loss": "softmax"}))
+    assert (model.loss.name, softmax.loss.name) == ("ova", "softmax")
+    assert model.predict(held_out[0].strip(), k=5)[0] == softmax.predict(held_out[0].strip(), k=5)[0]
+    assert calibration_error(model, held_out) < 0.05 < calibration_error(softmax, held_out)
+
+
+@pytest.mark.parametrize(
+    ("lines", "flags"),
+    [(noisy(6000, 0), {}), (noisy(3000, 0, 2), {}), (overlapping(200, 0), {}), (overlapping(8000, 0), {"dim": 20})],
+    ids=["calibrated", "two labels", "few lines", "narrow"],
+)
+def test_other_softmaxes_stay(tmp_path, lines, flags):
+    assert trained(tmp_path, lines, thread=1, **flags).predict("w1 w2", k=-1)[1].sum() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("loss", ["softmax", "ova", "ns", "hs"])
+@pytest.mark.parametrize(("labels", "flags"), [(2, {}), (8, {}), (8, {"dim": 4})], ids=str)
+def test_no_model_is_sure_of_an_empty_line(tmp_path, loss, labels, flags):
+    """The longer the lines of training, the more the mean magnifies the one row of an empty line."""
+    filler = " ".join(f"f{word}" for word in range(60))
+    lines = [f"{line.strip()} {filler}\n" for line in noisy(1500, 0, labels)]
+    lines = [line for number, line in enumerate(lines) if number % 3 or line.startswith("__label__0")]
+    assert trained(tmp_path, lines, thread=1, loss=loss, **flags).predict("")[1][0] < 0.85
+
+
+def test_folding_agrees_with_its_twin():
+    settings, data = prepared(noisy(400, 0))
+    corpus = BagCorpus(settings, data)
+    svm, weights, end = Svm(settings, corpus), corpus.weights(), corpus.sentence_end
+    train_chunks(svm.worker(1), 0, range(svm.chunks))
+    inputs, usual_weight = svm.parameters[0].array.astype(np.float64), corpus.uses @ weights / 400
+    bayes = np.log(corpus.counts[:, 1:] / corpus.label_shares() + 2)
+    bayes = (bayes - bayes.mean(axis=1, keepdims=True)) * np.sqrt(corpus.counts[:, 0] @ weights**2 / 400) / usual_weight
+    expected = inputs + bayes
+    expected[end] = inputs[end].mean()
+    expected += (inputs[end] - inputs[end].mean()) * weights[end] / usual_weight
+    np.testing.assert_allclose(svm.model().arrays["inputs"], (expected * weights[:, None])[corpus.rows], atol=1e-4)
+
+
+@pytest.mark.parametrize("flags", [{}, {"loss": "one-vs-all"}, {"loss": "one-vs-all", "size": 3}], ids=str)
+def test_a_trial_scores_lines_as_the_finished_model_does(flags):
+    settings, data = prepared(noisy(400, 0), word_ngrams=1, maxn=0, **flags)
+    corpus = BagCorpus(settings, data)
+    svm = Svm(settings, corpus, [3])
+    train_chunks(svm.worker(1), 0, range(svm.chunks))
+    [sample], arrays = svm.held_out_samples(), svm.model().arrays
+    rows = arrays["inputs"][np.argsort(corpus.rows)]
+    means = [np.average(rows[list(counts)], 0, list(counts.values())) for _, counts in unpacked(corpus[3])]
+    falling = -np.sort(-(means @ arrays["outputs"].T))
+    np.testing.assert_allclose(sample.scores, falling - (0 if flags else falling[:, :1]), atol=1e-4)
+
+
+def test_trial_runs_leave_the_counts_as_they_were():
+    settings, data = prepared(noisy(500, 0))
+    corpus = BagCorpus(settings, data)
+    counts = corpus.counts.copy()
+    with corpus.without([0, 2]):
+        assert corpus.lines == corpus.counts[corpus.sentence_end, 0] == 500 - corpus[0][0] - corpus[2][0]
+    assert corpus.lines == 500
+    assert np.array_equal(corpus.counts, counts)
+
+
 @pytest.mark.parametrize("scale", [3.0, -3.0])
 def test_the_regression_finds_the_factors_but_never_turns_the_order_around(scale):
     random = np.random.default_rng(0)
-    scores, word_shares, means = random.normal(size=(20_000, 3)), random.random(20_000) / 20, random.normal(size=20_000)
-    logits = scale * scores + (-40 * word_shares - 2 * means)[:, None]
-    sample = Sample(scores, random.logistic(size=scores.shape) < logits, word_shares, means, np.ones(20_000))
-    found = calibrated("one-vs-all", 5, [sample])
-    assert found == pytest.approx((3, -40, -2), rel=0.05) if scale > 0 else 0 < found.scale < 0.5
+    scores, traits = random.normal(size=(20_000, 3)), random.normal([0, 0, 1], size=(20_000, 3))
+    traits[:, 0] = random.random(20_000) / 20
+    logits = scale * scores + (traits @ [-40, -2, 1])[:, None]
+    found = fitted("one-vs-all", 5, [Sample(scores, random.logistic(size=scores.shape) < logits, traits)]).calibration
+    assert found == pytest.approx((3, -40, -2, 1), rel=0.05) if scale > 0 else 0 < found.scale < 0.5
 
 
 @pytest.mark.parametrize("flags", [{}, {"loss": "ova"}, {"loss": "hs"}, {"dim": 3}, {"maxn": 3}], ids=str)
@@ -150,6 +232,15 @@ def test_quantizing_keeps_the_precision(tmp_path, flags):
     before = model.test(tmp_path / "test")[1]
     model.quantize(tmp_path / "train", thread=1, **flags)
     assert model.test(tmp_path / "test")[1] > before - 0.02
+
+
+def test_quantizing_keeps_the_few_long_rows_that_decide_the_labels(tmp_path):
+    lines = [line.replace("\n", f" once{number}\n") for number, line in enumerate(overlapping(8000, 0))]
+    model = trained(tmp_path, lines, thread=1, maxn=0, wordNgrams=1)
+    (tmp_path / "test").write_text("".join(overlapping(4000, 1)))
+    before = model.test(tmp_path / "test")[1]
+    model.quantize(thread=1)
+    assert model.test(tmp_path / "test")[1] > before - 0.01
 
 
 @pytest.mark.parametrize("flag", [{"iter": 3}, {"word_ngrams": 3}, {"size": 9}, {"loss": "one-vs-all"}], ids=str)

@@ -174,7 +174,7 @@ class Autotune:
         try:
             with report.muted():
                 train(learner := new_learner(trial.settings, self._data, train))
-                model = learner.model()
+                model, trial = learner.model(), trial._replace(settings=learner.settings)
                 if max_bytes := self._flags.max_bytes():
                     model = self._within(max_bytes, model, trial, train)
             with nullcontext() if is_first else report.muted():  # One warning about the validation file is enough.

@@ -6,6 +6,7 @@ text. So a file that is sorted by label trains like any other, and no table grow
 
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -60,6 +61,9 @@ class BagCorpus:
         """The row here of each of the model's rows, which are the words and then `buckets`."""
         self.rows[order] = np.arange(count)
         self.is_word = np.append(order < data.dictionary.words, False)
+        self.uses = np.append(rows.uses[order], 0)
+        """How often the text uses each row."""
+        self.sentence_end = self.rows.item(data.dictionary.spellings.index(SENTENCE_END.encode()))
         rows.place(self.rows, count if data.kept_buckets is None else DROPPED)
 
         self.counts = np.zeros((count + 1, 1 + (labels if labels <= _MAX_BAYES_LABELS else 0)), np.int32)
@@ -106,20 +110,37 @@ class BagCorpus:
     def __getitem__(self, chunk: int) -> Bags:
         return self._chunks.read(*self.bounds[chunk : chunk + 2].tolist())
 
-    def weights(self, held_out: Sequence[int] = ()) -> Floats:
-        """Return the weight of each row, as if the text lacked the chunks `held_out`. A row that is not to train has 0.
+    @contextmanager
+    def without(self, chunks: Sequence[int]) -> Iterator[None]:
+        """Leave some chunks out of `counts` and `lines` for a while, so that a trial run knows nothing of them."""
+        self._count(chunks, -1)
+        try:
+            yield
+        finally:
+            self._count(chunks, 1)
+
+    def _count(self, chunks: Sequence[int], step: int) -> None:
+        for bags in map(self.__getitem__, chunks):
+            _count_lines(bags, step, self.counts)
+            self.lines += step * bags.item(0)
+
+    def label_shares(self) -> Doubles:
+        """Return each label's share of all that `counts` holds. There are none if the labels are too many to count."""
+        totals: Doubles = np.einsum("ij->j", self.counts[:-1], dtype=np.int64)
+        return (totals[1:] + 1.0) / float(totals[0] + 2)
+
+    def weights(self) -> Floats:
+        """Return the weight of each row. One that is not to train has 0.
 
         It grows with the inverse document frequency, and with the largest ratio by which naive Bayes takes the feature
         for or against a label (Wang and Manning 2012). N-grams weigh less, since they repeat what the words say.
         """
-        lines = self.lines - sum(self._count(chunk, -1) for chunk in held_out)
-        totals = np.einsum("ij->j", self.counts[:-1], dtype=np.int64)
-        shares, odds = (totals[1:] + 1) / (totals[0] + 2), np.empty(len(self.counts))
+        shares, odds = self.label_shares(), np.empty(len(self.counts))
         blocks = (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(odds), _ROWS_AT_ONCE))
 
         def weigh(rows: slice) -> Doubles:
             uses, is_word = self.counts[rows, 0], self.is_word[rows]
-            weights: Doubles = (1 + np.log((1 + lines) / (1 + uses))) ** _IDF_EXPONENT
+            weights: Doubles = (1 + np.log((1 + self.lines) / (1 + uses))) ** _IDF_EXPONENT
             if len(shares):
                 _largest_odds(self.counts[rows], shares, odds[rows])
                 weights *= np.maximum(np.log(odds[rows]), 1e-4) ** _BAYES_EXPONENT
@@ -128,17 +149,8 @@ class BagCorpus:
         weights = np.concatenate(list(ordered_map(weigh, blocks, self._workers)), dtype=np.float32)
         weights[-1] = 0
         if weights.any():  # Every line holds </s>, so it serves as the bias, which has to move as fast as any weight.
-            weights[self.rows[self.data.dictionary.spellings.index(SENTENCE_END.encode())]] = weights[
-                weights > 0
-            ].mean()
-        for chunk in held_out:
-            self._count(chunk, 1)
+            weights[self.sentence_end] = weights[weights > 0].mean()
         return weights
-
-    def _count(self, chunk: int, step: int) -> int:
-        """Add the lines of a chunk to `counts`, or take them away, and return their number."""
-        _count_lines(bags := self[chunk], step, self.counts)
-        return int(bags[0])
 
 
 @kernel

@@ -1,6 +1,6 @@
-"""Turning an SVM's scores into probabilities, by a scale that is fitted on held-out lines (Platt 1999).
+"""Turning an SVM's scores into probabilities, by factors that are fitted on held-out lines (Platt 1999).
 
-The scale minimises the log loss of the event that users filter on: that a predicted label is right.
+They minimise the log loss of the event that users filter on: that a predicted label is right.
 """
 
 import math
@@ -16,28 +16,46 @@ from w2v.models.classifier.losses import Loss
 _WANTED_LINES, _ENOUGH_LINES, _LARGEST_SHARE = 2000, 1200, 0.2
 _GROUPS = 32
 """A softmax over more labels takes the lower scores in groups, each as its mean."""
-_RANK_WEIGHTS = np.array([1, 0.3, 0.3])
-"""How much a line's best labels count where each has its own probability. Every use reads the first, and some more."""
-_USUAL_SCALE = 2.0
-"""About the logit for a margin of 1. It decides where there are only a few lines to fit on."""
-_ROUNDS, _NEWTON_STEPS = 9, 12
+TOLERATED_ERROR = 0.04
+_RANKS, _WEIGHTS_OF_LOWER_RANKS = 30, (0.3, 0.15, 0.07, 0.03, 0.01)
+"""Where each label has its own probability: how many of a line's count, and how much all others do beside the best.
+
+No sigmoid of a mean suits both the likely labels and the unlikely ones. Every use reads the best one, so the others'
+weight falls until its `Fit.error` is tolerable.
+"""
+_ROUNDS, _NEWTON_STEPS, _LONGEST_STEP = 9, 20, 1.0
+_FREE, _FIXED = 0.2, 1e9
+"""Precisions of a prior."""
 _LEAST_SCALE = 0.1
-"""The lowest share of the usual scale. Where the labels are noise, a free one could turn their order around."""
+"""Where the labels are noise, a free scale could turn their order around."""
 _LEAST_PROBABILITY = 1e-4
 """The limit on what one wrongly labelled line can cost."""
+_BINS = 10
 
 
 class Calibration(NamedTuple):
     """A logit is `scale` times the label's score, plus an offset that is the same for all labels of the line.
 
-    The offset is `shift` times the share of words among the line's rows, plus `common` times the mean of its scores.
-    fastText's model has no bias, but a constant in every word's row comes close to one. The mean shows how far the
-    line's length has stretched all its scores.
+    fastText's model has no offset, but it takes the mean of the line's rows, to each of which one can be added. So the
+    other fields are the factors of a row's `traits`. Only labels with their own probabilities feel an offset.
     """
 
-    scale: float
-    shift: float = 0.0
-    common: float = 0.0
+    scale: float = 1.0
+    word: float = 0.0
+    mean: float = 0.0
+    peak: float = 0.0
+
+
+TRAITS = len(Calibration._fields) - 1
+
+
+def traits(is_word: NDArray[np.bool_], scores: Floats) -> Floats:
+    """Return for each of some rows whether it is a word's, and the mean and the peak of its scores.
+
+    The first serves as a constant. The mean shows how far a line's length has stretched all its scores. The peak stands
+    in for the line's best score, and so lets a strong label hold the others down, as it does in a softmax.
+    """
+    return np.column_stack([is_word, scores.mean(axis=1), scores.max(axis=1)]).astype(np.float32)
 
 
 class Sample(NamedTuple):
@@ -46,31 +64,50 @@ class Sample(NamedTuple):
     scores: Floats
     """Those that the probability depends on: the best of a softmax, the turns on a tree's path, or the best labels'."""
     is_right: NDArray[np.bool_]
-    """Whether the best label is right, or each of the best if they have their own probabilities."""
-    word_shares: Doubles
-    """The factor of `Calibration.shift`, or 0 if the model cannot have one."""
-    mean_scores: Floats
-    margin_scales: Doubles
-    """The factor that turns the line's scores into the margins of training."""
+    """Whether the best label is right, and then perhaps the next ones."""
+    traits: Floats
+    """The mean of the `traits` of the line's rows."""
 
     @classmethod
-    def of(
-        cls, loss: Loss, scores: Floats, is_label: NDArray[np.bool_], word_shares: Doubles, margin_scales: Doubles
-    ) -> "Sample":
+    def of(cls, loss: Loss, scores: Floats, is_label: NDArray[np.bool_], traits: Floats) -> "Sample":
         """Return the sample of some lines, given their `scores` for every output row."""
-        lines, of_lines = np.arange(len(scores)), (word_shares, scores.mean(axis=1), margin_scales)
+        lines = np.arange(len(scores))[:, None]
         if loss.name == "hs":
             depths = range(1, loss.paths.shape[1])
-            turns = (_turn(loss.paths, depth, scores, lines[:, None], margin_scales[:, None]) for depth in depths)
-            best = sum(np.logaddexp(0, -_USUAL_SCALE * turn) for turn in turns).argmin(axis=1)  # type: ignore[union-attr]
-            path = np.column_stack([_turn(loss.paths[best], depth, scores, lines, 1) for depth in depths])
-            return cls(path, is_label[lines, best], *of_lines)
+            best = sum(np.logaddexp(0, -_turn(loss.paths, depth, scores, lines)) for depth in depths).argmin(axis=1)  # type: ignore[union-attr]
+            path = np.column_stack([_turn(loss.paths[best], depth, scores, lines[:, 0]) for depth in depths])
+            return cls(path, is_label[lines, best[:, None]], traits)
+        best = np.argsort(-scores, axis=1)
+        falling = scores[lines, best]
         if loss.name == "softmax":
-            falling, bounds = -np.sort(-scores, axis=1), _group_bounds(scores.shape[1])
+            bounds = _group_bounds(scores.shape[1])
             means = np.add.reduceat(falling - falling[:, :1], bounds[:-1], axis=1) / np.diff(bounds)
-            return cls(means.astype(np.float32), is_label[lines, scores.argmax(axis=1)], *of_lines)
-        best = np.argsort(-scores, axis=1)[:, : len(_RANK_WEIGHTS)]
-        return cls(scores[lines[:, None], best], is_label[lines[:, None], best], *of_lines)
+            return cls(means.astype(np.float32), is_label[lines, best[:, :1]], traits)
+        return cls(falling[:, :_RANKS].copy(), is_label[lines, best[:, :_RANKS]], traits)
+
+
+class Fit(NamedTuple):
+    """A calibration, and what it makes of the best label of each held-out line."""
+
+    calibration: Calibration
+    chances: Doubles
+    is_right: NDArray[np.bool_]
+
+    @property
+    def error(self) -> float:
+        """The calibration error, without the part that chance alone would give on so few lines."""
+        bins = _bins(self.chances)
+        noise = np.sqrt(np.bincount(bins, (self.is_right - self.chances) ** 2)).sum() / max(len(bins), 1)
+        return math.sqrt(max(calibration_error(self.chances, self.is_right) ** 2 - noise**2, 0))
+
+
+def calibration_error(chances: Doubles, is_right: NDArray[np.bool_]) -> float:
+    """Return the mean gap between probabilities and how often they come true, in bins of equal width."""
+    return float(np.abs(np.bincount(_bins(chances), is_right - chances)).sum() / max(len(chances), 1))
+
+
+def _bins(chances: Doubles) -> Ints:
+    return np.minimum(_BINS * chances, _BINS - 1).astype(np.int64)
 
 
 def _group_bounds(labels: int) -> Ints:
@@ -78,10 +115,10 @@ def _group_bounds(labels: int) -> Ints:
     return np.unique(np.append(np.arange(min(labels, 8)), np.geomspace(1, labels, _GROUPS).round().astype(np.int64)))
 
 
-def _turn(paths: Ids, depth: int, scores: Floats, lines: Ints, factor: Doubles | int) -> Floats:
+def _turn(paths: Ids, depth: int, scores: Floats, lines: Ints) -> Floats:
     """Return the score for taking each path's turn at a depth. Past a path's end it is infinite."""
     codes = paths[:, depth]
-    return np.where(depth <= paths[:, 0], factor * scores[lines, codes >> 1] * (1 - 2 * (codes & 1)), np.inf)
+    return np.where(depth <= paths[:, 0], scores[lines, codes >> 1] * (1 - 2 * (codes & 1)), np.inf)
 
 
 def folds(chunks: int, lines: int) -> Iterator[range]:
@@ -92,55 +129,66 @@ def folds(chunks: int, lines: int) -> Iterator[range]:
         yield range(first, size * step, step)
 
 
-def calibrated(loss: str, labels: int, samples: Sequence[Sample]) -> Calibration:
+def fitted(loss: str, labels: int, samples: Sequence[Sample]) -> Fit:
     """Return the calibration that fits the samples best."""
     if not samples:
-        return Calibration(1.0)
+        return Fit(Calibration(), np.zeros(0), np.zeros(0, np.bool_))
     sample = Sample(*map(np.concatenate, zip(*samples, strict=True)))
-    usual = _USUAL_SCALE * float(np.median(sample.margin_scales))
     if loss in ("softmax", "hs"):
-        return Calibration(_best_scale(loss, labels, sample, usual))
-    return _for_sigmoids(sample, usual)
+        return _fit_scale(loss, labels, sample)
+    fits = []
+    for weight in _WEIGHTS_OF_LOWER_RANKS:
+        fits.append(_fit_sigmoids(sample, weight))
+        if fits[-1].error <= TOLERATED_ERROR:
+            break
+    return min(fits, key=lambda fit: fit.error)
 
 
-def _best_scale(loss: str, labels: int, sample: Sample, usual: float) -> float:
-    """Return the scale for a softmax or a tree, by a search on an ever finer grid."""
-    sizes = np.diff(_group_bounds(labels))
+def _fit_scale(loss: str, labels: int, sample: Sample) -> Fit:
+    """Fit the scale of a softmax or a tree, by a search on an ever finer grid."""
+    sizes, is_right = np.diff(_group_bounds(labels)), sample.is_right[:, 0]
 
-    def cost(log_factor: float) -> float:
-        logits = usual * math.exp(log_factor) * sample.scores
-        if loss == "softmax":
-            chances = 1 / (np.exp(np.maximum(logits, -30)) * sizes).sum(axis=1)
-        else:
-            chances = _sigmoid(logits).prod(axis=1)
-        likelihoods = np.maximum(np.where(sample.is_right, chances, 1 - chances), _LEAST_PROBABILITY)
-        return float(log_factor**2 - np.log(likelihoods).sum())
+    def chances(log_scale: float) -> Doubles:
+        logits = math.exp(log_scale) * sample.scores
+        found: Doubles = _sigmoid(logits).prod(axis=1) if loss == "hs" else 1 / (np.exp(logits.clip(-30)) @ sizes)
+        return found
+
+    def cost(log_scale: float) -> float:
+        found = chances(log_scale)
+        return float(log_scale**2 - np.log(np.maximum(np.where(is_right, found, 1 - found), _LEAST_PROBABILITY)).sum())
 
     best = 0.0
     for step in 0.6 ** np.arange(_ROUNDS):
         best = min([best + step * move for move in (0, -1, -0.5, 0.5, 1)], key=cost)
-    return usual * math.exp(best)
+    return Fit(Calibration(math.exp(best)), chances(best), is_right)
 
 
-def _for_sigmoids(sample: Sample, usual: float) -> Calibration:
-    """Return the calibration for labels with their own probabilities: a logistic regression, by Newton's method."""
-    units = np.array([usual, 1 / (sample.word_shares.mean() or 1), usual])
-    columns = np.broadcast_arrays(sample.scores, sample.word_shares[:, None], sample.mean_scores[:, None])
-    terms = np.stack(columns, axis=-1).reshape(-1, 3) * units
-    weights = np.tile(_RANK_WEIGHTS[: sample.scores.shape[1]], len(sample.scores))
+def _fit_sigmoids(sample: Sample, lower_weight: float) -> Fit:
+    """Fit all factors for labels with their own probabilities."""
+    lines, ranks = sample.scores.shape
+    units = np.append(1, 1 / np.maximum(np.sqrt(np.mean(sample.traits**2, axis=0)), 1e-9))
+    terms = np.column_stack([sample.scores.ravel(), sample.traits.repeat(ranks, axis=0)]) * units
+    weights, is_right = np.tile([1] + [lower_weight / (ranks - 1)] * (ranks - 1), lines), sample.is_right
+    factors = _regression(terms, is_right.ravel(), weights, Calibration(), Calibration(1, _FREE, _FREE, _FREE))
+    if factors.scale < _LEAST_SCALE:
+        firmness = Calibration(_FIXED, _FREE, _FREE, _FREE)
+        factors = _regression(terms, is_right.ravel(), weights, Calibration(_LEAST_SCALE), firmness)
+    # The lower ranks have pulled the best labels' probabilities down, so the constant is fitted again to those alone.
+    factors = _regression(terms[::ranks], is_right[:, 0], 1, factors, Calibration(_FIXED, 1, _FIXED, _FIXED))
+    return Fit(Calibration(*(units * factors).tolist()), _sigmoid(terms[::ranks] @ factors), is_right[:, 0])
 
-    def regression(prior: list[float], precisions: list[float]) -> Doubles:
-        factors = np.zeros(3)
-        for _ in range(_NEWTON_STEPS):
-            chances = _sigmoid(terms @ factors)
-            gradient = weights * (chances - sample.is_right.ravel()) @ terms + (factors - prior) * precisions
-            hessian = weights * chances * (1 - chances) * terms.T @ terms + np.diag(precisions)
-            factors -= np.linalg.solve(hessian, gradient)
-        return factors
 
-    if (factors := regression([1, 0, 0], [1, 0.5, 1]))[0] < _LEAST_SCALE:
-        factors = regression([_LEAST_SCALE, 0, 0], [1e9, 0.5, 1])
-    return Calibration(*(factors * units).tolist())
+def _regression(
+    terms: Doubles, is_right: NDArray[np.bool_], weights: Doubles | int, prior: Calibration, precisions: Calibration
+) -> Calibration:
+    """Return the factors of a logistic regression with a Gaussian prior, by Newton's method."""
+    factors = np.where(np.array(precisions) == _FIXED, prior, 0.0)
+    for _ in range(_NEWTON_STEPS):
+        chances = _sigmoid(terms @ factors)
+        gradient = weights * (chances - is_right) @ terms + (factors - prior) * precisions
+        step = np.linalg.solve(weights * chances * (1 - chances) * terms.T @ terms + np.diag(precisions), gradient)
+        factors -= step / max(np.abs(step).max() / _LONGEST_STEP, 1)
+    return Calibration(*factors)
 
 
 def _sigmoid(logits: Floats | Doubles) -> Doubles:

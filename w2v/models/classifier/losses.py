@@ -23,10 +23,14 @@ class Loss:
     def __init__(self, settings: Supervised, label_counts: Ints) -> None:
         self.name, self._counts, labels = settings.loss, label_counts, len(label_counts)
         self.scores_all = self.name in ("softmax", "one-vs-all")
+        self.has_sigmoids = self.name in ("one-vs-all", "ns")
+        """Whether each label has a probability of its own."""
         self.negatives = settings.negative if self.name == "ns" else 0
         self.paths = huffman_paths(label_counts) if self.name == "hs" else np.zeros((0, 1), np.int32)
         self.targets = {"hs": math.log2(labels), "ns": settings.negative + 1}.get(self.name, labels)
         """About how many output rows a line is scored against."""
+        self.bias = 0.0 if self.name == "hs" else 2 / self.targets - 1
+        """The mean sign of those rows. An SVM that learns them adds it to every score, and so saves a dimension."""
         self.noise = np.cumsum(noise_probabilities(label_counts, 0.5, 0))[:-1]
         """The bounds between the labels' shares of the negatives."""
 

@@ -60,7 +60,7 @@ class Network(Schedule):
 
     def __init__(self, settings: Supervised, data: TrainingSet) -> None:
         """Start from random input vectors, or from the pretrained ones."""
-        self._settings, self._data, self._loss = settings, data, Loss(settings, data.dictionary.label_counts)
+        self._data, self._loss = data, Loss(settings, data.dictionary.label_counts)
         self._rows = ModelRows(settings, data, min_uses=1)
         words, labels, lines = data.dictionary.words, data.dictionary.labels, data.text.lines
         uses, self._hot = self._rows.uses, self._rows.hot
@@ -77,19 +77,19 @@ class Network(Schedule):
         randomize(
             self._inputs[: len(self._hot) + words], settings.size, settings.seed, 1 / settings.size, settings.workers
         )
-        if data.pretrained:
-            self.fill(data.pretrained_rows(), data.pretrained.vectors)
 
         products = (2 * uses.sum() / lines + 3 * self._loss.targets) * floats
         self._chunk_lines = int(max(min(_PRODUCTS_IN_A_CHUNK / products, lines / _MIN_CHUNKS), _MIN_LINES))
         super().__init__(settings, -(-lines // self._chunk_lines), lines)
+        if data.pretrained:
+            self.fill(data.pretrained_rows(), data.pretrained.vectors)
         self.words, self.max_workers = data.text.tokens, max(1, self.chunks // 4)
         self._lines, self._word_ngrams = data.text.mapped(), self._rows.stored_word_ngrams()
 
     @property
     def parameters(self) -> list[Parameter]:
         """The hot input rows, all input rows, and the output rows or the tree's nodes."""
-        hot, size = len(self._hot), self._settings.size
+        hot, size = len(self._hot), self.settings.size
         return [
             Parameter("busy_inputs", self._inputs[:hot, :size]),
             Parameter("inputs", self._inputs[hot:, :size]),
@@ -99,29 +99,29 @@ class Network(Schedule):
     def fill(self, rows: Ints, inputs: Floats, outputs: Floats | None = None) -> None:
         """Start from these vectors for some `rows` of the model's inputs, and perhaps from its `outputs`."""
         self._put_back()
-        self._inputs[len(self._hot) + rows, : self._settings.size] = inputs
+        self._inputs[len(self._hot) + rows, : self.settings.size] = inputs
         self._inputs[: len(self._hot)] = self._inputs[len(self._hot) + self._hot]
         if outputs is not None:
-            self._outputs[:, : self._settings.size] = self._loss.converted(outputs)
+            self._outputs[:, : self.settings.size] = self._loss.converted(outputs)
 
     def model(self, to_resume: bool = False) -> Model:
         """Return the model as it stands. A checkpoint needs it with the parameters `to_resume` from."""
         self._put_back()
-        live, outputs = named_arrays(self.parameters), self._loss.converted(self._outputs[:, : self._settings.size])
+        live, outputs = named_arrays(self.parameters), self._loss.converted(self._outputs[:, : self.settings.size])
         arrays = {"inputs": live["inputs"], "buckets": self._rows.buckets, "outputs": outputs}
-        return self._data.model(self._settings, live | arrays if to_resume else arrays)
+        return self._data.model(self.settings, live | arrays if to_resume else arrays)
 
     def check(self, stats: TrainStats) -> None:
         """Raise an `Error` for a loss far above an untrained model's."""
         targets = self._loss.targets
         untrained = math.log(targets) if self._loss.name == "softmax" else math.log(2) * (targets + 1)
         if not stats.mean_loss <= _DIVERGED * untrained:
-            remedy = f"pass an {self._settings.spelled('alpha')} below {self._settings.alpha:g}"
+            remedy = f"pass an {self.settings.spelled('alpha')} below {self.settings.alpha:g}"
             raise Error(f"training diverged: the loss is {stats.mean_loss:.3g}; {remedy}")
 
     def worker(self, workers: int) -> Worker:
         """Return a worker with its own buffers and its own copies of the hot rows."""
-        settings, text, one_vs_all = self._settings, self._data.text, self._loss.name == "one-vs-all"
+        settings, text, one_vs_all = self.settings, self._data.text, self._loss.name == "one-vs-all"
         uses = self._rows.uses[self._hot].astype(np.float64), self._loss.updates_per_line() * text.lines
         inputs = worker_matrix(self._inputs, uses[0], 0, self.chunks, workers, 0)
         objective = self._loss.objective(worker_matrix(self._outputs, uses[1], 0, self.chunks, workers, 0))

@@ -12,7 +12,7 @@ from w2v.errors import Error
 from w2v.formats.fasttext.model import spellings_of, with_arrays
 from w2v.model import Model
 from w2v.models.classifier.bags import BagCorpus
-from w2v.models.classifier.calibration import Calibration, Sample, calibrated, folds
+from w2v.models.classifier.calibration import TOLERATED_ERROR, Calibration, Fit, fitted, folds
 from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.network import Network
 from w2v.models.classifier.quantizer import is_linear
@@ -32,6 +32,8 @@ _MODEL_FLOATS, _SMALLEST_SIZE = 1 << 28, 100
 _DROPOUT, _LONG_LINE, _TOKENS_OF_A_LABEL = 0.5, 40, 150_000
 _SOME_NEW_WORDS, _MANY_NEW_WORDS = 0.05, 0.15
 """Where more tokens than this are new, as in a small or raw text, their character n-grams stand in for them."""
+_LINES_TO_JUDGE = 300
+"""The fewest held-out lines that can speak against a softmax."""
 
 
 def chosen(settings: Supervised, data: TrainingSet) -> Supervised:
@@ -79,21 +81,41 @@ def chosen(settings: Supervised, data: TrainingSet) -> Supervised:
 def new_learner(
     settings: Supervised, data: TrainingSet, train: Train, calibration: Calibration | None = None
 ) -> Svm | Network:
-    """Return an untrained learner. An SVM without a `calibration` gets one from trial runs on part of the lines."""
+    """Return an untrained learner. An SVM without a `calibration` gets one from trial runs on part of the lines.
+
+    The trials may speak against a softmax that is not given, and then the learner's settings have another loss.
+    """
     if not settings.svm:
         return Network(settings, data)
     corpus = BagCorpus(settings, data)
 
-    def trial_run(held_out: range) -> list[Sample]:
-        train(trial := Svm(settings, corpus, held_out))
-        return trial.held_out_samples()
+    def tried(settings: Supervised) -> Fit:
+        samples = []
+        for held_out in folds(len(corpus), corpus.lines):
+            with corpus.without(held_out):
+                train(trial := Svm(settings, corpus, held_out))
+                samples += trial.held_out_samples()
+        return fitted(settings.loss, data.dictionary.labels, samples)
 
     if calibration is None:
-        samples = [sample for held_out in folds(len(corpus), corpus.lines) for sample in trial_run(held_out)]
-        calibration = calibrated(settings.loss, data.dictionary.labels, samples)
+        fit = tried(settings)
+        if _needs_sigmoids(settings, data.dictionary.labels, fit):
+            other = tried(sigmoids := replace(settings, loss="one-vs-all"))
+            settings, fit = (sigmoids, other) if other.error < fit.error else (settings, fit)
+        calibration = fit.calibration
     learner = Svm(settings, corpus)
     learner.calibration = calibration
     return learner
+
+
+def _needs_sigmoids(settings: Supervised, labels: int, fit: Fit) -> bool:
+    """Return whether to try `one-vs-all`, which gives the same labels but has more than a scale to calibrate with.
+
+    In a narrow model the labels would suffer, since a column goes to the calibration.
+    """
+    is_free = settings.loss == "softmax" and "loss" not in settings.given and labels > 2
+    is_wide = settings.size >= min(labels, _SMALLEST_SIZE)
+    return is_free and is_wide and len(fit.chances) >= _LINES_TO_JUDGE and fit.error > TOLERATED_ERROR
 
 
 def retrained(model: Model, settings: Supervised, text: LabelledText, train: Train) -> Model:

@@ -97,10 +97,10 @@ def _train(settings: Supervised, data: TrainingSet, loop: Loop) -> Model:
     else:
         settings = chosen(settings, data)
     loop.require_settings(settings)
-    if settings.svm:
-        report.summary(f"Chose {settings.described()}; {settings.spelled('alpha')} trains as fastText does")
     calibration = Calibration(*saved_scale) if (saved_scale := loop.resumed("calibration")) else None
     learner = new_learner(settings, data, partial(_train_aside, settings, data.text, "Calibrating"), calibration)
+    if settings.svm:
+        report.summary(f"Chose {learner.settings.described()}; {settings.spelled('alpha')} trains as fastText does")
     fingerprints = {"init": f"{zlib.crc32(data.pretrained.vectors.tobytes()):08x}"} if data.pretrained else {}
     loop.run(learner, data.text, partial(learner.model, to_resume=True), None, fingerprints)
     return learner.model()

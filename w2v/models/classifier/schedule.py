@@ -26,7 +26,7 @@ class Schedule:
     """Epochs of `chunks` chunks, in which the rate falls linearly to 0. Each takes `items` things in a new order."""
 
     def __init__(self, settings: Supervised, chunks: int, items: int) -> None:
-        self.epochs, self.chunks, self._first_rate = settings.iter, chunks, settings.alpha
+        self.settings, self.epochs, self.chunks = settings, settings.iter, chunks
         decay = settings.alpha / (settings.iter * chunks)
         self.epoch = once_per_epoch(
             lambda epoch: Epoch(*shuffle(settings.seed, items, epoch), self.rate(epoch, 0), decay)
@@ -34,4 +34,4 @@ class Schedule:
 
     def rate(self, epoch: int, index: int) -> float:
         """Return the learning rate at the start of a chunk."""
-        return self._first_rate * (1 - (epoch + index / self.chunks) / self.epochs)
+        return self.settings.alpha * (1 - (epoch + index / self.chunks) / self.epochs)
