@@ -2,7 +2,7 @@
 
 Both files have a basket on each line. The last known item of each test basket is hidden, and is predicted from all the
 others, and from the one before it. The baselines are worked out with SciPy from all pairs, and not from the model.
-"Expected" is the hit rate that w2v's probabilities promise.
+"Expected" is the hit rate that w2v's probabilities promise. They are those of a new item, so a repeat promises nothing.
 """
 
 import argparse
@@ -85,7 +85,8 @@ def main() -> None:
     for name, asked in (("A basket", baskets), ("One item", [basket[-2:] for basket in baskets])):
         lines = [[model.words[row] for row in basket] for basket in asked]
         lists = recommender.recommend([line[:-1] for line in lines], options.top)
-        expected = np.mean([sum(probability for _, probability in each) for each in lists])
+        is_new = [line[-1] not in line[:-1] for line in lines]
+        expected = np.mean(np.array([sum(probability for _, probability in each) for each in lists]) * is_new)
         rates = [hit_rate(score, asked, len(model), options.top) for score in rivals.values()]
         print_row(name, *(f"{rate:.3f}" for rate in (recommender.hits(lines, options.top).hit_rate, expected, *rates)))
 
