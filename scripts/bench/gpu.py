@@ -28,7 +28,7 @@ from w2v.vectors.evaluation import AnalogyScore, score_analogies
 MODES = {name: WORD2VEC[name] for name in ("cbow-neg", "skipgram-neg", "cbow-hs", "skipgram-hs")}
 MODES |= {
     f"{architecture}-{name}": f"{MODES[f'{architecture}-neg']} {flags}"
-    for name, flags in (("subwords", "-maxn 6"), ("300", "-size 300"))
+    for name, flags in (("subwords", "-maxn 6"), ("300", "-size 300"), ("fast", "-preset fast"))
     for architecture in ("cbow", "skipgram")
 }
 WORDS_A_SECOND = {"cbow-neg": 600e6, "skipgram-neg": 600e6}

@@ -29,7 +29,7 @@ def test_a_preset_changes_only_defaults_and_is_stored_resolved():
 
 @pytest.mark.parametrize(
     "flags",
-    [{"preset": "fast", "softmax": 1}, {"preset": "best", "device": "cuda"}, {"attention": 1, "cbow": 0},
+    [{"preset": "fast", "softmax": 1}, {"attention": 1, "cbow": 0},
      {"attention": 1, "context": "line"}, {"attention": 1, "device": "cuda"}],
     ids=str,
 )  # fmt: skip

@@ -121,9 +121,8 @@ class Word2VecSettings(Replicas, VectorTraining, Subwords):
             raise UsageError("-attention 1 weighs the context of CBOW, and skip-gram takes no mean; pass -cbow 1")
         if self.attention and self.context == "line":
             raise UsageError("-attention 1 learns a weight for each offset, which -context line ignores; keep one")
-        if self.device != "cpu" and (self.attention or self.preset != "classic"):
-            flag = "-attention 1" if self.attention else f"-preset {self.preset}"
-            raise UsageError(f"-device cuda has no {flag}; use -device cpu, or -preset classic and -attention 0")
+        if self.attention and self.device != "cpu":
+            raise UsageError("-device cuda has no -attention 1; use -device cpu, or -attention 0")
         self.refuse_idle(not self.negatives, "without negative sampling", "ns_exponent", "share_negatives")
         self.refuse_idle(not self.maxn, "unless -maxn is above 0", "minn", "bucket")
         if self.vectors != "input" and not self.has_output_vectors:

@@ -94,11 +94,6 @@ class WarmStart:
         share = corpus.words / totals[1:].sum()
         if "alpha" in settings.given or (pace := share / _SHARE_FOR_THE_FULL_RATE) >= 1:
             return settings, None
-        if settings.device != "cpu" and (settings.uses_tree or len(totals) > len(self.vocabulary)):
-            raise UsageError(
-                "a GPU has one rate for all rows, and in so small an update the old ones need a lower rate than the "
-                "new ones; use -device cpu, or choose the one rate with -alpha"
-            )
         own_pace = np.clip(corpus.counts / np.maximum(totals, 1) / _SHARE_FOR_THE_FULL_RATE, pace, 1)
         own_pace[len(self.vocabulary) :] = 1
         rate = float(f"{settings.rate * pace:.3g}")

@@ -40,6 +40,14 @@ def test_all_the_warps_that_50_words_can_get_learn_them(gpu, monkeypatch):
     assert loss < 4.5, "untrained, it is 8.1"
 
 
+@pytest.mark.parametrize("cbow", [0, 1])
+def test_the_warps_of_a_preset_learn_them_too(gpu, monkeypatch, cbow):
+    monkeypatch.setattr(contention, "_MIN_STEPS", 1)
+    warps, _, quality = loss_and_quality(*learner_of(as_text(SENTENCES), iter=1, preset="fast", cbow=cbow))
+    assert warps > 5
+    assert quality == 1
+
+
 @pytest.mark.parametrize("maxn", [0, 4])
 @pytest.mark.parametrize("mode", [mode for mode in MODES if "softmax" not in mode])
 def test_a_long_run_on_50_words_learns_them_in_every_mode(real, mode, maxn):
@@ -74,6 +82,7 @@ def warps_for(counts, **flags):
 def test_the_warps_follow_the_corpus_and_the_vocabulary(cbow):
     zipf = 1_500_000 // np.arange(1, 70_000)
     assert warps_for(zipf, cbow=cbow, sample=1e-3) > 132 * 16, "17M words of natural text fill an H100"
+    assert warps_for(zipf, cbow=cbow, preset="best", sample=4e-5) > 132 * 16
     assert 10 < warps_for([10**7] * 50, cbow=cbow) < 100
     assert warps_for([1] * 3000, cbow=cbow) == 1
 

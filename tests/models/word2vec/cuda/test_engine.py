@@ -50,6 +50,18 @@ def test_init_with_freeze_keeps_the_old_vectors_and_learns_a_new_word(gpu, tmp_p
     assert [GROUP_OF[near] for near, _ in new.nearest("12345")[:4]] == [GROUP_OF[word]] * 4
 
 
+@pytest.mark.parametrize("hs", [0, 1])
+def test_a_small_update_learns_a_new_word_and_hardly_moves_the_old_ones(gpu, tmp_path, hs):
+    flags = {"size": 16, "sample": 0, "window": 2, "hs": hs, "negative": 5 - 5 * hs, "iter": 5}
+    old = w2v.train(SENTENCES * 100, save_model=tmp_path / "old", **flags)
+    word = SENTENCES[0][0]
+    renamed = [["12345" if each == word else each for each in sentence] for sentence in SENTENCES]
+    cpu, new = (w2v.train(renamed, init=tmp_path / "old", device=device, **flags) for device in ("cpu", "cuda"))
+    assert GROUP_OF[new.nearest("12345")[0][0]] == GROUP_OF[word]
+    on_cpu, on_gpu = (np.linalg.norm(each.matrix[: len(old)] - old.matrix) for each in (cpu, new))
+    assert on_gpu < min(2 * on_cpu, 0.1 * np.linalg.norm(old.matrix))
+
+
 def interrupted(monkeypatch, engine, **flags):
     """Train until a SIGINT comes, at the engine's first look at the signals."""
     run = engine.run

@@ -14,19 +14,21 @@ def tool(name):
     return shutil.which(name) or pytest.skip(f"there is no {name}")
 
 
-@pytest.mark.parametrize(("architecture", "composes"), [(90, False), (75, True)])
-def test_the_source_compiles_without_a_warning(tmp_path, architecture, composes):
+@pytest.mark.parametrize(
+    ("architecture", "composes", "paced"), [(90, False, False), (90, False, True), (75, True, True)]
+)
+def test_the_source_compiles_without_a_warning(tmp_path, architecture, composes, paced):
     nvcc = tool("nvcc")
     if f"sm_{architecture}" not in subprocess.check_output([nvcc, "--list-gpu-code"], text=True).split():
         pytest.skip("this nvcc does not know the architecture")
     (tmp_path / "train.cu").write_text(program.source())
-    flags = ["-cubin", f"-arch=sm_{architecture}", "-Werror=all-warnings", *program.options(100, 5, composes)]
+    flags = ["-cubin", f"-arch=sm_{architecture}", "-Werror=all-warnings", *program.options(100, 5, composes, paced)]
     done = subprocess.run([nvcc, *flags, "train.cu"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("check", ["memcheck", "initcheck", "synccheck"])
-@pytest.mark.parametrize("flags", ["-cbow 1 -size 101", "-cbow 0 -hs 1 -maxn 4 -size 300 -window 40"])
+@pytest.mark.parametrize("flags", ["-cbow 1 -size 101", "-cbow 0 -preset fast -hs 1 -maxn 4 -size 300 -window 40"])
 def test_compute_sanitizer_finds_nothing(real, tmp_path, check, flags):
     (tmp_path / "c.txt").write_text(as_text(planted_groups(lines=12, length=50)[0]))
     sanitizer = [tool("compute-sanitizer"), "--tool", check, "--error-exitcode", "9", "--report-api-errors", "no"]

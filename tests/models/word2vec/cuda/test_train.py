@@ -47,7 +47,7 @@ def examples(learner, index):
             yield words[window[first : first + sampler.batch]], words[center], negatives, rate
 
 
-def compare_with_twin(text=TEXT, tolerance=0.01, frozen=slice(0), **flags):
+def compare_with_twin(text=TEXT, tolerance=0.01, frozen=slice(0), paced=False, **flags):
     """The kernel updates in place tile by tile, and the twin all at once. At a small rate the two agree."""
     settings, corpus = settings_and_corpus(text, **{"sample": 0, "alpha": 1e-4, "size": 10, "iter": 1, **flags})
     weights, random = new_weights(settings, corpus.vocabulary), np.random.default_rng(1)
@@ -56,10 +56,18 @@ def compare_with_twin(text=TEXT, tolerance=0.01, frozen=slice(0), **flags):
         matrix[:, : weights.size] = random.normal(size=(len(matrix), weights.size)) * weights.size**-0.25
     if frozen.stop:
         weights.freeze(np.arange(len(weights.inputs)) < frozen.stop)
-    learner, before = Word2Vec(settings, corpus, weights), [matrix.astype(np.float64) for matrix in matrices]
-    codes = [[divmod(code, 2) for code in path[1 : 1 + path[0]]] for path in learner.tables.paths]
+    factors = random.uniform(0.1, 3, len(corpus.vocabulary)).astype(np.float32) if paced else None
+    learner = Word2Vec(settings, corpus, weights, rate_factors=factors)
+    before, tables = [matrix.astype(np.float64) for matrix in matrices], learner.tables
+    codes = [[divmod(code, 2) for code in path[1 : 1 + path[0]]] for path in tables.paths]
     parts = np.split(weights.parts.rows, weights.parts.offsets[1:-1])
     twin = Twin(*(each.copy() for each in before), parts, codes, settings.cbow, softmax=False, in_turn=False)
+    if tables.input_rates is not None:
+        words = np.arange(len(corpus.vocabulary))
+        twin.input_rates, twin.output_rates = (
+            each.take(words, mode="clip") for each in (tables.input_rates, tables.output_rates)
+        )
+        twin.depth_rates = tables.depth_rates
     loss = predictions = 0
     for index in range(learner.chunks):
         for context, word, negatives, rate in examples(learner, index):
@@ -84,6 +92,14 @@ def compare_with_twin(text=TEXT, tolerance=0.01, frozen=slice(0), **flags):
 @pytest.mark.parametrize("mode", GPU_MODES)
 def test_every_mode_agrees_with_the_twin(gpu, mode, flags):
     compare_with_twin(**MODES[mode], **flags)
+
+
+@pytest.mark.parametrize(
+    "flags", [{"paced": True}, {"paced": True, **SUBWORDS}, {"preset": "fast", "vectors": "input"}], ids=str
+)
+@pytest.mark.parametrize("mode", GPU_MODES)
+def test_rows_with_rates_of_their_own_agree_with_the_twin(gpu, mode, flags):
+    compare_with_twin(**MODES[mode], **flags, tolerance=0.02)
 
 
 @pytest.mark.parametrize("cbow", [0, 1])

@@ -34,7 +34,8 @@ class Cuda:
 
     def __init__(self, device: Device, learner: Word2Vec) -> None:
         self._device, self._chunks, self._epochs = device, learner.chunks, learner.epochs
-        options = program.options(learner.weights.size, learner.tables.window, learner.weights.composes)
+        weights, tables = learner.weights, learner.tables
+        options = program.options(weights.size, tables.window, weights.composes, tables.input_rates is not None)
         with device.explained():
             kernels = Kernels(*device.kernels(program.source(), options, *Kernels._fields))
             capacity = min(device.resident_warps(kernels.train), device.multiprocessors * _WARPS_IN_A_MULTIPROCESSOR)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from w2v.corpus.subwords import SubwordRows
 from w2v.errors import Error
-from w2v.models.word2vec.cuda.contention import contention
+from w2v.models.word2vec.cuda.contention import contention, paces
 from w2v.models.word2vec.cuda.device import Device
 from w2v.models.word2vec.cuda.program import pointer, struct
 from w2v.models.word2vec.learner import Word2Vec
@@ -21,11 +21,11 @@ class GpuModel:
         settings, weights, sampler = learner.settings, learner.weights, learner.tables.sampler
         self._device, self._kept = device, list[Any]()
         self._matrices = weights.inputs, weights.outputs, weights.nodes
-        paths, contended = learner.tables.paths, contention(learner, warps)
+        paths, contended, paced = learner.tables.paths, contention(learner, warps), np.concatenate(paces(learner))
         parts = (weights.parts, weights.trainable_parts)
 
         model = sum(matrix.nbytes for matrix in self._matrices)
-        tables = (contended, paths, sampler.keep, sampler.noise, *parts[0], *parts[1])
+        tables = (contended, paced, paths, sampler.keep, sampler.noise, *parts[0], *parts[1])
         _require_room(device, learner, model + sum(table.nbytes for table in tables) + reserved)
 
         floats = self._allocate(model)
@@ -38,6 +38,7 @@ class GpuModel:
             matrix=struct(
                 floats=floats,
                 contention=self._copy(contended),
+                paces=self._copy(paced),
                 size=np.int32(weights.size),
                 stride=np.int32(weights.inputs.shape[1]),
             ),

@@ -23,11 +23,11 @@ def source(name: str = "train.cu") -> str:
     return re.sub(r'^#include "(.+)"$', lambda include: source(include[1]), text, flags=re.MULTILINE)
 
 
-def options(size: int, window: int, composes: bool) -> tuple[str, ...]:
+def options(size: int, window: int, composes: bool, paced: bool) -> tuple[str, ...]:
     """Return the compiler's options. A warp gets a slot for each word of its window, as far as shared memory goes."""
     quads = -(-size // _QUAD)
     slots = min(2 * window + 1, LANES, _SHARED_BYTES // (2 * 4 * _QUAD * quads))
-    return ("--std=c++17", f"-DQUADS={quads}", f"-DSLOTS={slots}", f"-DCOMPOSES={composes:d}")
+    return ("--std=c++17", f"-DQUADS={quads}", f"-DSLOTS={slots}", f"-DCOMPOSES={composes:d}", f"-DPACED={paced:d}")
 
 
 def struct(**fields: Any) -> NDArray[Any]:

@@ -43,6 +43,7 @@ constexpr int PACKED = sizeof(Pack) / sizeof(float);
 struct Matrix {
     float* floats;
     const float* contention;  // For each row; see contention.py.
+    const float* paces;       // For each row, its factor on the rate.
     int size;
     int stride;
 
@@ -60,6 +61,8 @@ struct Matrix {
         for (int i = 0; i < FLOATS; i += PACKED)
             if (column(i) < size) atomicAdd(address(row, i), pack(change.x + i));
     }
+
+    __device__ float pace(int row) const { return PACED ? __ldg(paces + row) : 1; }
 
     // Whether a row takes a change. `draw` is uniform up to the rate, so the probability is 1 / (contention * rate).
     __device__ bool admits(int row, float draw) const { return __ldg(contention + row) * draw < 1; }

@@ -1,7 +1,7 @@
 // The one gradient step behind every variant: input vectors h against a tile of output vectors u.
 //
 //     gradients  g = rate * sign * sigmoid(-sign * h . u)    sign is +1 for a right answer and -1 for a wrong one
-//     update     h += sum of g u,  u += sum of g h
+//     update     h += r sum of g u,  u += r sum of g h            r is that row's pace
 
 // A tile's targets and their changes stay in registers, so longer rows make a smaller tile.
 constexpr int TILE = QUADS <= 3 ? 6 : QUADS <= 4 ? 3 : 1;
@@ -86,7 +86,7 @@ struct Tile {
 #pragma unroll
         for (int t = 0; t < TILE; t++) {
             const int row = from_lane(t * GROUP, due);
-            if (row >= 0) matrix.add(row, changes[t]);
+            if (row >= 0) matrix.add(row, PACED ? changes[t].times(matrix.pace(row)) : changes[t]);
         }
     }
 };

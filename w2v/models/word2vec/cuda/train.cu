@@ -1,7 +1,7 @@
 // word2vec on a GPU. `subsample` thins a batch's chunks in place, and `train` learns from what is left.
 //
-// The compiler is given QUADS, the vectors' size in units of 128; SLOTS, the input vectors that a warp can hold; and
-// COMPOSES, whether a word has several rows.
+// The compiler is given QUADS, the vectors' size in units of 128; SLOTS, the input vectors that a warp can hold;
+// COMPOSES, whether a word has several rows; and PACED, whether rows have their own factors on the rate.
 // The structs that the kernels take are filled in field by field in model.py and batch.py.
 
 #include "warp.cuh"
@@ -50,7 +50,7 @@ struct Trainer {
             if (next >= targets.size()) break;
             tile = Tile(model.matrix, targets, next, inputs.draw);
         }
-        for (int i = 0; i < context.size(); i++) inputs[context[i]].add(1, change);
+        for (int i = 0; i < context.size(); i++) inputs[context[i]].add(model.matrix.pace(context[i]), change);
         predictions += 1;
     }
 
@@ -61,7 +61,7 @@ struct Trainer {
             for (int i = 0; i < context.size(); i++) {
                 Row& input = inputs[context[i]];
                 Row hidden = input;
-                hidden.add(1, tile.learn(hidden, rate, loss));
+                hidden.add(model.matrix.pace(context[i]), tile.learn(hidden, rate, loss));
                 input = hidden;
             }
             tile.write(model.matrix);
