@@ -8,7 +8,7 @@ import pytest
 import w2v.fasttext as ours
 from tests.models.classifier.test_classifier import assert_same_predictions, labelled
 from w2v.learner import train_chunks
-from w2v.models.classifier.bags import BagCorpus
+from w2v.models.classifier.bags import LOTS, BagCorpus
 from w2v.models.classifier.calibration import Sample, fitted
 from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.recipe import chosen
@@ -179,8 +179,9 @@ def test_folding_agrees_with_its_twin():
     bayes = np.log(corpus.counts[:, 1:] / corpus.label_shares() + 2)
     bayes = (bayes - bayes.mean(axis=1, keepdims=True)) * np.sqrt(corpus.counts[:, 0] @ weights**2 / 400) / usual_weight
     expected = inputs + bayes
-    expected[end] = inputs[end].mean()
-    expected += (inputs[end] - inputs[end].mean()) * weights[end] / usual_weight
+    shared = (inputs[end] - inputs[end].mean()) * (corpus.uses.sum() / 400 / 25 - 1)
+    expected[end] = inputs[end] - shared
+    expected += shared * weights[end] / usual_weight
     np.testing.assert_allclose(svm.model().arrays["inputs"], (expected * weights[:, None])[corpus.rows], atol=1e-4)
 
 
@@ -188,23 +189,54 @@ def test_folding_agrees_with_its_twin():
 def test_a_trial_scores_lines_as_the_finished_model_does(flags):
     settings, data = prepared(noisy(400, 0), word_ngrams=1, maxn=0, **flags)
     corpus = BagCorpus(settings, data)
-    svm = Svm(settings, corpus, [3])
+    svm = Svm(settings, corpus)
     train_chunks(svm.worker(1), 0, range(svm.chunks))
-    [sample], arrays = svm.held_out_samples(), svm.model().arrays
+    [sample], arrays = svm.samples([(3, line) for line in range(corpus[3][0])]), svm.model().arrays
     rows = arrays["inputs"][np.argsort(corpus.rows)]
     means = [np.average(rows[list(counts)], 0, list(counts.values())) for _, counts in unpacked(corpus[3])]
     falling = -np.sort(-(means @ arrays["outputs"].T))
-    np.testing.assert_allclose(sample.scores, falling - (0 if flags else falling[:, :1]), atol=1e-4)
+    np.testing.assert_allclose(sample.scores, falling, atol=1e-4)
 
 
-def test_trial_runs_leave_the_counts_as_they_were():
-    settings, data = prepared(noisy(500, 0))
-    corpus = BagCorpus(settings, data)
+def test_a_trial_knows_nothing_of_its_held_out_lines_or_of_their_copies():
+    lines = [line.replace("\n", f" own{number}\n") for number, line in enumerate(noisy(300, 0))]
+    settings, data = prepared(lines * 2, maxn=0)
+    corpus, lots = BagCorpus(settings, data), range(LOTS // 4)
     counts = corpus.counts.copy()
-    with corpus.without([0, 2]):
-        assert corpus.lines == corpus.counts[corpus.sentence_end, 0] == 500 - corpus[0][0] - corpus[2][0]
-    assert corpus.lines == 500
+    own = corpus.rows[[data.dictionary.spellings.index(f"own{number}".encode()) for number in range(300)]]
+    with corpus.without(lots) as held_out:
+        assert 50 < len(held_out) < 100
+        assert corpus.lines == 600 - 2 * len(held_out)
+        assert Counter(corpus.counts[own, 0].tolist()) == {0: len(held_out), 2: 300 - len(held_out)}
+        svm = Svm(settings, corpus, lots)
+        assert train_chunks(svm.worker(1), 0, range(svm.chunks)).predictions == corpus.lines
+    assert corpus.lines == 600
     assert np.array_equal(corpus.counts, counts)
+
+
+def test_short_lines_are_held_out_one_by_one_since_they_recur_in_new_text():
+    corpus = BagCorpus(*prepared(["__label__a thank you\n", "__label__b go away\n"] * 500))
+    with corpus.without(range(LOTS // 4)) as held_out:
+        assert 200 < len(held_out) == 1000 - corpus.lines < 300
+
+
+@pytest.mark.parametrize("arranged", [sorted, lambda lines: lines * 3], ids=["sorted", "copies"])
+def test_the_order_of_the_lines_and_their_copies_leave_the_probabilities_true(tmp_path, arranged):
+    model = trained(tmp_path, arranged(noisy(3000, 0, labels=10)), thread=1, epoch=5)
+    assert calibration_error(model, noisy(6000, 1, labels=10)) < 0.05
+
+
+def test_a_trial_on_a_sorted_text_holds_out_no_label_whole():
+    corpus = BagCorpus(*prepared([f"__label__{n // 8} a b c d e w{n}\n" for n in range(6400)], maxn=0))
+    with corpus.without(range(LOTS // 5)) as held_out:
+        labels = Counter(unpacked(corpus[chunk])[line][0][0] for chunk, line in held_out[:300])
+    assert max(labels.values()) < 7
+
+
+def test_a_few_lines_cannot_push_all_probabilities_to_where_fasttext_sees_only_ties(tmp_path):
+    lines = [f"__label__{n} __label__x{n} about topic{n} and thing{n} here\n" for n in range(20)]
+    probabilities = trained(tmp_path, lines).predict([line.strip() for line in lines])[1]
+    assert np.min(probabilities) > 0.01
 
 
 @pytest.mark.parametrize("scale", [3.0, -3.0])

@@ -5,7 +5,7 @@ text. So a file that is sorted by label trains like any other, and no table grow
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -17,6 +17,7 @@ from w2v.corpus.scratch import ScratchArray
 from w2v.jit.compiler import inlined, kernel
 from w2v.jit.files import OpenFile, read_at
 from w2v.jit.operations import part
+from w2v.jit.random import below, random_bits
 from w2v.models.classifier.features import DROPPED
 from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.lines import LineEncoder, ModelRows, holds, line_end, list_inputs, list_labels
@@ -27,15 +28,21 @@ _PRODUCTS_IN_A_CHUNK, _MIN_CHUNKS, _RUNS_IN_A_CHUNK = 1 << 22, 10, 64
 _MIN_WIDTH, _MAX_WIDTH = 32, 256
 """A chunk's size goes by the size of a row, within these limits."""
 _MIN_LINES_OF_NGRAM = 2
+_TOKENS_OF_A_SHORT_LINE = 5
+"""Equal lines of up to this length, with their </s>, recur in new text too. So each gets a lot of its own."""
 _IDF_EXPONENT, _BAYES_EXPONENT, _NGRAM_WEIGHT = 1.25, 0.25, 0.6
 _MAX_BAYES_LABELS = 64
 """With more labels, nearly every feature is typical of one, and the naive Bayes ratio tells little."""
 _ROWS_AT_ONCE = 1 << 16
+LOTS = 2**31 - 1
 
 Bags = Ids
 """A chunk of lines in one array: their number, and for each where its labels and its entries start and end.
 
 An entry is two numbers: the row of one of the line's features, and how often the line holds it.
+
+Before the first line stand all lines' lots, backwards. A lot is a hash of the entries, below `LOTS`. A trial run holds
+out a range of lots, and so takes lines from all over the text, each with all its copies.
 """
 
 
@@ -44,6 +51,12 @@ def labels_and_entries(bags: Bags, line: int) -> tuple[Ids, Ids]:
     """Return the two parts of a line."""
     start, middle, stop = bags[2 * line + 1], bags[2 * line + 2], bags[2 * line + 3]
     return part(bags, np.int64(start), np.int64(middle)), part(bags, np.int64(middle), np.int64(stop))
+
+
+@inlined
+def is_held_out(bags: Bags, line: int, lots: tuple[int, int]) -> bool:
+    """Return whether a line's lot is in a range."""
+    return bool(lots[0] <= bags[bags[1] - 1 - line] < lots[1])
 
 
 class BagCorpus:
@@ -72,8 +85,7 @@ class BagCorpus:
         for bags in self._made(settings, rows):
             if bags[0]:
                 self._chunks.append(bags)
-                _count_lines(bags, 1, self.counts)
-                self.lines += bags.item(0)
+                self._count(bags, np.arange(bags[0]), 1)
                 bounds.append(len(self._chunks))
         self.bounds: Ints = np.array(bounds)
         """Where each chunk starts in `file`, and where the last ends."""
@@ -94,7 +106,7 @@ class BagCorpus:
                 own.places = np.zeros(len(self.counts), np.int32)
             own_runs = runs[chunk::chunks].copy()
             _, tokens, length = own_runs.sum(axis=0).tolist()
-            header = 2 * run_lines * len(own_runs) + 2
+            header = 3 * run_lines * len(own_runs) + 2
             bags = np.empty(header + tokens + 2 * own.encoder.features.max_rows(length), np.int32)
             ids = np.empty(tokens, np.int32)
             return bags[: _fill(text.token_ids.opened, own_runs, ids, own.encoder, own.rows, own.places, header, bags)]
@@ -111,18 +123,27 @@ class BagCorpus:
         return self._chunks.read(*self.bounds[chunk : chunk + 2].tolist())
 
     @contextmanager
-    def without(self, chunks: Sequence[int]) -> Iterator[None]:
-        """Leave some chunks out of `counts` and `lines` for a while, so that a trial run knows nothing of them."""
-        self._count(chunks, -1)
-        try:
-            yield
-        finally:
-            self._count(chunks, 1)
+    def without(self, lots: range) -> Iterator[list[tuple[int, int]]]:
+        """Leave some lines out of `counts` and `lines` for a while, so that a trial run knows nothing of them.
 
-    def _count(self, chunks: Sequence[int], step: int) -> None:
-        for bags in map(self.__getitem__, chunks):
-            _count_lines(bags, step, self.counts)
-            self.lines += step * bags.item(0)
+        Yield the chunk and the place in it of each of those lines, but not of its copies.
+        """
+        held_out, places = dict[int, Ints](), dict[int, tuple[int, int]]()
+        for chunk in range(len(self)):
+            bags = self[chunk]
+            own = bags[bags[1] - bags[0] : bags[1]][::-1]
+            if len(lines := np.flatnonzero((lots.start <= own) & (own < lots.stop))):
+                held_out[chunk] = lines
+                self._count(bags, lines, -1)
+                for lot, line in zip(own[lines].tolist(), lines.tolist(), strict=True):
+                    places.setdefault(lot, (chunk, line))
+        yield list(places.values())
+        for chunk, lines in held_out.items():
+            self._count(self[chunk], lines, 1)
+
+    def _count(self, bags: Bags, lines: Ints, step: int) -> None:
+        _count_lines(bags, lines, step, self.counts)
+        self.lines += step * len(lines)
 
     def label_shares(self) -> Doubles:
         """Return each label's share of all that `counts` holds. There are none if the labels are too many to count."""
@@ -174,7 +195,7 @@ def _fill(
                     end += 1
             if end == first:
                 continue
-            first = end
+            first, labels = end, end - first
             for row in part(rows, 0, list_inputs(encoder, line, rows, 0)):
                 place = np.int64(places[np.uint32(row)])
                 if first <= place < end and (place - first) % 2 == 0 and bags[np.uint64(place)] == row:
@@ -182,16 +203,23 @@ def _fill(
                 else:
                     places[np.uint32(row)], bags[np.uint64(end)], bags[np.uint64(end + 1)] = end, row, 1
                     end += 2
-            bags[2 * lines + 2], bags[2 * lines + 3] = first, end
+            bits = (
+                np.uint64(0)
+                if len(line) - labels > _TOKENS_OF_A_SHORT_LINE
+                else random_bits(np.uint64(0), run[0] + start)
+            )
+            for entry in range(first, end, 2):
+                bits += random_bits(np.uint64(bags[np.uint64(entry)]), bags[np.uint64(entry + 1)])
+            bags[2 * lines + 2], bags[2 * lines + 3], bags[header - 1 - lines] = first, end, below(bits, LOTS)
             lines += 1
     bags[0] = lines
     return end
 
 
 @kernel
-def _count_lines(bags: Bags, step: int, counts: Ids) -> None:
-    """Add `step` for each line to the first column of its rows, and to those of its labels if `counts` has any."""
-    for line in range(bags[0]):
+def _count_lines(bags: Bags, lines: Ints, step: int, counts: Ids) -> None:
+    """Add `step` for each of some lines to its rows' first column, and to those of its labels if `counts` has any."""
+    for line in lines:
         labels, entries = labels_and_entries(bags, line)
         for entry in range(0, len(entries), 2):
             row = np.uint32(entries[np.uint64(entry)])

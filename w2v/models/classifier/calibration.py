@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from w2v.arrays import Doubles, Floats, Ids, Ints
 from w2v.models.classifier.losses import Loss
 
-_WANTED_LINES, _ENOUGH_LINES, _LARGEST_SHARE = 2000, 1200, 0.2
-_GROUPS = 32
-"""A softmax over more labels takes the lower scores in groups, each as its mean."""
+_WANTED_LINES, _ENOUGH_LINES = 2000, 1500
+_LARGEST_SHARE, _FEW_LINES_OF_A_LABEL = 0.2, 100
+"""With few lines for each label, a model is much worse for lacking this share, and so a trial holds out half of it."""
+_GROUPS = 24
+"""The scores below the best `_RANKS` are kept in about this many groups, each as its mean."""
 TOLERATED_ERROR = 0.04
 _RANKS, _WEIGHTS_OF_LOWER_RANKS = 30, (0.3, 0.15, 0.07, 0.03, 0.01)
 """Where each label has its own probability: how many of a line's count, and how much all others do beside the best.
@@ -24,8 +26,9 @@ No sigmoid of a mean suits both the likely labels and the unlikely ones. Every u
 weight falls until its `Fit.error` is tolerable.
 """
 _ROUNDS, _NEWTON_STEPS, _LONGEST_STEP = 9, 20, 1.0
-_FREE, _FIXED = 0.2, 1e9
-"""Precisions of a prior."""
+_SCALE, _WORD, _MEAN, _PEAK = range(4)
+_PRECISIONS = np.array([4.0, 1.0, 30.0, 30.0])
+"""How firmly each factor is held to its prior. Offsets that a few lines could set freely would drown the scores."""
 _LEAST_SCALE = 0.1
 """Where the labels are noise, a free scale could turn their order around."""
 _LEAST_PROBABILITY = 1e-4
@@ -62,7 +65,7 @@ class Sample(NamedTuple):
     """Predictions for held-out lines, with a row for each."""
 
     scores: Floats
-    """Those that the probability depends on: the best of a softmax, the turns on a tree's path, or the best labels'."""
+    """Those that the probability depends on: the turns on the best path of a tree, or else the labels', best first."""
     is_right: NDArray[np.bool_]
     """Whether the best label is right, and then perhaps the next ones."""
     traits: Floats
@@ -77,13 +80,9 @@ class Sample(NamedTuple):
             best = sum(np.logaddexp(0, -_turn(loss.paths, depth, scores, lines)) for depth in depths).argmin(axis=1)  # type: ignore[union-attr]
             path = np.column_stack([_turn(loss.paths[best], depth, scores, lines[:, 0]) for depth in depths])
             return cls(path, is_label[lines, best[:, None]], traits)
-        best = np.argsort(-scores, axis=1)
-        falling = scores[lines, best]
-        if loss.name == "softmax":
-            bounds = _group_bounds(scores.shape[1])
-            means = np.add.reduceat(falling - falling[:, :1], bounds[:-1], axis=1) / np.diff(bounds)
-            return cls(means.astype(np.float32), is_label[lines, best[:, :1]], traits)
-        return cls(falling[:, :_RANKS].copy(), is_label[lines, best[:, :_RANKS]], traits)
+        best, bounds = np.argsort(-scores, axis=1), _group_bounds(scores.shape[1])
+        means = np.add.reduceat(scores[lines, best], bounds[:-1], axis=1) / np.diff(bounds)
+        return cls(means.astype(np.float32), is_label[lines, best[:, :_RANKS]], traits)
 
 
 class Fit(NamedTuple):
@@ -112,7 +111,8 @@ def _bins(chances: Doubles) -> Ints:
 
 def _group_bounds(labels: int) -> Ints:
     """Return the first rank of each group of scores, and the number of labels. The best ranks stand alone."""
-    return np.unique(np.append(np.arange(min(labels, 8)), np.geomspace(1, labels, _GROUPS).round().astype(np.int64)))
+    alone = min(labels, _RANKS)
+    return np.unique(np.append(np.arange(alone), np.geomspace(alone, labels, _GROUPS).round().astype(np.int64)))
 
 
 def _turn(paths: Ids, depth: int, scores: Floats, lines: Ints) -> Floats:
@@ -121,12 +121,11 @@ def _turn(paths: Ids, depth: int, scores: Floats, lines: Ints) -> Floats:
     return np.where(depth <= paths[:, 0], scores[lines, codes >> 1] * (1 - 2 * (codes & 1)), np.inf)
 
 
-def folds(chunks: int, lines: int) -> Iterator[range]:
-    """Yield the chunks to hold out for each trial run. A small text needs several runs to give enough lines."""
-    size = max(1, round(chunks * min(_WANTED_LINES / lines, _LARGEST_SHARE)))
-    step = chunks // size
-    for first in range(min(math.ceil(_ENOUGH_LINES / (lines * size / chunks)), step) if chunks > 1 else 0):
-        yield range(first, size * step, step)
+def folds(lots: int, lines: int, labels: int) -> Iterator[range]:
+    """Yield the lots to hold out for each trial run. A small text needs several runs to give enough lines."""
+    share = min(_WANTED_LINES / lines, _LARGEST_SHARE / (2 if lines < _FEW_LINES_OF_A_LABEL * labels else 1))
+    for fold in range(min(math.ceil(_ENOUGH_LINES / (lines * share)), round(1 / share))):
+        yield range(int(lots * share * fold), int(lots * share * (fold + 1)))
 
 
 def fitted(loss: str, labels: int, samples: Sequence[Sample]) -> Fit:
@@ -147,9 +146,10 @@ def fitted(loss: str, labels: int, samples: Sequence[Sample]) -> Fit:
 def _fit_scale(loss: str, labels: int, sample: Sample) -> Fit:
     """Fit the scale of a softmax or a tree, by a search on an ever finer grid."""
     sizes, is_right = np.diff(_group_bounds(labels)), sample.is_right[:, 0]
+    scores = sample.scores if loss == "hs" else sample.scores - sample.scores[:, :1]
 
     def chances(log_scale: float) -> Doubles:
-        logits = math.exp(log_scale) * sample.scores
+        logits = math.exp(log_scale) * scores
         found: Doubles = _sigmoid(logits).prod(axis=1) if loss == "hs" else 1 / (np.exp(logits.clip(-30)) @ sizes)
         return found
 
@@ -165,30 +165,31 @@ def _fit_scale(loss: str, labels: int, sample: Sample) -> Fit:
 
 def _fit_sigmoids(sample: Sample, lower_weight: float) -> Fit:
     """Fit all factors for labels with their own probabilities."""
-    lines, ranks = sample.scores.shape
-    units = np.append(1, 1 / np.maximum(np.sqrt(np.mean(sample.traits**2, axis=0)), 1e-9))
-    terms = np.column_stack([sample.scores.ravel(), sample.traits.repeat(ranks, axis=0)]) * units
+    lines, ranks = sample.is_right.shape
+    # The share of words becomes about 1, so that its factor is a plain intercept.
+    units = np.array(Calibration(1, 1 / (sample.traits[:, 0].mean() or 1), 1, 1))
+    terms = np.column_stack([sample.scores[:, :ranks].ravel(), sample.traits.repeat(ranks, axis=0)]) * units
     weights, is_right = np.tile([1] + [lower_weight / (ranks - 1)] * (ranks - 1), lines), sample.is_right
-    factors = _regression(terms, is_right.ravel(), weights, Calibration(), Calibration(1, _FREE, _FREE, _FREE))
-    if factors.scale < _LEAST_SCALE:
-        firmness = Calibration(_FIXED, _FREE, _FREE, _FREE)
-        factors = _regression(terms, is_right.ravel(), weights, Calibration(_LEAST_SCALE), firmness)
-    # The lower ranks have pulled the best labels' probabilities down, so the constant is fitted again to those alone.
-    factors = _regression(terms[::ranks], is_right[:, 0], 1, factors, Calibration(_FIXED, 1, _FIXED, _FIXED))
+    factors = _regression(terms, is_right.ravel(), weights, np.array(Calibration()), ())
+    if factors[_SCALE] < _LEAST_SCALE:
+        factors = _regression(terms, is_right.ravel(), weights, np.array(Calibration(_LEAST_SCALE)), (_SCALE,))
+    # The lower ranks have pulled the best labels' probabilities down, so the intercept is fitted again to those alone.
+    factors = _regression(terms[::ranks], is_right[:, 0], 1, factors, (_SCALE, _MEAN, _PEAK))
     return Fit(Calibration(*(units * factors).tolist()), _sigmoid(terms[::ranks] @ factors), is_right[:, 0])
 
 
 def _regression(
-    terms: Doubles, is_right: NDArray[np.bool_], weights: Doubles | int, prior: Calibration, precisions: Calibration
-) -> Calibration:
-    """Return the factors of a logistic regression with a Gaussian prior, by Newton's method."""
-    factors = np.where(np.array(precisions) == _FIXED, prior, 0.0)
+    terms: Doubles, is_right: NDArray[np.bool_], weights: Doubles | int, prior: Doubles, fixed: tuple[int, ...]
+) -> Doubles:
+    """Return the factors of a logistic regression, by Newton's method. The `fixed` ones stay as in the `prior`."""
+    factors, precisions = prior.copy(), _PRECISIONS.copy()
+    precisions[list(fixed)] = 1e12
     for _ in range(_NEWTON_STEPS):
         chances = _sigmoid(terms @ factors)
         gradient = weights * (chances - is_right) @ terms + (factors - prior) * precisions
         step = np.linalg.solve(weights * chances * (1 - chances) * terms.T @ terms + np.diag(precisions), gradient)
         factors -= step / max(np.abs(step).max() / _LONGEST_STEP, 1)
-    return Calibration(*factors)
+    return factors
 
 
 def _sigmoid(logits: Floats | Doubles) -> Doubles:

@@ -5,7 +5,8 @@ to be added to the rows too:
 
 - Naive Bayes. The hinge gives all wrong labels much the same score. Bayes tells the near from the far ones, which a
   softmax needs, and the sum of the two is also right more often (Wang and Manning 2012).
-- A share of the bias. If </s> kept the part that tells labels apart, the model would be sure of every empty line.
+- A share of the bias. If </s> kept the part that tells labels apart, a model of long lines would be sure of an empty
+  one.
 - The offsets of the calibration.
 """
 
@@ -15,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from w2v.arrays import Floats, Ids
+from w2v.arrays import Floats, Ids, Ints
 from w2v.jit.compiler import kernel
 from w2v.jit.rows import row_address, zero_rows
 from w2v.models.classifier.bags import BagCorpus, Bags, labels_and_entries
@@ -24,11 +25,13 @@ from w2v.models.classifier.hinge import add_scaled
 from w2v.models.classifier.losses import Loss
 from w2v.parallel import for_each, ordered_map
 
-_FLOATS_AT_ONCE = 1 << 18
+_FLOATS_AT_ONCE, _LINES_AT_ONCE = 1 << 18, 256
 _USUAL_LOGIT = 2.0
 """About the logit for a margin of 1. It decides where there are too few lines to calibrate on."""
 _FEWEST_MADE_UP_LINES, _MADE_UP_LINES_OF_A_LABEL = 2, 0.3
 """What smooths the counts of naive Bayes."""
+_ROWS_OF_A_SHORT_LINE = 25
+"""Up to this length, a line needs the bias in </s>, where it counts the more the less is said. At twice it, none."""
 
 
 class _Parts(NamedTuple):
@@ -45,6 +48,21 @@ class _Parts(NamedTuple):
     sentence_end: int
 
 
+class _UsualLine(NamedTuple):
+    """The means over all lines."""
+
+    rows: float
+    weight: float
+    """The sum of its rows' weights."""
+    length: float
+    """The length of its x before that is scaled to 1."""
+
+    @classmethod
+    def of(cls, corpus: BagCorpus, weights: Floats) -> "_UsualLine":
+        uses, squares = corpus.uses / corpus.uses[corpus.sentence_end], corpus.counts[:, 0] @ weights**2 / corpus.lines
+        return cls(float(uses.sum()), float(uses @ weights) or 1, float(squares) ** 0.5 or 1)
+
+
 class Folded:
     """An SVM as it stands, as a model with `size` columns. It has no `outputs` if its `inputs` hold the scores."""
 
@@ -52,25 +70,30 @@ class Folded:
         self, corpus: BagCorpus, loss: Loss, weights: Floats, inputs: Floats, outputs: Floats | None, size: int
     ) -> None:
         self._corpus, self._loss, self._size, self._is_linear = corpus, loss, size, outputs is None
-        labels, end = corpus.data.dictionary.labels, corpus.sentence_end
-        # These describe a usual line: its rows, the sum of their weights, and the length of its x before scaling.
-        uses = corpus.uses / corpus.uses[end]
-        weight, length = float(uses @ weights) or 1, float(corpus.counts[:, 0] @ weights**2 / corpus.lines) ** 0.5 or 1
-        self._usual_scale = np.float32(_USUAL_LOGIT * uses.sum() / length)
+        labels, end, line = corpus.data.dictionary.labels, corpus.sentence_end, _UsualLine.of(corpus, weights)
+        self._usual_scale = np.float32(_USUAL_LOGIT * line.rows / line.length)
 
         trained = labels if outputs is None else outputs.shape[1]
         self._common = slice(0, labels) if outputs is None else slice(trained, min(trained + loss.has_sigmoids, size))
-        """The columns that add to all scores alike: each label's own, or a spare one that every output row reads."""
-        bias = inputs[end, :trained] * weights[end]
+        """The columns that add to all scores alike: each label's own, a spare one that every output reads, or none."""
+        self._outputs = (
+            np.eye(labels, size, dtype=np.float32) if outputs is None else np.zeros((labels, size), np.float32)
+        )
+        self._end_row = np.zeros(size, np.float32)
+        self._end_row[:trained] = bias = inputs[end, :trained] * weights[end]
         if outputs is None:
-            self._outputs, shares = np.eye(labels, size, dtype=np.float32), corpus.label_shares()
-            self._common_bias, bias = bias.mean(), bias - bias.mean()
+            bias, label_shares = bias - bias.mean(), corpus.label_shares()
         else:
-            self._outputs, shares = np.zeros((labels, size), np.float32), np.zeros(0)
-            self._outputs[:, :trained], self._outputs[:, self._common] = outputs, 1
-            self._common_bias = loss.bias * length
-        made_up = (shares * max(_FEWEST_MADE_UP_LINES, _MADE_UP_LINES_OF_A_LABEL * labels)).astype(np.float32)
-        self._parts = _Parts(inputs, weights, bias / np.float32(weight), corpus.counts, made_up, length / weight, end)
+            self._outputs[:, :trained], self._outputs[:, self._common], label_shares = outputs, 1, np.zeros(0)
+            self._end_row[self._common] = loss.bias * line.length
+
+        shared = bias * np.float32(np.clip(line.rows / _ROWS_OF_A_SHORT_LINE - 1, 0, 1))
+        self._end_row[:trained] -= shared
+        made_up = label_shares * max(_FEWEST_MADE_UP_LINES, _MADE_UP_LINES_OF_A_LABEL * labels)
+        self._parts = _Parts(
+            inputs, weights, shared / np.float32(line.weight), corpus.counts, made_up.astype(np.float32),
+            line.length / line.weight, end,
+        )  # fmt: skip
 
     def arrays(self, calibration: Calibration, workers: int) -> dict[str, NDArray[np.generic]]:
         """Return the arrays of the model."""
@@ -83,8 +106,8 @@ class Folded:
         inputs = self._filled(np.zeros((len(corpus.rows), self._size), np.float32), corpus.rows, add_offsets, workers)
         return {"inputs": inputs, "buckets": corpus.buckets, "outputs": scale * self._loss.converted(self._outputs)}
 
-    def samples(self, chunks: Sequence[int], workers: int) -> list[Sample]:
-        """Return what the model makes of some chunks. As in a real prediction, words that it has not seen are left out.
+    def samples(self, places: Sequence[tuple[int, int]], workers: int) -> list[Sample]:
+        """Return what the model makes of some lines. As in a real prediction, words that it has not seen are left out.
 
         Behind each row stand its traits and a 1, so that one sum gives all that a line's means need.
         """
@@ -99,14 +122,15 @@ class Folded:
         all_rows = np.arange(len(corpus.counts), dtype=np.int32)
         table = self._filled(zero_rows(len(all_rows), ones + 1), all_rows, add_columns, workers)
 
-        def sample(chunk: int) -> Sample:
-            bags = corpus[chunk]
-            sums, is_label = zero_rows(bags.item(0), ones + 1), np.zeros((bags[0], len(self._outputs)), np.bool_)
-            _add_up(bags, table, sums, is_label)
+        def sample(start: int) -> Sample:
+            chunks, lines = np.array(places[start : start + _LINES_AT_ONCE]).T.copy()
+            sums, is_label = zero_rows(len(lines), ones + 1), np.zeros((len(lines), len(self._outputs)), np.bool_)
+            for chunk in np.unique(chunks).tolist():
+                _add_up(corpus[chunk], np.where(chunks == chunk, lines, -1), table, sums, is_label)
             means: Floats = sums[:, :ones] / sums[:, ones, None].clip(1)
             return Sample.of(self._loss, self._scores(means[:, :size]), is_label, means[:, size:])
 
-        return list(ordered_map(sample, chunks, workers))
+        return list(ordered_map(sample, range(0, len(places), _LINES_AT_ONCE), workers))
 
     def _filled(self, matrix: Floats, rows: Ids, finish: Callable[[Ids, Floats], None], workers: int) -> Floats:
         """Return a matrix of zeros with some rows written to it. `finish` gets each block of them as it is made."""
@@ -115,7 +139,7 @@ class Folded:
         def fill(start: int) -> None:
             some, block = rows[start : start + step], matrix[start : start + step]
             _fold(self._parts, some, block)
-            block[some == self._corpus.sentence_end, self._common] += self._common_bias
+            block[some == self._corpus.sentence_end, : self._size] += self._end_row
             finish(some, block)
 
         for_each(fill, range(0, len(rows), step), workers)
@@ -146,11 +170,12 @@ def _fold(parts: _Parts, rows: Ids, block: Floats) -> None:
 
 
 @kernel
-def _add_up(bags: Bags, table: Floats, sums: Floats, is_label: NDArray[np.bool_]) -> None:
-    """Write each line's labels, and the sum of its rows."""
-    for line in range(len(sums)):
-        labels, entries = labels_and_entries(bags, line)
-        for label in labels:
-            is_label[line, label] = True
-        for entry in range(0, len(entries), 2):
-            add_scaled(row_address(sums, line), entries[entry + 1], row_address(table, entries[entry]), sums.shape[1])
+def _add_up(bags: Bags, lines: Ints, table: Floats, sums: Floats, is_label: NDArray[np.bool_]) -> None:
+    """Write the labels of each of some lines, and the sum of its rows. A line of -1 is skipped."""
+    for place, line in enumerate(lines):
+        if line >= 0:
+            labels, entries = labels_and_entries(bags, line)
+            for label in labels:
+                is_label[place, label] = True
+            for at in range(0, len(entries), 2):
+                add_scaled(row_address(sums, place), entries[at + 1], row_address(table, entries[at]), sums.shape[1])

@@ -21,7 +21,7 @@ from w2v.jit.random import below, next_bits, random_bits
 from w2v.jit.rows import address, prefetch_row
 from w2v.jit.simd import LANES, load, splat, store, total
 from w2v.learner import ChunkQueue, add_stats, take_chunk
-from w2v.models.classifier.bags import Bags, labels_and_entries
+from w2v.models.classifier.bags import Bags, is_held_out, labels_and_entries
 from w2v.models.classifier.losses import draw_negatives
 from w2v.models.classifier.schedule import Epoch
 from w2v.sgd.hot_rows import Matrix, pull, push, worker_row
@@ -39,6 +39,8 @@ class Chunks(NamedTuple):
     file: OpenFile
     spans: Ints
     """Where each chunk starts and ends in the file."""
+    held_out: tuple[int, int]
+    """The range of lots whose lines are skipped."""
     words: int
     """The tokens of an epoch, which the chunks share equally in the progress that they report."""
     bags: Bags
@@ -78,9 +80,10 @@ def train(queue: ChunkQueue, epoch: Epoch, chunks: Chunks, state: State) -> None
             return
         start, stop = chunks.spans[epoch.order[index], 0], chunks.spans[epoch.order[index], 1]
         read_at(chunks.file, start, part(bags, 0, stop - start))
-        lines, key, loss = int(np.int64(bags[0])), random_bits(epoch.key, index), 0.0
-        for line in range(lines):
-            order[line] = line
+        lines, key, loss = 0, random_bits(epoch.key, index), 0.0
+        for line in range(bags[0]):
+            order[lines] = line
+            lines += not is_held_out(bags, line, chunks.held_out)
         for matrix in (state.inputs, state.objective.outputs):
             pull(matrix)
         for step in range(lines):

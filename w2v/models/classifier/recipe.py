@@ -11,8 +11,8 @@ from w2v.corpus.segmentation import require_segmented
 from w2v.errors import Error
 from w2v.formats.fasttext.model import spellings_of, with_arrays
 from w2v.model import Model
-from w2v.models.classifier.bags import BagCorpus
-from w2v.models.classifier.calibration import TOLERATED_ERROR, Calibration, Fit, fitted, folds
+from w2v.models.classifier.bags import LOTS, BagCorpus
+from w2v.models.classifier.calibration import TOLERATED_ERROR, Calibration, fitted, folds
 from w2v.models.classifier.flags import Supervised
 from w2v.models.classifier.network import Network
 from w2v.models.classifier.quantizer import is_linear
@@ -33,7 +33,7 @@ _DROPOUT, _LONG_LINE, _TOKENS_OF_A_LABEL = 0.5, 40, 150_000
 _SOME_NEW_WORDS, _MANY_NEW_WORDS = 0.05, 0.15
 """Where more tokens than this are new, as in a small or raw text, their character n-grams stand in for them."""
 _LINES_TO_JUDGE = 300
-"""The fewest held-out lines that can speak against a softmax."""
+"""The fewest lines that can speak against a softmax."""
 
 
 def chosen(settings: Supervised, data: TrainingSet) -> Supervised:
@@ -88,34 +88,35 @@ def new_learner(
     if not settings.svm:
         return Network(settings, data)
     corpus = BagCorpus(settings, data)
-
-    def tried(settings: Supervised) -> Fit:
-        samples = []
-        for held_out in folds(len(corpus), corpus.lines):
-            with corpus.without(held_out):
-                train(trial := Svm(settings, corpus, held_out))
-                samples += trial.held_out_samples()
-        return fitted(settings.loss, data.dictionary.labels, samples)
-
     if calibration is None:
-        fit = tried(settings)
-        if _needs_sigmoids(settings, data.dictionary.labels, fit):
-            other = tried(sigmoids := replace(settings, loss="one-vs-all"))
-            settings, fit = (sigmoids, other) if other.error < fit.error else (settings, fit)
-        calibration = fit.calibration
+        settings, calibration = _calibrated(settings, corpus, train)
     learner = Svm(settings, corpus)
     learner.calibration = calibration
     return learner
 
 
-def _needs_sigmoids(settings: Supervised, labels: int, fit: Fit) -> bool:
-    """Return whether to try `one-vs-all`, which gives the same labels but has more than a scale to calibrate with.
+def _calibrated(settings: Supervised, corpus: BagCorpus, train: Train) -> tuple[Supervised, Calibration]:
+    """Return the settings with the loss whose probabilities come true, and its calibration.
 
-    In a narrow model the labels would suffer, since a column goes to the calibration.
+    `one-vs-all` gives the same labels as a softmax, and has more than a scale to calibrate with. So the same trials
+    serve for both. It is not tried in a narrow model, which could not spare a column for that.
     """
+    labels, sigmoids, samples = corpus.data.dictionary.labels, replace(settings, loss="one-vs-all"), []
     is_free = settings.loss == "softmax" and "loss" not in settings.given and labels > 2
-    is_wide = settings.size >= min(labels, _SMALLEST_SIZE)
-    return is_free and is_wide and len(fit.chances) >= _LINES_TO_JUDGE and fit.error > TOLERATED_ERROR
+    may_change = is_free and settings.size >= min(labels, _SMALLEST_SIZE) and corpus.lines >= _LINES_TO_JUDGE
+    for lots in folds(LOTS, corpus.lines, labels):
+        with corpus.without(lots) as held_out:
+            if held_out and corpus.lines:
+                train(trial := Svm(sigmoids if may_change else settings, corpus, lots))
+                samples += trial.samples(held_out)
+    fit = fitted(settings.loss, labels, samples)
+    if (
+        may_change
+        and fit.error > TOLERATED_ERROR
+        and (other := fitted(sigmoids.loss, labels, samples)).error < fit.error
+    ):
+        return sigmoids, other.calibration
+    return settings, fit.calibration
 
 
 def retrained(model: Model, settings: Supervised, text: LabelledText, train: Train) -> Model:

@@ -31,9 +31,9 @@ from w2v.system import machine
 class Svm(Schedule):
     """A `Learner`. Each epoch takes the chunks, and the lines of each, in a new random order."""
 
-    def __init__(self, settings: Supervised, corpus: BagCorpus, held_out: Sequence[int] = ()) -> None:
-        """Prepare to train on all chunks but those `held_out`, which the corpus has to be `without`."""
-        self._corpus, self._held_out, data = corpus, held_out, corpus.data
+    def __init__(self, settings: Supervised, corpus: BagCorpus, held_out: range = range(0)) -> None:
+        """Prepare to train on all lines but those with the lots `held_out`, which the corpus has to be `without`."""
+        self._corpus, self._held_out, data = corpus, (held_out.start, held_out.stop), corpus.data
         self._loss, labels = Loss(settings, data.dictionary.label_counts), data.dictionary.labels
         self._learns_outputs = bool(settings.size < labels or not self._loss.scores_all or data.pretrained)
         # Learned outputs with sigmoids leave a column for the offsets of the calibration.
@@ -48,7 +48,7 @@ class Svm(Schedule):
         self.calibration = Calibration()
         """What turns the scores of the finished model into probabilities."""
 
-        self._spans = np.delete(np.column_stack([corpus.bounds[:-1], corpus.bounds[1:]]), list(held_out), axis=0)
+        self._spans = np.column_stack([corpus.bounds[:-1], corpus.bounds[1:]])
         super().__init__(settings, len(self._spans), len(self._spans))
         self.words, self.max_workers = data.text.tokens, max(2, self.chunks // 4)
 
@@ -84,9 +84,9 @@ class Svm(Schedule):
         model = self._corpus.data.model(settings, named_arrays(self.parameters) | arrays if to_resume else arrays)
         return replace(model, settings={**model.settings, "calibration": list(self.calibration)})
 
-    def held_out_samples(self) -> list[Sample]:
-        """Return what the model makes of the chunks that it has not seen."""
-        return self._folded().samples(self._held_out, self.settings.workers)
+    def samples(self, places: Sequence[tuple[int, int]]) -> list[Sample]:
+        """Return what the model makes of some lines, each given by its chunk and its place in that."""
+        return self._folded().samples(places, self.settings.workers)
 
     def _folded(self) -> Folded:
         outputs = self._outputs[:, : self._size] if self._learns_outputs else None
@@ -111,7 +111,7 @@ class Svm(Schedule):
             np.empty(longest, np.int64), np.empty(longest, np.float32),
             *zero_buffers((1, self._size), (1, self._size)),
         )  # fmt: skip
-        chunks = Chunks(corpus.file, self._spans, self.words, np.empty(longest, np.int32), np.empty(longest, np.int32))
+        chunks = Chunks(corpus.file, self._spans, self._held_out, self.words, *np.empty((2, longest), np.int32))
         # The kernel is compiled now, while a signal can still interrupt that.
         compiled = specialized(train, ChunkQueue.of(0, []), self.epoch(0), chunks, state)
         return lambda queue: compiled(queue, self.epoch(queue.epoch), chunks, state)
