@@ -27,6 +27,9 @@ from w2v.sgd.hot_rows import worker_matrix
 from w2v.sgd.targets import empty_targets, target_capacity
 from w2v.system import machine
 
+_PRETRAINED_LENGTH = 1 / 8
+"""Of a rare word's row. Its first scores are random, so a longer one would drown what a few lines teach."""
+
 
 class Svm(Schedule):
     """A `Learner`. Each epoch takes the chunks, and the lines of each, in a new random order."""
@@ -66,7 +69,7 @@ class Svm(Schedule):
         Training does not feel a common factor of the weights, so one is chosen at which the rows have a fitting length.
         """
         rows, length = self._corpus.rows[words], np.linalg.norm(vectors, axis=1).mean() if len(words) else 0
-        self._weights *= 2 * (length or 1) / self._weights.max()
+        self._weights *= (length or 1) / (_PRETRAINED_LENGTH * self._weights.max())
         weights = self._weights[rows, None]
         self._inputs[rows, : self._size] = vectors[:, : self._size] / np.where(weights > 0, weights, 1)
 
