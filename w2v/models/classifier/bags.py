@@ -203,17 +203,20 @@ def _fill(
                 else:
                     places[np.uint32(row)], bags[np.uint64(end)], bags[np.uint64(end + 1)] = end, row, 1
                     end += 2
-            bits = (
-                np.uint64(0)
-                if len(line) - labels > _TOKENS_OF_A_SHORT_LINE
-                else random_bits(np.uint64(0), run[0] + start)
-            )
-            for entry in range(first, end, 2):
-                bits += random_bits(np.uint64(bags[np.uint64(entry)]), bags[np.uint64(entry + 1)])
-            bags[2 * lines + 2], bags[2 * lines + 3], bags[header - 1 - lines] = first, end, below(bits, LOTS)
+            is_short = len(line) - labels <= _TOKENS_OF_A_SHORT_LINE
+            bags[header - 1 - lines] = _lot(part(bags, first, end), (run[0] + start) * is_short)
+            bags[2 * lines + 2], bags[2 * lines + 3] = first, end
             lines += 1
     bags[0] = lines
     return end
+
+
+@inlined
+def _lot(entries: Ids, salt: int) -> np.int64:
+    bits = random_bits(np.uint64(0), salt)
+    for entry in range(0, len(entries), 2):
+        bits += random_bits(np.uint64(entries[np.uint64(entry)]), entries[np.uint64(entry + 1)])
+    return below(bits, LOTS)
 
 
 @kernel

@@ -40,25 +40,19 @@ class Calibration(NamedTuple):
     """A logit is `scale` times the label's score, plus an offset that is the same for all labels of the line.
 
     fastText's model has no offset, but it takes the mean of the line's rows, to each of which one can be added. So the
-    other fields are the factors of a row's `traits`. Only labels with their own probabilities feel an offset.
+    other fields are the factors of a row's traits. Only labels with their own probabilities feel an offset.
     """
 
     scale: float = 1.0
     word: float = 0.0
+    """For being a word's row, which serves as a constant."""
     mean: float = 0.0
+    """For the mean of the row's scores, which shows how far a line's length has stretched them all."""
     peak: float = 0.0
+    """For its highest score, which stands in for the line's. So a strong label holds the others down."""
 
 
 TRAITS = len(Calibration._fields) - 1
-
-
-def traits(is_word: NDArray[np.bool_], scores: Floats) -> Floats:
-    """Return for each of some rows whether it is a word's, and the mean and the peak of its scores.
-
-    The first serves as a constant. The mean shows how far a line's length has stretched all its scores. The peak stands
-    in for the line's best score, and so lets a strong label hold the others down, as it does in a softmax.
-    """
-    return np.column_stack([is_word, scores.mean(axis=1), scores.max(axis=1)]).astype(np.float32)
 
 
 class Sample(NamedTuple):
@@ -69,7 +63,7 @@ class Sample(NamedTuple):
     is_right: NDArray[np.bool_]
     """Whether the best label is right, and then perhaps the next ones."""
     traits: Floats
-    """The mean of the `traits` of the line's rows."""
+    """The means over the line's rows, in the order of a `Calibration`."""
 
     @classmethod
     def of(cls, loss: Loss, scores: Floats, is_label: NDArray[np.bool_], traits: Floats) -> "Sample":

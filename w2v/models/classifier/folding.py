@@ -20,12 +20,14 @@ from w2v.arrays import Floats, Ids, Ints
 from w2v.jit.compiler import kernel
 from w2v.jit.rows import row_address, zero_rows
 from w2v.models.classifier.bags import BagCorpus, Bags, labels_and_entries
-from w2v.models.classifier.calibration import TRAITS, Calibration, Sample, traits
+from w2v.models.classifier.calibration import TRAITS, Calibration, Sample
 from w2v.models.classifier.hinge import add_scaled
 from w2v.models.classifier.losses import Loss
 from w2v.parallel import for_each, ordered_map
 
 _FLOATS_AT_ONCE, _LINES_AT_ONCE = 1 << 18, 256
+_LABELS_FOR_TRAITS = 1024
+"""Scoring every row against more learned outputs than this could take longer than the training."""
 _USUAL_LOGIT = 2.0
 """About the logit for a margin of 1. It decides where there are too few lines to calibrate on."""
 _FEWEST_MADE_UP_LINES, _MADE_UP_LINES_OF_A_LABEL = 2, 0.3
@@ -146,11 +148,15 @@ class Folded:
         return matrix
 
     def _traits(self, rows: Ids, block: Floats) -> Floats:
-        return traits(self._corpus.is_word[rows] & (rows != self._corpus.sentence_end), self._scores(block))
+        """Return the traits that a `Calibration` names."""
+        is_word = self._corpus.is_word[rows] & (rows != self._corpus.sentence_end)
+        scores = self._scores(block, None if self._is_linear else _LABELS_FOR_TRAITS)
+        return np.column_stack([is_word, scores.mean(axis=1), scores.max(axis=1)])
 
-    def _scores(self, hidden: Floats) -> Floats:
-        """Return the scores for some rows or means of rows. For a usual line, they are about its logits."""
-        return self._usual_scale * (hidden[:, : len(self._outputs)] if self._is_linear else hidden @ self._outputs.T)
+    def _scores(self, hidden: Floats, labels: int | None = None) -> Floats:
+        """Return the first labels' scores for some rows or their means. A usual line's are about its logits."""
+        outputs = self._outputs[:labels]
+        return self._usual_scale * (hidden[:, : len(outputs)] if self._is_linear else hidden @ outputs.T)
 
 
 @kernel
