@@ -72,6 +72,13 @@ def test_an_update_gives_an_older_model_companions(uncounted):
         assert {GROUP_OF[other] for other, _ in updated.recommend(word, 5)} == {GROUP_OF[word]}
 
 
+def test_counts_of_only_the_newer_text_are_not_passed_off_as_a_baseline(trained, uncounted):
+    once = w2v.train(SENTENCES[:20], init=uncounted)
+    for model in (once, w2v.train(SENTENCES[20:40], init=once)):
+        assert model.hits(SENTENCES[:50]).get("neighbours") is None
+    assert w2v.train(SENTENCES[:20], init=trained).hits(SENTENCES[:50])["neighbours"] > 0
+
+
 def test_without_companions_the_probabilities_are_word2vecs_and_among_changes_none(uncounted):
     trained = uncounted
     scores = np.exp(trained.outputs @ trained[[WORD, SENTENCES[1][0]]].mean(axis=0))[1:] * trained.counts[1:] ** 0.75

@@ -91,17 +91,28 @@ def with_recommender(model: Model, corpus: Corpus, old: Model | None, seed: int,
     """Return a model that was trained on what `hold_out` left of `corpus`, with the companions and the weights."""
     earlier = Companions.among(old.arrays) if old else None
     weights = old.arrays["term_weights"] if old and earlier else _PRIOR
+    uncounted = _uncounted_words(old) if old else 0
+    marks = {"uncounted_words": np.array([uncounted])} if uncounted else {}
+    if uncounted and not earlier:
+        report.summary("The old model has no companions, so only new text adds them; a run on all text does better")
 
     def with_counts(text: Corpus) -> Model:
         counted = count_companions(text, earlier, workers)._asdict()
         counts = model.counts - corpus.counts + text.counts
-        return replace(model, counts=counts, arrays={**model.arrays, **counted, "term_weights": weights})
+        return replace(model, counts=counts, arrays={**model.arrays, **counted, **marks, "term_weights": weights})
 
     held_out = hold_out(corpus, items_to_hide(corpus, old), seed)
     if held_out.hidden:
         weights = _likeliest_weights(_examples(with_counts(held_out.corpus), held_out, seed), weights)
         report.summary(f"Calibrated the recommender on {len(held_out.hidden):,} items that training did not see")
     return with_counts(corpus)
+
+
+def _uncounted_words(model: Model) -> int:
+    """Return how many words a model saw before it counted companions. Later counts alone are no fair baseline."""
+    if "companions" not in model.arrays:
+        return int(model.counts[1:].sum())
+    return int(model.arrays["uncounted_words"][0]) if "uncounted_words" in model.arrays else 0
 
 
 class _Examples(NamedTuple):

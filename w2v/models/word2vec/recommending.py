@@ -58,7 +58,7 @@ class Hits(NamedTuple):
     popular: float
     """The hit rate of recommending the most frequent items."""
     neighbours: float | None
-    """The hit rate of item-kNN by cosine, if the model has the counts for it."""
+    """The hit rate of item-kNN by cosine, if the model has the counts of all its text."""
 
 
 class Recommender:
@@ -85,7 +85,9 @@ class Recommender:
             biases -= np.log(keep_probabilities(counts, model.settings["sample"]))
             popularity += companions.item_lines
         self._biases, self._popularity = biases.astype(np.float32), popularity / popularity[1:].sum()
-        repeats = (counts + _PRIOR_REPEATS) / ((companions.item_lines if companions else counts) + _PRIOR_REPEATS)
+        self._counted_all = bool(companions) and "uncounted_words" not in model.arrays
+        lines = companions.item_lines if companions and self._counted_all else counts
+        repeats = (counts + _PRIOR_REPEATS) / (lines + _PRIOR_REPEATS)
         self._item_terms = np.log([self._popularity, repeats]).astype(np.float32)
         """The terms that no query changes: the logs of an item's share of the lines, and of its count in one."""
         self._weights = model.arrays["term_weights"] if companions else np.array([[1.0, 0.0, 0.0]] * 2)
@@ -124,7 +126,7 @@ class Recommender:
         found = np.array(ranks)
         hit_rate, popular, neighbours = (found <= top).mean(axis=0).tolist()
         mrr = float(np.mean((found[:, 0] <= top) / found[:, 0]))
-        return Hits(hit_rate, mrr, len(ranks), total, popular, neighbours if self._companions else None)
+        return Hits(hit_rate, mrr, len(ranks), total, popular, neighbours if self._counted_all else None)
 
     def terms(self, queries: Iterable[Sequence[str]]) -> Iterator[Terms]:
         """Yield the terms for each query, all of whose words have to have vectors."""
