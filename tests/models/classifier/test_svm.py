@@ -151,9 +151,21 @@ def test_a_softmax_that_cannot_be_calibrated_gives_way_to_sigmoids_unless_it_is_
     assert calibration_error(model, held_out) < 0.05 < calibration_error(softmax, held_out)
 
 
+@pytest.mark.parametrize("flags", [["-loss", "softmax"], []], ids=str)
+def test_probabilities_that_stay_far_off_get_a_warning(cli, tmp_path, flags):
+    (tmp_path / "train").write_text("".join(overlapping(4000, 0)))
+    messages = cli("supervised", "-input", "train", "-output", "m", "-thread", "1", *flags).stderr
+    assert ("probabilities are off by 0." in messages and "-loss ova does better" in messages) == bool(flags)
+
+
+def test_learned_outputs_get_sigmoids_too(tmp_path):
+    model = trained(tmp_path, overlapping(8000, 0), thread=1, dim=50)
+    assert calibration_error(model, overlapping(8000, 1)) < 0.05
+
+
 @pytest.mark.parametrize(
     ("lines", "flags"),
-    [(noisy(6000, 0), {}), (noisy(3000, 0, 2), {}), (overlapping(200, 0), {}), (overlapping(8000, 0), {"dim": 20})],
+    [(noisy(6000, 0), {}), (noisy(3000, 0, 2), {}), (overlapping(200, 0), {}), (overlapping(8000, 0), {"dim": 8})],
     ids=["calibrated", "two labels", "few lines", "narrow"],
 )
 def test_other_softmaxes_stay(tmp_path, lines, flags):

@@ -42,7 +42,7 @@ Bags = Ids
 An entry is two numbers: the row of one of the line's features, and how often the line holds it.
 
 Before the first line stand all lines' lots, backwards. A lot is a hash of the entries, below `LOTS`. A trial run holds
-out a range of lots, and so takes lines from all over the text, each with all its copies.
+out a range of lots, and so takes lines from all over the text, each with all its copies unless it is short.
 """
 
 

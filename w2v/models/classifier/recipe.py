@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from w2v import report
 from w2v.corpus.segmentation import require_segmented
 from w2v.errors import Error
 from w2v.formats.fasttext.model import spellings_of, with_arrays
@@ -32,8 +33,8 @@ _MODEL_FLOATS, _SMALLEST_SIZE = 1 << 28, 100
 _DROPOUT, _LONG_LINE, _TOKENS_OF_A_LABEL = 0.5, 40, 150_000
 _SOME_NEW_WORDS, _MANY_NEW_WORDS = 0.05, 0.15
 """Where more tokens than this are new, as in a small or raw text, their character n-grams stand in for them."""
-_LINES_TO_JUDGE = 300
-"""The fewest lines that can speak against a softmax."""
+_SIZE_TO_SPARE_ONE, _LINES_TO_JUDGE = 16, 300
+"""The fewest columns of which one can go to a calibration, and the fewest lines that can speak against a softmax."""
 
 
 def chosen(settings: Supervised, data: TrainingSet) -> Supervised:
@@ -98,24 +99,24 @@ def new_learner(
 def _calibrated(settings: Supervised, corpus: BagCorpus, train: Train) -> tuple[Supervised, Calibration]:
     """Return the settings with the loss whose probabilities come true, and its calibration.
 
-    `one-vs-all` gives the same labels as a softmax, and has more than a scale to calibrate with. So the same trials
-    serve for both. It is not tried in a narrow model, which could not spare a column for that.
+    `one-vs-all` trains as a softmax does, so the same trials serve for both. It has more than a scale to calibrate
+    with, but with learned outputs that takes a column.
     """
     labels, sigmoids, samples = corpus.data.dictionary.labels, replace(settings, loss="one-vs-all"), []
     is_free = settings.loss == "softmax" and "loss" not in settings.given and labels > 2
-    may_change = is_free and settings.size >= min(labels, _SMALLEST_SIZE) and corpus.lines >= _LINES_TO_JUDGE
+    may_change = is_free and settings.size >= min(labels, _SIZE_TO_SPARE_ONE) and corpus.lines >= _LINES_TO_JUDGE
     for lots in folds(LOTS, corpus.lines, labels):
         with corpus.without(lots) as held_out:
             if held_out and corpus.lines:
                 train(trial := Svm(sigmoids if may_change else settings, corpus, lots))
                 samples += trial.samples(held_out)
     fit = fitted(settings.loss, labels, samples)
-    if (
-        may_change
-        and fit.error > TOLERATED_ERROR
-        and (other := fitted(sigmoids.loss, labels, samples)).error < fit.error
-    ):
-        return sigmoids, other.calibration
+    if may_change and fit.error > TOLERATED_ERROR:
+        other = fitted(sigmoids.loss, labels, samples)
+        settings, fit = (sigmoids, other) if other.error < fit.error else (settings, fit)
+    if fit.error > 2 * TOLERATED_ERROR and len(fit.chances) >= _LINES_TO_JUDGE:
+        remedy = f"; {settings.spelled('loss')} ova does better" if settings.loss in ("softmax", "hs") else ""
+        report.warning(f"on held-out lines, the probabilities are off by {fit.error:.2f} on average{remedy}")
     return settings, fit.calibration
 
 
