@@ -75,22 +75,23 @@ class Folded:
         labels, end, line = corpus.data.dictionary.labels, corpus.sentence_end, _UsualLine.of(corpus, weights)
         self._usual_scale = np.float32(_USUAL_LOGIT * line.rows / line.length)
 
-        trained = labels if outputs is None else outputs.shape[1]
-        self._common = slice(0, labels) if outputs is None else slice(trained, min(trained + loss.has_sigmoids, size))
+        self._outputs, self._end_row = np.zeros((labels, size), np.float32), np.zeros(size, np.float32)
+        self._common: slice
         """The columns that add to all scores alike: each label's own, a spare one that every output reads, or none."""
-        self._outputs = (
-            np.eye(labels, size, dtype=np.float32) if outputs is None else np.zeros((labels, size), np.float32)
-        )
-        self._end_row = np.zeros(size, np.float32)
-        self._end_row[:trained] = bias = inputs[end, :trained] * weights[end]
         if outputs is None:
-            bias, label_shares = bias - bias.mean(), corpus.label_shares()
+            self._common, label_shares = slice(0, labels), corpus.label_shares()
+            np.fill_diagonal(self._outputs[:, :labels], 1)
+            self._end_row[:labels] = inputs[end, :labels] * weights[end]
+            bias = self._end_row[:labels] - self._end_row[:labels].mean()
         else:
-            self._outputs[:, :trained], self._outputs[:, self._common], label_shares = outputs, 1, np.zeros(0)
-            self._end_row[self._common] = loss.bias * line.length
+            trained = outputs.shape[1]
+            self._common, label_shares = slice(trained, min(trained + loss.has_sigmoids, size)), np.zeros(0)
+            self._outputs[:, :trained], self._outputs[:, self._common] = outputs, 1
+            bias = inputs[end, :trained] * weights[end]
+            self._end_row[:trained], self._end_row[self._common] = bias, loss.bias * line.length
 
         shared = bias * np.float32(np.clip(line.rows / _ROWS_OF_A_SHORT_LINE - 1, 0, 1))
-        self._end_row[:trained] -= shared
+        self._end_row[: len(shared)] -= shared
         made_up = label_shares * max(_FEWEST_MADE_UP_LINES, _MADE_UP_LINES_OF_A_LABEL * labels)
         self._parts = _Parts(
             inputs, weights, shared / np.float32(line.weight), corpus.counts, made_up.astype(np.float32),
