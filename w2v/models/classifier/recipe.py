@@ -115,7 +115,8 @@ def _calibrated(settings: Supervised, corpus: BagCorpus, train: Train) -> tuple[
         other = fitted(sigmoids.loss, labels, samples)
         settings, fit = (sigmoids, other) if other.error < fit.error else (settings, fit)
     if fit.error > 2 * TOLERATED_ERROR and len(fit.chances) >= _LINES_TO_JUDGE:
-        remedy = f"; {settings.spelled('loss')} ova does better" if settings.loss in ("softmax", "hs") else ""
+        may_help = settings.loss in ("softmax", "hs") and not may_change
+        remedy = f"; {settings.spelled('loss')} ova does better" if may_help else ""
         report.warning(f"on held-out lines, the probabilities are off by {fit.error:.2f} on average{remedy}")
     return settings, fit.calibration
 
